@@ -1,0 +1,202 @@
+/* Tally's native API: count what the machine does while code runs.
+ *
+ * There is no init call. A call that returns int gives a negative TALLY_E* code on failure and
+ * leaves a sentence in tally_last_error(). No call prints, exits or changes errno.
+ *
+ * Any thread may make any call, but a set is used by one thread at a time. */
+#ifndef TALLY_TALLY_H
+#define TALLY_TALLY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* ---- Errors ---- */
+
+enum tally_error {
+    TALLY_EINVAL = -1,       /* a NULL, a closed set, a value out of range */
+    TALLY_ENOMEM = -2,       /* out of memory */
+    TALLY_ESYSTEM = -3,      /* a system call failed; also: out of descriptors */
+    TALLY_ENOEVENT = -4,     /* no event has that name */
+    TALLY_EMODIFIER = -5,    /* the event exists, but not with that mask, term or modifier */
+    TALLY_ENOPMU = -6,       /* this machine exposes no hardware counters */
+    TALLY_EUNSUPPORTED = -7, /* this CPU, kernel or target does not have the event */
+    TALLY_EPERM = -8,        /* not permitted */
+    TALLY_ECOUNTERS = -9,    /* too few counters */
+    TALLY_ENOTARGET = -10,   /* no such process, thread, CPU or cgroup */
+    TALLY_ERUNNING = -11,    /* the set must be stopped first */
+    TALLY_ESTOPPED = -12,    /* the set must be started first */
+    TALLY_ELOST = -13,       /* an event was not measured */
+};
+
+/* Why this thread's last failed call failed, and what to do about it. Never NULL.
+ * Valid until the thread's next call of the library. */
+const char *tally_last_error(void);
+
+/* The library's version, such as "0.1.0". */
+const char *tally_version(void);
+
+/* ---- Events ---- */
+
+/* Owned by the library, and valid, with its strings, until the process ends. */
+struct tally_event;
+
+enum tally_kind {
+    TALLY_KIND_SOFTWARE = 1 << 0,   /* counted by the kernel: page-faults */
+    TALLY_KIND_HARDWARE = 1 << 1,   /* the kernel's portable names: cycles */
+    TALLY_KIND_PRESET = 1 << 2,     /* PAPI's portable names: PAPI_TOT_CYC */
+    TALLY_KIND_NATIVE = 1 << 3,     /* the CPU's own, from libpfm4: INST_RETIRED:ANY_P */
+    TALLY_KIND_PMU = 1 << 4,        /* named in sysfs: msr/tsc/ */
+    TALLY_KIND_TRACEPOINT = 1 << 5, /* sched:sched_switch */
+    TALLY_KIND_BREAKPOINT = 1 << 6, /* mem:ADDRESS; there are none to list */
+    TALLY_KIND_ALL = 0xffff,
+};
+
+/* Looks one name up, in any letter case. A known event may still be impossible to count here:
+ * only opening a set tells. */
+int tally_event_find(const struct tally_event **event, const char *name);
+
+/* These give "" (or 0) where there is nothing to say, and for NULL. */
+const char *tally_event_name(const struct tally_event *event);
+const char *tally_event_description(const struct tally_event *event);
+const char *tally_event_note(const struct tally_event *event); /* a caveat */
+const char *tally_event_unit(const struct tally_event *event); /* of count * scale */
+double tally_event_scale(const struct tally_event *event);
+enum tally_kind tally_event_kind(const struct tally_event *event);
+
+/* A derived event is a postfix formula over other events, such as "N0|N1|+|". N0 is term 0.
+ * tally_event_term() gives NULL past the last term. */
+const char *tally_event_formula(const struct tally_event *event);
+const struct tally_event *tally_event_term(const struct tally_event *event, size_t index);
+
+struct tally_listed_event {
+    const char *name;
+    const char *description;
+    enum tally_kind kind;
+    bool is_variant; /* the last event listed that is no variant, with a unit mask added */
+};
+
+/* The strings are valid during the call. A result other than 0 ends the listing. */
+typedef int tally_event_visitor(const struct tally_listed_event *event, void *context);
+
+/* Visits every known event of the given kinds. Returns 0, an error or the visitor's result. */
+int tally_event_list(unsigned kinds, tally_event_visitor *visit, void *context);
+
+/* ---- Sets ---- */
+
+struct tally_set;
+
+enum tally_target {
+    TALLY_TARGET_THREAD,   /* the thread that opens the set, or thread `id` */
+    TALLY_TARGET_PROCESS,  /* present and future threads of this process, or of process `id` */
+    TALLY_TARGET_COMMANDS, /* programs that this thread starts from now on, and their children */
+    TALLY_TARGET_CPUS,     /* everything on `cpus`, or on the whole machine */
+    TALLY_TARGET_CGROUP,   /* everything in `cgroup`, on `cpus` or on any CPU */
+};
+
+/* What an event counts when its name has no :u or :k. */
+enum tally_domain {
+    TALLY_DOMAIN_USER,
+    TALLY_DOMAIN_KERNEL,
+    TALLY_DOMAIN_ALL,
+    TALLY_DOMAIN_PERMITTED, /* all where that is permitted, else user */
+};
+
+/* Zero is the default of every field but `size`. */
+struct tally_set_options {
+    size_t size; /* sizeof(struct tally_set_options) */
+    enum tally_target target;
+    int id;
+    const char *cpus;   /* such as "0-3,8" */
+    const char *cgroup; /* a folder, or a path below the cgroup mount */
+    enum tally_domain domain;
+    bool inherit;  /* also count threads and processes that the target creates from now on */
+    bool exact;    /* fail with TALLY_ECOUNTERS rather than let events take turns */
+    bool partial;  /* open even if some events cannot be counted; see tally_set_note() */
+    bool reserved; /* zero */
+};
+
+enum tally_quality {
+    TALLY_EXACT,
+    TALLY_ESTIMATED,  /* scaled up from the time that it ran, or known to be incomplete */
+    TALLY_UNMEASURED, /* the count is TALLY_NO_COUNT */
+};
+
+#define TALLY_NO_COUNT (-1)
+
+struct tally_value {
+    int64_t count;       /* an estimate never falls below an earlier one of the window */
+    uint64_t enabled_ns; /* how long it was to be counted, summed over threads or CPUs */
+    uint64_t running_ns; /* how much of that it really was */
+    enum tally_quality quality;
+};
+
+/* Opens a stopped set from names separated by commas. `options` may be NULL.
+ * On failure, *set is NULL. At most 4,096 events, with names of at most 1,023 bytes. */
+int tally_set_open(struct tally_set **set, const char *events,
+                   const struct tally_set_options *options);
+int tally_set_open_events(struct tally_set **set, const struct tally_event *const *events,
+                          size_t count, const struct tally_set_options *options);
+
+/* Frees a set, running or not. Closing NULL does nothing. */
+int tally_set_close(struct tally_set *set);
+
+/* Begins a window: every count is zero. In a forked child a set is stopped and empty, and starting
+ * it opens counters of the child's own. */
+int tally_set_start(struct tally_set *set);
+
+/* Stores one value per event, in the order given. A stopped set gives its last window.
+ * Allocates nothing. On the thread that opened the set it takes no lock, and is safe in a signal
+ * handler. */
+int tally_set_read(struct tally_set *set, struct tally_value *values);
+
+/* Reads, and begins a new window at the same instant. `values` may be NULL. */
+int tally_set_reset(struct tally_set *set, struct tally_value *values);
+
+/* Reads, and ends the window. `values` may be NULL. */
+int tally_set_stop(struct tally_set *set, struct tally_value *values);
+
+/* The same three with bare counts, for hot loops. They return TALLY_EXACT or TALLY_ESTIMATED, or
+ * TALLY_ELOST if an event was not measured; the other events are then stored all the same.
+ * tally_set_accumulate() adds to `sums`, and leaves the sum of an unmeasured event alone.
+ * `counts` may be NULL for a stop. */
+int tally_set_read_counts(struct tally_set *set, int64_t *counts);
+int tally_set_accumulate(struct tally_set *set, int64_t *sums);
+int tally_set_stop_counts(struct tally_set *set, int64_t *counts);
+
+/* These four give 0, false or NULL for a closed set or an index out of range. */
+size_t tally_set_size(const struct tally_set *set);
+bool tally_set_is_running(const struct tally_set *set);
+const struct tally_event *tally_set_event(const struct tally_set *set, size_t index);
+
+/* Whether the set reads hardware counters with no system call. Known once it has been started. */
+bool tally_set_reads_in_user_space(const struct tally_set *set);
+
+/* False if the counters are gone: the program has closed their descriptors, the thread that they
+ * count has ended, or this is a forked child. Worth asking of a set that has lain unused. */
+bool tally_set_is_intact(const struct tally_set *set);
+
+/* 0 if the set counts this event, or the error that `partial` passed over. */
+int tally_set_status(const struct tally_set *set, size_t index);
+
+/* What counts it: "perf", or "rusage" for the kernel's accounting; "" if nothing does. */
+const char *tally_set_source(const struct tally_set *set, size_t index);
+
+/* Why this event is not counted, or how its count differs from what its name suggests; else "".
+ * Valid until the set is closed. */
+const char *tally_set_note(const struct tally_set *set, size_t index);
+
+/* A thread keeps the counters of its last few closed sets, to open the same set again at next to
+ * no cost. This closes them, for every thread. */
+void tally_release_idle_counters(void);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

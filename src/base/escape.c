@@ -1,0 +1,75 @@
+#include "base/escape.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/util.h"
+
+/* The well-formed multi-byte sequences of UTF-8 (RFC 3629, section 4). */
+static const struct {
+    unsigned char first_min, first_max, second_min, second_max, length;
+} sequences[] = {
+    { 0xc2, 0xdf, 0x80, 0xbf, 2 }, { 0xe0, 0xe0, 0xa0, 0xbf, 3 }, { 0xe1, 0xec, 0x80, 0xbf, 3 },
+    { 0xed, 0xed, 0x80, 0x9f, 3 }, { 0xee, 0xef, 0x80, 0xbf, 3 }, { 0xf0, 0xf0, 0x90, 0xbf, 4 },
+    { 0xf1, 0xf3, 0x80, 0xbf, 4 }, { 0xf4, 0xf4, 0x80, 0x8f, 4 },
+};
+
+/* The length of the character at `text`, or 0 if it is malformed. */
+static size_t character_length(const unsigned char *text)
+{
+    if (text[0] < 0x80)
+        return 1;
+    for (size_t i = 0; i < LENGTH(sequences); i++) {
+        if (text[0] < sequences[i].first_min || text[0] > sequences[i].first_max)
+            continue;
+        if (text[1] < sequences[i].second_min || text[1] > sequences[i].second_max)
+            return 0;
+        for (size_t at = 2; at < sequences[i].length; at++)
+            if ((text[at] & 0xc0) != 0x80)
+                return 0;
+        return sequences[i].length;
+    }
+    return 0;
+}
+
+void write_json_string(FILE *out, const char *text)
+{
+    putc('"', out);
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        size_t length = character_length(at);
+
+        if (length == 0)
+            fputs("\\ufffd", out);
+        else if (*at == '"' || *at == '\\')
+            fprintf(out, "\\%c", *at);
+        else if (*at < ' ')
+            fprintf(out, "\\u%04x", *at);
+        else
+            fwrite(at, 1, length, out);
+        at += length ? length : 1;
+    }
+    putc('"', out);
+}
+
+void write_csv_field(FILE *out, const char *text)
+{
+    bool quoted = strpbrk(text, ",;\"\t\r\n") != NULL;
+
+    if (quoted)
+        putc('"', out);
+    if (*text && strchr("=+-@\t\r", *text))
+        putc('\'', out);
+    for (; *text; text++) {
+        if (*text == '"')
+            putc('"', out);
+        putc(*text, out);
+    }
+    if (quoted)
+        putc('"', out);
+}
+
+void write_printable(FILE *out, const char *text)
+{
+    for (; *text; text++)
+        putc((unsigned char)*text < ' ' || *text == '\x7f' ? '?' : *text, out);
+}

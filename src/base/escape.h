@@ -1,0 +1,13 @@
+/* Writes users' text so that it stays text. */
+#pragma once
+
+#include <stdio.h>
+
+/* With quotes. Bytes that are not UTF-8 become U+FFFD. */
+void write_json_string(FILE *out, const char *text);
+
+/* With quotes where needed. What a spreadsheet would run as a formula gets an apostrophe. */
+void write_csv_field(FILE *out, const char *text);
+
+/* Control characters, which a terminal would obey, become '?'. */
+void write_printable(FILE *out, const char *text);

@@ -1,0 +1,26 @@
+/* Every process-wide lock of libtally. fork() waits for all of them, so a child finds what they
+ * guard in one piece. Take them in the order listed, and one thread lock at a time. */
+#pragma once
+
+enum {
+    THREAD_LOCK_COUNT = 32
+};
+
+enum lock_id {
+    LOCK_CATALOG,     /* events found so far */
+    LOCK_PFM,         /* calls into libpfm4 */
+    LOCK_SETS,        /* the pool of sets */
+    LOCK_THREAD_LIST, /* the list of threads that have counters */
+    LOCK_FIRST_THREAD,
+    LOCK_COUNT = LOCK_FIRST_THREAD + THREAD_LOCK_COUNT,
+};
+
+void lock(enum lock_id id);
+void unlock(enum lock_id id);
+
+/* Constructor priorities. A child's fork handlers run in this order; the handlers before a fork
+ * run in the opposite one. */
+#define AT_LOAD_LOCKS __attribute__((constructor(101)))
+#define AT_LOAD_SOURCES __attribute__((constructor(102)))
+#define AT_LOAD_SETS __attribute__((constructor(103)))
+#define AT_LOAD_CLIENTS __attribute__((constructor(104)))

@@ -1,0 +1,291 @@
+/* The public calls that start, read and stop. A set of plain events in one group, used on its own
+ * thread, is served here in a few dozen instructions. Whatever is unusual (a counter off the PMU,
+ * time lost, a wrong state) goes to window.c, which needs nothing undone first.
+ *
+ * The paths that read in user space are leaves with no stack frame. That is why the other paths
+ * are separate functions, reached by tail calls. */
+#include "base/guest.h"
+#include "count/window.h"
+#include "os/perf.h"
+
+enum {
+    USER_RUNNING = 0,
+    USER_STOPPED = GATE_STOPPED
+};
+enum {
+    SYSTEM_RUNNING = GATE_SYSTEM_CALL,
+    SYSTEM_STOPPED = GATE_SYSTEM_CALL | GATE_STOPPED
+};
+
+static ALWAYS_INLINE bool admits(const struct tally_set *set, uintptr_t state)
+{
+    return likely(set) &&
+           likely(atomic_load_explicit(&set->gate, memory_order_relaxed) == thread_token() + state);
+}
+
+static ALWAYS_INLINE void set_gate(struct tally_set *set, uintptr_t state)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    atomic_store_explicit(&set->gate, thread_token() + state, memory_order_relaxed);
+}
+
+static ALWAYS_INLINE bool lost_no_time(const struct tally_set *set, uint64_t lost_ns)
+{
+    return likely(lost_ns == set->first_part.begin.clock.lost_ns);
+}
+
+static ALWAYS_INLINE bool must_yield(const struct tally_set *set)
+{
+    return unlikely(atomic_load_explicit(&set->access.claim->must_yield, memory_order_relaxed));
+}
+
+/* ---- In user space ---- */
+
+enum use {
+    STORE_RAW,
+    STORE_ELAPSED,
+    ADD_AND_RESET
+};
+
+/* Reads every counter into `out`. If one is off the PMU it gives up half way, and that is safe
+ * even for ADD_AND_RESET: each counter's sum and beginning move together. */
+static ALWAYS_INLINE bool read_pages(struct tally_set *set, enum use use, uint64_t *out)
+{
+    counter_page *const *next = set->access.pages;
+    uint64_t *begin = set->first_part.begin.counts;
+    counter_page *page = *next++;
+
+    do {
+        /* Loaded first, so that a reset in a signal handler cannot make the difference negative. */
+        uint64_t first = use == STORE_RAW ? 0 : *(volatile uint64_t *)begin;
+        uint64_t count;
+
+        if (!user_read_count(page, &count))
+            return false;
+        if (use == ADD_AND_RESET) {
+            *begin = count;
+            *out += count - first;
+        } else {
+            *out = count - first;
+        }
+        begin++;
+        out++;
+    } while ((page = *next++));
+    return true;
+}
+
+static ALWAYS_INLINE bool begin_from_pages(struct tally_set *set)
+{
+    set->first_part.begin.clock = user_read_clock(set->access.pages[0]);
+    return read_pages(set, STORE_RAW, set->first_part.begin.counts);
+}
+
+static ALWAYS_INLINE void store_elapsed(const struct tally_set *set, const uint64_t *now,
+                                        int64_t *counts)
+{
+    for (size_t i = 0; i < set->body.member_count; i++)
+        counts[i] = (int64_t)(now[i] - set->first_part.begin.counts[i]);
+}
+
+static ALWAYS_INLINE int finish_stop(struct tally_set *set, uintptr_t state, int64_t *counts)
+{
+    claim_drop(set->access.claim);
+    set_gate(set, state);
+    if (counts)
+        store_elapsed(set, set->first_part.end.counts, counts);
+    return TALLY_EXACT;
+}
+
+/* ---- With one system call ---- */
+
+/* The count guards against a descriptor that the program has closed and reused. */
+static ALWAYS_INLINE bool read_group(const struct tally_set *set, struct group_reading *reading)
+{
+    size_t size = group_reading_size(set->body.member_count);
+
+    return likely(perf_read(set->access.fd, reading, size) == (long)size) &&
+           likely(reading->count == set->body.member_count);
+}
+
+static ALWAYS_INLINE bool read_exact_group(const struct tally_set *set,
+                                           struct group_reading *reading)
+{
+    return read_group(set, reading) && lost_no_time(set, reading->enabled_ns - reading->running_ns);
+}
+
+static ALWAYS_INLINE void keep_reading(struct snapshot *snapshot,
+                                       const struct group_reading *reading)
+{
+    snapshot->clock = (struct page_clock){ .origin_ns = reading->enabled_ns,
+                                           .lost_ns = reading->enabled_ns - reading->running_ns };
+    for (size_t i = 0; i < reading->count; i++)
+        snapshot->counts[i] = reading->counts[i];
+}
+
+static int fail_null(const char *call)
+{
+    return fail(TALLY_EINVAL, "%s: the array for the results is NULL", call);
+}
+
+/* ---- Start ---- */
+
+static NOINLINE int start_otherwise(struct tally_set *set)
+{
+    struct group_reading reading;
+
+    if (admits(set, SYSTEM_STOPPED) && claim_try_hold(set->access.claim)) {
+        if (read_group(set, &reading)) {
+            keep_reading(&set->first_part.begin, &reading);
+            set_gate(set, SYSTEM_RUNNING);
+            return 0;
+        }
+        claim_drop(set->access.claim);
+    }
+    return window_start(set, "tally_set_start");
+}
+
+int tally_set_start(struct tally_set *set)
+{
+    if (admits(set, USER_STOPPED) && claim_try_hold(set->access.claim)) {
+        if (likely(begin_from_pages(set))) {
+            set_gate(set, USER_RUNNING);
+            return 0;
+        }
+        claim_drop(set->access.claim);
+    }
+    return start_otherwise(set);
+}
+
+/* ---- Read ---- */
+
+static NOINLINE int read_counts_otherwise(struct tally_set *set, int64_t *counts)
+{
+    static const char call[] = "tally_set_read_counts";
+    struct group_reading reading;
+
+    if (unlikely(!counts))
+        return fail_null(call);
+    if (admits(set, SYSTEM_RUNNING) && read_exact_group(set, &reading)) {
+        store_elapsed(set, reading.counts, counts);
+        return TALLY_EXACT;
+    }
+    return window_measure(set, WINDOW_READ, (struct output){ .counts = counts }, call);
+}
+
+int tally_set_read_counts(struct tally_set *set, int64_t *counts)
+{
+    if (likely(counts) && admits(set, USER_RUNNING) &&
+        likely(read_pages(set, STORE_ELAPSED, (uint64_t *)counts)) &&
+        lost_no_time(set, user_read_lost_ns(set->access.pages[0])))
+        return TALLY_EXACT;
+    return read_counts_otherwise(set, counts);
+}
+
+static ALWAYS_INLINE int store_values(const struct tally_set *set, const uint64_t *now,
+                                      uint64_t now_ns, struct tally_value *values)
+{
+    const struct snapshot *begin = &set->first_part.begin;
+    uint64_t ns = window_elapsed(window_enabled_ns(set, begin->clock), now_ns);
+
+    for (size_t i = 0; i < set->body.member_count; i++)
+        values[i] =
+            (struct tally_value){ (int64_t)(now[i] - begin->counts[i]), ns, ns, TALLY_EXACT };
+    return 0;
+}
+
+int tally_set_read(struct tally_set *set, struct tally_value *values)
+{
+    struct group_reading reading;
+
+    if (unlikely(!values))
+        return fail_null(__func__);
+    if (admits(set, USER_RUNNING) && read_pages(set, STORE_RAW, reading.counts)) {
+        struct page_clock clock = user_read_clock(set->access.pages[0]);
+
+        if (lost_no_time(set, clock.lost_ns))
+            return store_values(set, reading.counts, window_enabled_ns(set, clock), values);
+    }
+    if (admits(set, SYSTEM_RUNNING) && read_exact_group(set, &reading))
+        return store_values(set, reading.counts, reading.enabled_ns, values);
+    return window_measure(set, WINDOW_READ, (struct output){ .values = values }, __func__);
+}
+
+/* ---- Reset ---- */
+
+static NOINLINE int accumulate_otherwise(struct tally_set *set, int64_t *sums)
+{
+    static const char call[] = "tally_set_accumulate";
+    struct group_reading reading;
+
+    if (unlikely(!sums))
+        return fail_null(call);
+    if (admits(set, SYSTEM_RUNNING) && read_exact_group(set, &reading)) {
+        for (size_t i = 0; i < reading.count; i++)
+            ((uint64_t *)sums)[i] += reading.counts[i] - set->first_part.begin.counts[i];
+        keep_reading(&set->first_part.begin, &reading);
+        return TALLY_EXACT;
+    }
+    return window_measure(set, WINDOW_RESET, (struct output){ .counts = sums, .adds = true }, call);
+}
+
+int tally_set_accumulate(struct tally_set *set, int64_t *sums)
+{
+    if (likely(sums) && admits(set, USER_RUNNING)) {
+        struct page_clock clock = user_read_clock(set->access.pages[0]);
+
+        if (lost_no_time(set, clock.lost_ns) &&
+            likely(read_pages(set, ADD_AND_RESET, (uint64_t *)sums))) {
+            set->first_part.begin.clock = clock;
+            return TALLY_EXACT;
+        }
+    }
+    return accumulate_otherwise(set, sums);
+}
+
+int tally_set_reset(struct tally_set *set, struct tally_value *values)
+{
+    if (!values && admits(set, USER_RUNNING) && likely(begin_from_pages(set)))
+        return 0;
+    return window_measure(set, WINDOW_RESET, (struct output){ .values = values }, __func__);
+}
+
+/* ---- Stop ---- */
+
+static NOINLINE int stop_otherwise(struct tally_set *set, int64_t *counts)
+{
+    struct group_reading reading;
+
+    if (admits(set, SYSTEM_RUNNING) && !must_yield(set) && read_exact_group(set, &reading)) {
+        keep_reading(&set->first_part.end, &reading);
+        return finish_stop(set, SYSTEM_STOPPED, counts);
+    }
+    return window_measure(set, WINDOW_STOP, (struct output){ .counts = counts }, "tally_set_stop");
+}
+
+static ALWAYS_INLINE int stop(struct tally_set *set, int64_t *counts)
+{
+    if (admits(set, USER_RUNNING) &&
+        likely(read_pages(set, STORE_RAW, set->first_part.end.counts))) {
+        struct page_clock clock = user_read_clock(set->access.pages[0]);
+
+        if (lost_no_time(set, clock.lost_ns) && !must_yield(set)) {
+            set->first_part.end.clock = clock;
+            return finish_stop(set, USER_STOPPED, counts);
+        }
+    }
+    return stop_otherwise(set, counts);
+}
+
+int tally_set_stop_counts(struct tally_set *set, int64_t *counts)
+{
+    return stop(set, counts);
+}
+
+int tally_set_stop(struct tally_set *set, struct tally_value *values)
+{
+    int result = stop(set, NULL);
+
+    if (result < 0 || !values)
+        return result;
+    return window_measure(set, WINDOW_READ, (struct output){ .values = values }, __func__);
+}

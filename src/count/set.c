@@ -1,0 +1,334 @@
+/* Opens and closes sets, and answers questions about them. */
+#include "count/set.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/guest.h"
+#include "count/options.h"
+#include "count/pool.h"
+#include "count/window.h"
+#include "events/formula.h"
+#include "events/presets.h"
+
+int set_check(const struct tally_set *set, const char *call)
+{
+    if (!set)
+        return fail(TALLY_EINVAL, "%s: the set is NULL", call);
+    if (set->body.life == SET_FREE)
+        return fail(TALLY_EINVAL, "%s: the set has been closed", call);
+    return 0;
+}
+
+/* A preset that this CPU lacks stands for itself, and fails. */
+static size_t count_needed_terms(const struct tally_event *event)
+{
+    return event->term_count ? event->term_count : 1;
+}
+
+static const struct tally_event *needed_term(const struct tally_event *event, size_t index)
+{
+    return event->term_count ? event->terms[index] : event;
+}
+
+void set_name_error(const struct tally_set *set, size_t term, const char *verb)
+{
+    for (size_t m = 0; m < set->body.member_count; m++) {
+        const struct member *member = &set->body.members[m];
+
+        for (size_t i = 0; i < member->term_count; i++) {
+            if (member->terms[i] == term) {
+                error_set("cannot %s '" NAME_FORMAT "': %s", verb, member->event->name,
+                          tally_last_error());
+                return;
+            }
+        }
+    }
+}
+
+/* ---- Meters ---- */
+
+static void reset_terms(struct tally_set *set)
+{
+    for (size_t i = 0; i < set->body.term_count; i++) {
+        struct term *term = &set->body.terms[i];
+
+        free(term->reason);
+        *term = (struct term){ .asked = term->asked, .event = term->asked };
+    }
+}
+
+static int run_plan(struct plan *plan)
+{
+    int result = 0;
+
+    for (size_t i = 0; i < plan->term_count && result == 0; i++)
+        if (!plan->terms[i].event->source)
+            result = plan_reject(plan, i, presets_fail_undefined(), false);
+    for (size_t i = 0; all_sources[i] && result == 0; i++)
+        result = all_sources[i]->open(plan);
+    return result;
+}
+
+static bool is_plain(const struct tally_set *set)
+{
+    const struct meter *meter = set->body.meters;
+
+    if (set->body.part_count != 1 || meter->count != set->body.member_count)
+        return false;
+    for (size_t i = 0; i < meter->count; i++) {
+        const struct member *member = &set->body.members[i];
+        const struct formula *formula = member->event->formula;
+
+        if ((formula && formula->step_count != 1) || member->terms[0] != meter->terms[i])
+            return false;
+    }
+    return true;
+}
+
+static int make_parts(struct tally_set *set)
+{
+    size_t count = 0;
+
+    for (const struct meter *meter = set->body.meters; meter; meter = meter->next)
+        count++;
+    set->body.parts = count <= 1 ? &set->first_part : malloc(count * sizeof *set->body.parts);
+    if (!set->body.parts)
+        return fail_no_memory();
+    /* Writing to every part now keeps page faults out of the first window. */
+    for (struct meter *meter = set->body.meters; meter; meter = meter->next)
+        set->body.parts[set->body.part_count++] = (struct part){ .meter = meter };
+    set->body.is_plain = is_plain(set);
+    return 0;
+}
+
+static int try_open_meters(struct tally_set *set)
+{
+    struct plan plan = {
+        .options = &set->body.options,
+        .terms = set->body.terms,
+        .term_count = set->body.term_count,
+        .end = &plan.meters,
+    };
+
+    reset_terms(set);
+
+    int result = run_plan(&plan);
+    set->body.meters = plan.meters;
+    if (result == 0)
+        result = make_parts(set);
+    else
+        set_name_error(set, plan.failed_term, "count");
+    if (result < 0)
+        set_close_meters(set, false);
+    return result;
+}
+
+int set_open_meters(struct tally_set *set)
+{
+    int result = try_open_meters(set);
+
+    /* The descriptors that ran out may be the ones kept for closed sets. */
+    if (result == TALLY_ESYSTEM) {
+        tally_release_idle_counters();
+        result = try_open_meters(set);
+    }
+    if (result == 0)
+        set->body.life = SET_OPEN;
+    return result;
+}
+
+void set_close_meters(struct tally_set *set, bool in_forked_child)
+{
+    meters_close(set->body.meters, in_forked_child);
+    if (set->body.parts != &set->first_part)
+        free(set->body.parts);
+    set->body.meters = NULL;
+    set->body.parts = NULL;
+    set->body.part_count = 0;
+}
+
+void tally_release_idle_counters(void)
+{
+    GUEST_CALL;
+
+    for (size_t i = 0; all_sources[i]; i++)
+        if (all_sources[i]->release_idle)
+            all_sources[i]->release_idle();
+}
+
+/* ---- Opening and closing ---- */
+
+/* Events that need the same term share its counter. */
+static uint16_t add_term(struct tally_set *set, const struct tally_event *event)
+{
+    size_t index = 0;
+
+    while (index < set->body.term_count && set->body.terms[index].asked != event)
+        index++;
+    if (index == set->body.term_count)
+        set->body.terms[set->body.term_count++] = (struct term){ .asked = event };
+    return (uint16_t)index;
+}
+
+/* One allocation holds the members, the terms, the totals and the members' lists of terms. */
+static int add_members(struct tally_set *set, const struct tally_event *const *events, size_t count)
+{
+    size_t needed = 0;
+
+    for (size_t i = 0; i < count && needed <= SET_TERMS_MAX; i++) {
+        if (!events[i])
+            return fail(TALLY_EINVAL, "cannot open a set: event %zu is NULL", i);
+        needed += count_needed_terms(events[i]);
+    }
+    if (needed > SET_TERMS_MAX)
+        return set_fail_too_large();
+
+    size_t total_count = needed * SET_READ_DEPTH_MAX;
+    set->body.members = malloc(count * sizeof(struct member) + needed * sizeof(struct term) +
+                               total_count * sizeof(struct total) + needed * sizeof(uint16_t));
+    if (!set->body.members)
+        return fail_no_memory();
+    set->body.terms = (struct term *)(set->body.members + count);
+    set->body.totals = (struct total *)(set->body.terms + needed);
+    memset(set->body.totals, 0, needed * sizeof(struct total));
+
+    uint16_t *indexes = (uint16_t *)(set->body.totals + total_count);
+    for (size_t m = 0; m < count; m++) {
+        struct member *member = &set->body.members[set->body.member_count++];
+
+        *member = (struct member){ events[m], indexes, count_needed_terms(events[m]), 0 };
+        for (size_t i = 0; i < member->term_count; i++)
+            *indexes++ = add_term(set, needed_term(events[m], i));
+    }
+    return 0;
+}
+
+static void discard(struct tally_set *set)
+{
+    set_close_meters(set, false);
+    reset_terms(set);
+    free(set->body.members);
+    options_free(&set->body.options);
+    pool_give_back(set);
+}
+
+int tally_set_open_events(struct tally_set **set, const struct tally_event *const *events,
+                          size_t count, const struct tally_set_options *options)
+{
+    if (!set)
+        return fail(TALLY_EINVAL, "cannot open a set: the place for its handle is NULL");
+    *set = NULL;
+    if (!events || count == 0)
+        return fail(TALLY_EINVAL, "cannot open a set with no events; tally list shows their names");
+
+    GUEST_CALL;
+    struct tally_set *opened = pool_take();
+    if (!opened)
+        return fail_no_memory();
+
+    int result = options_copy(&opened->body.options, options);
+    if (result == 0)
+        result = add_members(opened, events, count);
+    if (result == 0)
+        result = set_open_meters(opened);
+    if (result < 0) {
+        discard(opened);
+        return result;
+    }
+    pool_publish(opened);
+    *set = opened;
+    return 0;
+}
+
+int tally_set_close(struct tally_set *set)
+{
+    if (!set)
+        return 0;
+
+    int result = set_check(set, __func__);
+    if (result < 0)
+        return result;
+
+    GUEST_CALL;
+    pool_withdraw(set);
+    if (set_is_running(set))
+        window_stop_meters(set);
+    discard(set);
+    return 0;
+}
+
+/* ---- Questions ---- */
+
+size_t tally_set_size(const struct tally_set *set)
+{
+    return set && set->body.life != SET_FREE ? set->body.member_count : 0;
+}
+
+bool tally_set_is_running(const struct tally_set *set)
+{
+    return set && set_is_running(set);
+}
+
+bool tally_set_reads_in_user_space(const struct tally_set *set)
+{
+    return tally_set_size(set) > 0 && set->body.reads_in_user_space;
+}
+
+bool tally_set_is_intact(const struct tally_set *set)
+{
+    KEEP_ERRNO;
+
+    if (!set || set->body.life != SET_OPEN)
+        return false;
+    for (struct meter *meter = set->body.meters; meter; meter = meter->next)
+        if (meter->ops->is_intact && !meter->ops->is_intact(meter))
+            return false;
+    return true;
+}
+
+const struct tally_event *tally_set_event(const struct tally_set *set, size_t index)
+{
+    return index < tally_set_size(set) ? set->body.members[index].event : NULL;
+}
+
+/* The event's first term that failed, or else its first with a note, or else its last. */
+static const struct term *telling_term(const struct tally_set *set, size_t index)
+{
+    const struct member *member = &set->body.members[index];
+    const struct term *found = &set->body.terms[member->terms[0]];
+
+    for (size_t i = 1; i < member->term_count && found->status == 0; i++) {
+        const struct term *term = &set->body.terms[member->terms[i]];
+
+        if (term->status < 0 || !found->note)
+            found = term;
+    }
+    return found;
+}
+
+int tally_set_status(const struct tally_set *set, size_t index)
+{
+    if (index >= tally_set_size(set))
+        return fail(TALLY_EINVAL, "%s: the set is closed, or has no event %zu", __func__, index);
+    return telling_term(set, index)->status;
+}
+
+const char *tally_set_source(const struct tally_set *set, size_t index)
+{
+    const struct term *term = index < tally_set_size(set) ? telling_term(set, index) : NULL;
+
+    return term && term->status == 0 ? term->event->source->name : "";
+}
+
+const char *tally_set_note(const struct tally_set *set, size_t index)
+{
+    if (index >= tally_set_size(set))
+        return "";
+
+    const struct term *term = telling_term(set, index);
+    if (term->status < 0)
+        return term->reason;
+    return term->note ? term->note : tally_event_note(set->body.members[index].event);
+}

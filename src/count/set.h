@@ -1,0 +1,95 @@
+/* The inside of a set. A window's counts are the differences between two snapshots of its meters.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "sources/source.h"
+
+enum {
+    SET_TERMS_MAX = 4096
+};
+
+/* A read may be interrupted by one in a signal handler, and that by another. */
+enum {
+    SET_READ_DEPTH_MAX = 3
+};
+
+struct part {
+    struct snapshot begin;
+    struct snapshot end;
+    struct meter *meter;
+};
+
+/* One of the events that the caller asked for. */
+struct member {
+    const struct tally_event *event;
+    const uint16_t *terms; /* one for each term of a derived event, else one */
+    size_t term_count;
+    int64_t highest_estimate;
+};
+
+/* A term's count over a window, summed over its meters. */
+struct total {
+    uint64_t count;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    uint64_t covered_ns; /* the part of enabled_ns that `count` stands for */
+    bool is_estimate;
+    bool has_failed;
+};
+
+enum set_life {
+    SET_FREE,
+    SET_OPEN,
+    SET_INHERITED
+};
+
+struct tally_set {
+    /* GATE_STOPPED, and for the one thread that may take the fast path, its token. */
+    _Atomic uintptr_t gate;
+    struct direct_access access;
+    struct part first_part; /* `parts` points here if there is just one */
+    bool has_window;
+
+    struct {
+        enum set_life life;
+        bool is_plain; /* one meter, whose counters are the events, in order */
+        bool reads_in_user_space;
+        volatile int read_depth;
+        volatile unsigned windows_begun;
+
+        struct tally_set_options options; /* with copies of its strings */
+        struct member *members;
+        size_t member_count;
+        struct term *terms;
+        size_t term_count;
+        struct total *totals; /* term_count for each depth of reading */
+        struct meter *meters;
+        struct part *parts;
+        size_t part_count;
+    } body;
+
+    /* These are pool.c's. */
+    struct tally_set *next;
+    struct tally_set **link;
+};
+
+/* 0 if the handle is an open set. `call` is for the message. */
+int set_check(const struct tally_set *set, const char *call);
+
+static inline bool set_is_running(const struct tally_set *set)
+{
+    return !(set->gate & GATE_STOPPED);
+}
+
+static inline int set_fail_too_large(void)
+{
+    return fail(TALLY_EINVAL, "cannot open a set of more than %d events", SET_TERMS_MAX);
+}
+
+/* Puts the name of the event that needs this term in front of the recorded reason. */
+void set_name_error(const struct tally_set *set, size_t term, const char *verb);
+
+/* Opens meters anew, in a set that has none. */
+int set_open_meters(struct tally_set *set);
+void set_close_meters(struct tally_set *set, bool in_forked_child);

@@ -1,0 +1,366 @@
+#include "count/window.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/guest.h"
+#include "events/formula.h"
+
+/* ---- From snapshots to values ---- */
+
+static uint64_t scale(uint64_t count, uint64_t whole_ns, uint64_t part_ns)
+{
+    double scaled = (double)count * ((double)whole_ns / (double)part_ns);
+
+    return scaled < 0x1p62 ? MAX((uint64_t)scaled, count) : UINT64_C(1) << 62;
+}
+
+static void add_part(struct total *totals, const struct tally_set *set, const struct part *part,
+                     const struct snapshot *now)
+{
+    const struct snapshot *begin = &part->begin;
+    bool has_failed = begin->has_failed || now->has_failed;
+    bool is_incomplete = begin->is_incomplete || now->is_incomplete || now->is_stale;
+    uint64_t lost_ns = window_elapsed(begin->clock.lost_ns, now->clock.lost_ns);
+    uint64_t enabled_ns =
+        window_elapsed(window_enabled_ns(set, begin->clock), window_enabled_ns(set, now->clock));
+    uint64_t running_ns = window_elapsed(lost_ns, enabled_ns);
+
+    for (size_t i = 0; i < part->meter->count; i++) {
+        struct total *total = &totals[part->meter->terms[i]];
+
+        if (has_failed || (now->is_stale && enabled_ns == 0)) {
+            total->has_failed = true;
+            continue;
+        }
+
+        uint64_t count = now->counts[i] - begin->counts[i];
+        total->enabled_ns += running_ns + lost_ns;
+        total->running_ns += running_ns;
+        total->is_estimate |= lost_ns > 0 || is_incomplete;
+        if (lost_ns == 0 || running_ns > 0) {
+            total->count += lost_ns ? scale(count, enabled_ns, running_ns) : count;
+            total->covered_ns += running_ns + lost_ns;
+        }
+    }
+}
+
+static struct tally_value term_value(const struct term *term, const struct total *total)
+{
+    struct tally_value value = { (int64_t)total->count, total->enabled_ns, total->running_ns,
+                                 total->is_estimate ? TALLY_ESTIMATED : TALLY_EXACT };
+
+    if (term->status < 0 || total->has_failed || (total->enabled_ns > 0 && total->covered_ns == 0))
+        value.quality = TALLY_UNMEASURED;
+    else if (total->covered_ns < total->enabled_ns)
+        value.count = (int64_t)scale(total->count, total->enabled_ns, total->covered_ns);
+    return value;
+}
+
+static bool ran_less(const struct tally_value *left, const struct tally_value *right)
+{
+    return (double)left->running_ns * (double)right->enabled_ns <
+           (double)right->running_ns * (double)left->enabled_ns;
+}
+
+/* A derived value is as good as its worst term. */
+static struct tally_value derived_value(const struct tally_set *set, const struct member *member,
+                                        const struct total *totals)
+{
+    int64_t counts[FORMULA_TERMS_MAX];
+    struct tally_value worst = { 0 };
+    enum tally_quality quality = TALLY_EXACT;
+
+    for (size_t i = 0; i < member->term_count; i++) {
+        size_t term = member->terms[i];
+        struct tally_value value = term_value(&set->body.terms[term], &totals[term]);
+
+        counts[i] = value.count;
+        quality = MAX(quality, value.quality);
+        if (i == 0 || ran_less(&value, &worst))
+            worst = value;
+    }
+    worst.quality = quality;
+    if (!formula_evaluate(member->event->formula, counts, &worst.count))
+        worst.quality = TALLY_UNMEASURED;
+    return worst;
+}
+
+static struct tally_value member_value(struct tally_set *set, struct member *member,
+                                       const struct total *totals)
+{
+    const struct formula *formula = member->event->formula;
+    struct tally_value value =
+        formula ? derived_value(set, member, totals)
+                : term_value(&set->body.terms[member->terms[0]], &totals[member->terms[0]]);
+
+    if (value.quality == TALLY_UNMEASURED)
+        value.count = TALLY_NO_COUNT;
+    /* A better estimate may be a lower one, but no caller expects a count to go back. */
+    if (value.quality == TALLY_ESTIMATED && (!formula || formula->is_whole)) {
+        value.count = MAX(value.count, member->highest_estimate);
+        member->highest_estimate = value.count;
+        /* The fast path would not clear it for the next window. */
+        atomic_fetch_and(&set->gate, GATE_STOPPED);
+    }
+    return value;
+}
+
+static int explain_unmeasured(const struct tally_set *set, const struct member *member,
+                              const struct total *totals)
+{
+    const char *reason = "its formula divides by zero or overflows";
+
+    for (size_t i = 0; i < member->term_count; i++) {
+        const struct term *term = &set->body.terms[member->terms[i]];
+        const struct total *total = &totals[member->terms[i]];
+
+        if (term->status < 0)
+            reason = term->reason;
+        else if (total->has_failed)
+            reason = "its counter was taken or closed by others, or its target is gone";
+        else if (term_value(term, total).quality == TALLY_UNMEASURED)
+            reason = "it never had its turn on a counter; count fewer events, or for longer";
+    }
+    return fail(TALLY_ELOST, "'" NAME_FORMAT "' was not measured: %s", member->event->name, reason);
+}
+
+static int deliver(struct tally_set *set, const struct total *totals, struct output output)
+{
+    int result = TALLY_EXACT;
+
+    for (size_t i = 0; i < set->body.member_count; i++) {
+        struct member *member = &set->body.members[i];
+        struct tally_value value = member_value(set, member, totals);
+
+        if (output.values) {
+            output.values[i] = value;
+            continue;
+        }
+        if (value.quality == TALLY_UNMEASURED && result >= 0)
+            result = explain_unmeasured(set, member, totals);
+        else if (result >= 0)
+            result = MAX(result, (int)value.quality);
+        if (!output.adds)
+            output.counts[i] = value.count;
+        else if (value.quality != TALLY_UNMEASURED)
+            output.counts[i] = (int64_t)((uint64_t)output.counts[i] + (uint64_t)value.count);
+    }
+    return result;
+}
+
+/* ---- Meters ---- */
+
+static int take_snapshot(struct tally_set *set, struct meter *meter, struct snapshot *snapshot)
+{
+    snapshot->is_incomplete = false;
+    snapshot->is_stale = false;
+    snapshot->has_failed = false;
+
+    int result = meter->ops->read(meter, snapshot);
+    if (result < 0) {
+        snapshot->has_failed = true;
+        snapshot->clock = (struct page_clock){ 0 };
+        /* The fast path knows nothing of failed snapshots. */
+        atomic_fetch_and(&set->gate, GATE_STOPPED);
+    }
+    return result;
+}
+
+static void stop_first_meters(struct tally_set *set, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct meter *meter = set->body.parts[i].meter;
+
+        if (meter->ops->stop)
+            meter->ops->stop(meter);
+    }
+}
+
+void window_stop_meters(struct tally_set *set)
+{
+    atomic_fetch_or(&set->gate, GATE_STOPPED);
+    stop_first_meters(set, set->body.part_count);
+}
+
+static int start_meters(struct tally_set *set)
+{
+    for (size_t i = 0; i < set->body.part_count; i++) {
+        struct meter *meter = set->body.parts[i].meter;
+        int result = meter->ops->start ? meter->ops->start(meter) : 0;
+
+        if (result < 0) {
+            set_name_error(set, meter->terms[0], "start");
+            stop_first_meters(set, i);
+            return result;
+        }
+    }
+    return 0;
+}
+
+/* Lets the calling thread take the fast path from now on, if the set allows it. */
+static void open_gate(struct tally_set *set)
+{
+    struct meter *meter = set->body.meters;
+
+    if (!meter || !meter->ops->grant_access ||
+        !meter->ops->grant_access(meter, &set->access, &set->gate))
+        return;
+
+    bool in_user_space = set->access.pages[0] && set->access.pages[0]->index != 0;
+    set->body.reads_in_user_space = in_user_space;
+    if (set->body.is_plain)
+        set->gate =
+            thread_token() | (in_user_space ? 0 : GATE_SYSTEM_CALL) | (set->gate & GATE_STOPPED);
+}
+
+static void note_new_window(struct tally_set *set)
+{
+    for (size_t i = 0; i < set->body.member_count; i++)
+        set->body.members[i].highest_estimate = 0;
+    set->body.windows_begun++;
+    set->has_window = true;
+}
+
+/* ---- The calls ---- */
+
+/* In the opposite order to a read, so that the first meter sees least of the others. */
+static int take_first_snapshots(struct tally_set *set)
+{
+    for (size_t i = set->body.part_count; i-- > 0;) {
+        struct part *part = &set->body.parts[i];
+        int result = take_snapshot(set, part->meter, &part->begin);
+
+        if (result == 0 && part->begin.is_stale)
+            result = fail(TALLY_ENOTARGET, "its target has ended");
+        if (result < 0) {
+            set_name_error(set, part->meter->terms[0], "start");
+            return result;
+        }
+    }
+    return 0;
+}
+
+static int try_start(struct tally_set *set)
+{
+    int result = start_meters(set);
+
+    if (result < 0)
+        return result;
+    note_new_window(set);
+    set->first_part.end.has_failed = false;
+    open_gate(set);
+    result = take_first_snapshots(set);
+    if (result < 0) {
+        set->has_window = false;
+        window_stop_meters(set);
+        return result;
+    }
+    atomic_fetch_and(&set->gate, ~(uintptr_t)GATE_STOPPED);
+    return 0;
+}
+
+static int open_in_forked_child(struct tally_set *set)
+{
+    GUEST_CALL;
+
+    return set_open_meters(set);
+}
+
+int window_start(struct tally_set *set, const char *call)
+{
+    KEEP_ERRNO;
+    int result = set_check(set, call);
+
+    if (result < 0)
+        return result;
+    if (set_is_running(set))
+        return fail(TALLY_ERUNNING, "%s: the set is running already", call);
+    if (set->body.life == SET_INHERITED && (result = open_in_forked_child(set)) < 0)
+        return result;
+
+    /* Counters that others took while the set was stopped come back when they are enabled anew. */
+    result = try_start(set);
+    return result == TALLY_ELOST ? try_start(set) : result;
+}
+
+/* A signal handler may begin a new window meanwhile, which would mix two. */
+static void total_up(struct total *totals, struct tally_set *set, bool reads_meters)
+{
+    unsigned window;
+
+    do {
+        window = set->body.windows_begun;
+        memset(totals, 0, set->body.term_count * sizeof *totals);
+        for (size_t i = 0; i < set->body.part_count; i++) {
+            const struct part *part = &set->body.parts[i];
+            struct snapshot now;
+
+            if (reads_meters)
+                take_snapshot(set, part->meter, &now);
+            add_part(totals, set, part, reads_meters ? &now : &part->end);
+        }
+    } while (window != set->body.windows_begun);
+}
+
+static int report(struct tally_set *set, struct output output, bool reads_meters)
+{
+    if (!output.values && !output.counts)
+        return 0;
+    if (set->body.read_depth == SET_READ_DEPTH_MAX)
+        return fail(TALLY_ELOST, "cannot read a set in so many nested signal handlers");
+
+    struct total *totals = set->body.totals + set->body.read_depth++ * set->body.term_count;
+    total_up(totals, set, reads_meters);
+
+    int result = deliver(set, totals, output);
+    set->body.read_depth--;
+    return result;
+}
+
+static void take_last_snapshots(struct tally_set *set)
+{
+    for (size_t i = 0; i < set->body.part_count; i++)
+        take_snapshot(set, set->body.parts[i].meter, &set->body.parts[i].end);
+}
+
+static void begin_next_window(struct tally_set *set)
+{
+    for (size_t i = 0; i < set->body.part_count; i++) {
+        struct part *part = &set->body.parts[i];
+
+        /* An empty window is exactly zero, whatever became of the last one. */
+        if (!set_is_running(set))
+            part->end = (struct snapshot){ 0 };
+        part->begin = part->end;
+    }
+    note_new_window(set);
+    if (set_is_running(set) && set->body.is_plain && !set->first_part.begin.has_failed)
+        open_gate(set);
+}
+
+int window_measure(struct tally_set *set, enum window_action action, struct output output,
+                   const char *call)
+{
+    KEEP_ERRNO;
+    int result = set_check(set, call);
+
+    if (result < 0)
+        return result;
+
+    bool is_running = set_is_running(set);
+    if (!is_running && (action == WINDOW_STOP || !set->has_window))
+        return fail(TALLY_ESTOPPED, "%s: the set %s", call,
+                    set->has_window ? "is not running" : "has not been started");
+    if (action == WINDOW_READ)
+        return report(set, output, is_running);
+
+    if (is_running)
+        take_last_snapshots(set);
+    if (action == WINDOW_STOP)
+        window_stop_meters(set);
+    result = report(set, output, false);
+    if (action == WINDOW_RESET)
+        begin_next_window(set);
+    return result;
+}

@@ -1,0 +1,127 @@
+#include "events/derive.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "events/catalog.h"
+#include "events/formula.h"
+#include "events/presets.h"
+
+struct derivation {
+    struct formula_builder builder;
+    const struct tally_event *const *operands;
+    size_t operand_count;
+    const struct tally_event *terms[FORMULA_TERMS_MAX];
+    size_t term_count;
+};
+
+static int emit_term(struct derivation *derivation, const struct tally_event *term)
+{
+    size_t index = 0;
+
+    while (index < derivation->term_count && derivation->terms[index] != term)
+        index++;
+    if (index == FORMULA_TERMS_MAX)
+        return fail(TALLY_EINVAL, "its formula has more than %d events", FORMULA_TERMS_MAX);
+    if (index == derivation->term_count)
+        derivation->terms[derivation->term_count++] = term;
+    return formula_emit(&derivation->builder,
+                        (struct formula_step){ .kind = STEP_TERM, .term = (unsigned char)index });
+}
+
+static int emit_event(struct derivation *derivation, const struct tally_event *event)
+{
+    int result = 0;
+
+    if (event->source)
+        return emit_term(derivation, event);
+    if (!event->formula)
+        return presets_fail_undefined();
+    for (size_t i = 0; i < event->formula->step_count && result == 0; i++) {
+        struct formula_step step = event->formula->steps[i];
+
+        result = step.kind == STEP_TERM ? emit_term(derivation, event->terms[step.term])
+                                        : formula_emit(&derivation->builder, step);
+    }
+    return result;
+}
+
+static int emit_operand(struct formula_builder *builder, const char *name, size_t index)
+{
+    struct derivation *derivation = (struct derivation *)builder;
+    const struct tally_event *event;
+
+    if (name) {
+        int result = catalog_find_locked(&event, name);
+
+        if (result < 0)
+            return fail(result, "its formula's event '" NAME_FORMAT "': %s", name,
+                        *tally_last_error() ? tally_last_error() : "no such event");
+    } else if (index < derivation->operand_count) {
+        event = derivation->operands[index];
+    } else {
+        return fail(TALLY_EINVAL, "its formula has N%zu, but it has only %zu events", index,
+                    derivation->operand_count);
+    }
+    return emit_event(derivation, event);
+}
+
+static int keep_terms(struct tally_event *event, const struct tally_event *const *terms,
+                      size_t count)
+{
+    size_t size = count * sizeof(const struct tally_event *);
+
+    event->terms = malloc(size);
+    if (!event->terms)
+        return fail_no_memory();
+    memcpy(event->terms, terms, size);
+    event->term_count = count;
+    return 0;
+}
+
+int derive(struct tally_event *event, const char *formula,
+           const struct tally_event *const *operands, size_t operand_count)
+{
+    struct derivation derivation = {
+        .builder.emit_operand = emit_operand,
+        .operands = operands,
+        .operand_count = operand_count,
+    };
+    int result = formula_parse(&derivation.builder, formula);
+
+    if (result < 0)
+        return result;
+    if (derivation.term_count == 0)
+        return fail(TALLY_EINVAL, "its formula has no event in it");
+
+    struct formula *finished = formula_finish(&derivation.builder);
+    result =
+        finished ? keep_terms(event, derivation.terms, derivation.term_count) : fail_no_memory();
+    if (result < 0)
+        free(finished);
+    else
+        event->formula = finished;
+    return result;
+}
+
+int derive_with_modifiers(struct tally_event *event, const struct tally_event *plain,
+                          const char *modifiers)
+{
+    const struct tally_event *terms[FORMULA_TERMS_MAX];
+
+    if (plain->term_count == 0)
+        return presets_fail_undefined();
+    for (size_t i = 0; i < plain->term_count; i++) {
+        char name[EVENT_NAME_MAX + 2];
+
+        snprintf(name, sizeof name, "%s%s", plain->terms[i]->name, modifiers);
+
+        int result = catalog_find_locked(&terms[i], name);
+        if (result < 0)
+            return result;
+    }
+    *event = *plain;
+    return keep_terms(event, terms, plain->term_count);
+}

@@ -1,0 +1,13 @@
+/* Builds derived events. Operands that are derived themselves are written out, so the terms of a
+ * derived event are always counted by a source. Both need the catalog's lock. */
+#pragma once
+
+#include "sources/source.h"
+
+/* Fills in the formula and the terms. N0 and so on stand for `operands`. */
+int derive(struct tally_event *event, const char *formula,
+           const struct tally_event *const *operands, size_t operand_count);
+
+/* Makes `event` a copy of `plain` whose terms have the modifiers, such as ":u". */
+int derive_with_modifiers(struct tally_event *event, const struct tally_event *plain,
+                          const char *modifiers);

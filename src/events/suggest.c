@@ -1,0 +1,80 @@
+#include "events/suggest.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "os/pmu.h"
+#include "sources/source.h"
+
+enum {
+    SLIPS_MAX = 3,
+    LETTERS_PER_SLIP = 3
+};
+
+struct search {
+    char whole[EVENT_NAME_MAX + 1]; /* without "pmu::" */
+    char stem[EVENT_NAME_MAX + 1];  /* and without masks and modifiers */
+    char best[128];
+    size_t best_distance;
+};
+
+static const char *without_pmu(const char *name)
+{
+    const char *separator = strstr(name, "::");
+
+    return separator ? separator + strlen("::") : name;
+}
+
+static size_t slips_between(const char *typed, const char *known)
+{
+    size_t typed_length = strlen(typed);
+    size_t known_length = strlen(known);
+    size_t allowed = MIN(SLIPS_MAX, MAX(1, typed_length / LETTERS_PER_SLIP));
+
+    if (typed_length > known_length + allowed || known_length > typed_length + allowed)
+        return SIZE_MAX;
+
+    size_t distance = text_distance(typed, known);
+    return distance <= allowed ? distance : SIZE_MAX;
+}
+
+static int consider(const struct tally_listed_event *event, void *context)
+{
+    struct search *search = context;
+    size_t whole = slips_between(search->whole, without_pmu(event->name));
+    size_t stem = slips_between(search->stem, without_pmu(event->name));
+    size_t distance = MIN(whole, stem);
+
+    if (distance < search->best_distance) {
+        search->best_distance = distance;
+        text_copy(search->best, sizeof search->best, event->name);
+    }
+    return 0;
+}
+
+void suggest_explain_unknown(const char *name)
+{
+    struct search search = { .best_distance = SIZE_MAX };
+    char hint[ERROR_TEXT_MAX];
+    unsigned kinds = TALLY_KIND_ALL;
+
+    text_copy(hint, sizeof hint, tally_last_error());
+    text_copy(search.whole, sizeof search.whole, without_pmu(name));
+    text_copy(search.stem, sizeof search.stem, search.whole);
+    /* Listing tracepoints takes longer than all the rest. */
+    if (!strchr(search.stem, ':'))
+        kinds &= ~(unsigned)TALLY_KIND_TRACEPOINT;
+    search.stem[strcspn(search.stem, ":")] = '\0';
+    tally_event_list(kinds, consider, &search);
+
+    if (search.best[0])
+        error_set("no such event; did you mean %s?", search.best);
+    else if (hint[0])
+        error_set("no such event; %s", hint);
+    else if (pmu_count_core_kinds() == 0)
+        error_set("no such event; this machine has no PMU, and tally list shows what it can count");
+    else
+        error_set("no such event; tally list shows the names");
+}

@@ -1,0 +1,87 @@
+#include "os/machine.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "os/files.h"
+#include "os/pmu.h"
+
+static bool cpu_reports_hypervisor(void)
+{
+    char flags[4096];
+
+    /* The first CPU's entry is enough. */
+    return sys_read(flags, sizeof flags, "/proc/cpuinfo") == 0 &&
+           text_contains(flags, " hypervisor");
+}
+
+bool machine_is_virtual(void)
+{
+    static const char *const signs[] = { "qemu", "kvm", "vmware", "virt", "xen", "compute engine" };
+    static const char *const files[] = { "/sys/class/dmi/id/sys_vendor",
+                                         "/sys/class/dmi/id/product_name",
+                                         "/sys/firmware/devicetree/base/compatible" };
+    char text[128];
+
+    for (size_t file = 0; file < LENGTH(files); file++) {
+        sys_read(text, sizeof text, "%s", files[file]);
+        for (size_t sign = 0; sign < LENGTH(signs); sign++)
+            if (text_contains(text, signs[sign]))
+                return true;
+    }
+    return cpu_reports_hypervisor();
+}
+
+/* Valgrind takes these rotations, which change nothing on a real CPU, as a client request. */
+bool machine_is_valgrind(void)
+{
+    enum {
+        RUNNING_ON_VALGRIND = 0x1001
+    };
+    volatile uint64_t request[6] = { RUNNING_ON_VALGRIND };
+
+#if defined(__x86_64__)
+    uint64_t answer = 0;
+
+    __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi;"
+                     "xchgq %%rbx, %%rbx"
+                     : "+d"(answer)
+                     : "a"(request)
+                     : "cc", "memory");
+    return answer != 0;
+#elif defined(__aarch64__)
+    register uint64_t answer __asm__("x3") = 0;
+    register volatile uint64_t *address __asm__("x4") = request;
+
+    __asm__ volatile("ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61;"
+                     "orr x10, x10, x10"
+                     : "+r"(answer)
+                     : "r"(address)
+                     : "cc", "memory");
+    return answer != 0;
+#else
+    (void)request;
+    return false;
+#endif
+}
+
+int machine_cpu_id(char *id, size_t size)
+{
+    char text[32];
+    uint64_t midr;
+    int result =
+        sys_read(text, sizeof text, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+
+    id[0] = '\0';
+    if (result < 0 || !text_hex_to_u64(text, &midr))
+        return sys_ran_out(result) ? result : 0;
+
+    int core_kinds = pmu_count_core_kinds();
+    if (core_kinds < 0)
+        return core_kinds;
+    if (core_kinds <= 1)
+        snprintf(id, size, "arm-%02x-%03x", (unsigned)(midr >> 24 & 0xff),
+                 (unsigned)(midr >> 4 & 0xfff));
+    return 0;
+}

@@ -1,0 +1,112 @@
+#include "os/perf.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+/* A program that has closed its standard streams may open them again, or write to them. */
+static int leave_standard_streams(int fd)
+{
+    if (fd > STDERR_FILENO)
+        return fd;
+
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int result = moved < 0 ? -EMFILE : moved;
+
+    close(fd);
+    return result;
+}
+
+int perf_open(struct perf_fd *opened, struct perf_event_attr *attr, struct perf_place place,
+              int leader_fd)
+{
+    unsigned long flags = PERF_FLAG_FD_CLOEXEC | (place.is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+
+    *opened = (struct perf_fd){ .fd = -1 };
+    attr->size = sizeof *attr;
+
+    int fd = (int)syscall(SYS_perf_event_open, attr, place.pid, place.cpu, leader_fd, flags);
+    fd = fd < 0 ? -errno : leave_standard_streams(fd);
+    if (fd < 0)
+        return fd;
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &opened->id) < 0) {
+        int error = errno;
+
+        close(fd);
+        return -error;
+    }
+    opened->fd = fd;
+    return 0;
+}
+
+bool perf_is_ours(struct perf_fd event)
+{
+    uint64_t id = 0;
+
+    return event.fd >= 0 && ioctl(event.fd, PERF_EVENT_IOC_ID, &id) == 0 && id == event.id;
+}
+
+static int control(struct perf_fd event, unsigned long request)
+{
+    if (!perf_is_ours(event))
+        return -EBADF;
+    return ioctl(event.fd, request, 0) < 0 ? -errno : 0;
+}
+
+int perf_enable(struct perf_fd event)
+{
+    return control(event, PERF_EVENT_IOC_ENABLE);
+}
+
+int perf_disable(struct perf_fd event)
+{
+    return control(event, PERF_EVENT_IOC_DISABLE);
+}
+
+void perf_close(struct perf_fd *event)
+{
+    if (perf_is_ours(*event))
+        close(event->fd);
+    event->fd = -1;
+}
+
+static struct perf_event_attr probe_attr(bool with_kernel)
+{
+    return (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .disabled = 1,
+        .exclude_kernel = !with_kernel,
+        .exclude_hv = 1,
+    };
+}
+
+static int try_on_self(struct perf_event_attr *attr)
+{
+    struct perf_fd probe;
+    int result = perf_open(&probe, attr, (struct perf_place){ .cpu = -1 }, -1);
+
+    perf_close(&probe);
+    return result;
+}
+
+int perf_probe(bool with_kernel)
+{
+    struct perf_event_attr attr = probe_attr(with_kernel);
+
+    return try_on_self(&attr);
+}
+
+bool perf_inherit_threads_only(struct perf_event_attr *attr)
+{
+#ifdef PERF_ATTR_SIZE_VER7
+    struct perf_event_attr trial = probe_attr(false);
+
+    trial.inherit = 1;
+    trial.inherit_thread = 1;
+    attr->inherit_thread = 1;
+    return try_on_self(&trial) != -EINVAL;
+#else
+    (void)attr;
+    return false;
+#endif
+}

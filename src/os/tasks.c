@@ -1,0 +1,116 @@
+#include "os/tasks.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/files.h"
+
+/* Columns of /proc/PID/stat, as proc(5) numbers them. */
+enum {
+    STAT_STATE = 3,
+    STAT_MINFLT = 10,
+    STAT_CMINFLT,
+    STAT_MAJFLT,
+    STAT_CMAJFLT,
+    STAT_UTIME,
+    STAT_STIME,
+    STAT_CUTIME,
+    STAT_CSTIME,
+    STAT_STARTTIME = 22,
+};
+
+struct children_walk {
+    pid_t process;
+    task_visitor *visit;
+    void *context;
+};
+
+int tasks_visit_threads(pid_t process, task_visitor *visit, void *context)
+{
+    _Alignas(struct dirent64) char entries[1024];
+    int folder = sys_open("/proc/%d/task", process);
+    int result = 0;
+
+    if (folder < 0)
+        return folder;
+    while (result >= 0) {
+        long length = syscall(SYS_getdents64, folder, entries, sizeof entries);
+
+        if (length <= 0) {
+            result = length < 0 ? -errno : 0;
+            break;
+        }
+        for (long at = 0; at < length && result >= 0;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+
+            if (thread > 0)
+                result = visit(thread, context);
+            at += entry->d_reclen;
+        }
+    }
+    close(folder);
+    return result;
+}
+
+static int visit_children_of_thread(pid_t thread, void *context)
+{
+    const struct children_walk *walk = context;
+    int fd = sys_open("/proc/%d/task/%d/children", walk->process, thread);
+    char chunk[256];
+    pid_t child = 0;
+    int result = 0;
+
+    if (fd < 0)
+        return sys_ran_out(fd) ? fd : 0;
+    /* Each number is followed by a space. */
+    for (ssize_t length; result >= 0 && (length = read(fd, chunk, sizeof chunk)) > 0;) {
+        for (ssize_t i = 0; i < length && result >= 0; i++) {
+            if (chunk[i] != ' ') {
+                child = child * 10 + (chunk[i] - '0');
+            } else {
+                result = walk->visit(child, walk->context);
+                child = 0;
+            }
+        }
+    }
+    close(fd);
+    return result;
+}
+
+int tasks_visit_children(pid_t process, task_visitor *visit, void *context)
+{
+    struct children_walk walk = { process, visit, context };
+
+    return tasks_visit_threads(process, visit_children_of_thread, &walk);
+}
+
+int tasks_read_status(struct task_status *status, pid_t process, pid_t thread)
+{
+    char text[640];
+    uint64_t column[STAT_STARTTIME + 1];
+    int result = thread ? sys_read(text, sizeof text, "/proc/%d/task/%d/stat", process, thread)
+                        : sys_read(text, sizeof text, "/proc/%d/stat", process);
+
+    if (result < 0)
+        return result;
+
+    /* The command's name, in brackets, may hold anything. */
+    char *at = strrchr(text, ')');
+    if (!at || strlen(at) < strlen(") S "))
+        return -ENODATA;
+    at += strlen(") S ");
+    for (int i = STAT_STATE + 1; i <= STAT_STARTTIME; i++)
+        column[i] = strtoull(at, &at, 10);
+
+    uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+    status->own = (struct task_stat){ column[STAT_MINFLT], column[STAT_MAJFLT],
+                                      column[STAT_UTIME] * tick_ns, column[STAT_STIME] * tick_ns };
+    status->reaped =
+        (struct task_stat){ column[STAT_CMINFLT], column[STAT_CMAJFLT],
+                            column[STAT_CUTIME] * tick_ns, column[STAT_CSTIME] * tick_ns };
+    status->start_ticks = column[STAT_STARTTIME];
+    return 0;
+}

@@ -1,0 +1,113 @@
+/* A meter is a few open counters that are read together. Its counts only grow: windows, scaling
+ * and formulas are the business of src/count. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "os/user_read.h"
+
+enum {
+    METER_COUNTERS_MAX = 32
+};
+
+struct snapshot {
+    struct page_clock clock; /* `ticks` is 0 in all that a meter stores */
+    bool is_incomplete;      /* some of what happened is known to be missing */
+    bool is_stale;           /* the target is gone, and this is the last that was seen of it */
+    bool has_failed;
+    uint64_t counts[METER_COUNTERS_MAX];
+};
+
+/* What read() gives for a group of perf events. */
+struct group_reading {
+    uint64_t count;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    uint64_t counts[METER_COUNTERS_MAX];
+};
+
+static inline size_t group_reading_size(size_t count)
+{
+    return offsetof(struct group_reading, counts) + count * sizeof(uint64_t);
+}
+
+/* Counters stay enabled after a stop, so that the next start costs nothing. A running set holds
+ * them; while nobody does, anyone who needs the hardware may park (disable) them. */
+struct claim {
+    atomic_int holds;
+    atomic_bool must_yield; /* others are waiting: stop through the meter, which parks */
+};
+
+enum {
+    CLAIM_PARKED = -1
+};
+
+static ALWAYS_INLINE bool claim_try_hold(struct claim *claim)
+{
+    int holds = atomic_load_explicit(&claim->holds, memory_order_relaxed);
+
+    do {
+        if (unlikely(holds == CLAIM_PARKED))
+            return false;
+    } while (unlikely(!atomic_compare_exchange_weak(&claim->holds, &holds, holds + 1)));
+    return true;
+}
+
+static ALWAYS_INLINE void claim_drop(struct claim *claim)
+{
+    atomic_fetch_sub(&claim->holds, 1);
+}
+
+/* Lets the counted thread read a meter with no call to it. */
+struct direct_access {
+    counter_page *pages[METER_COUNTERS_MAX + 1]; /* up to a NULL; none if only `fd` will do */
+    struct tick_rate rate;
+    struct claim *claim;
+    int fd; /* gives a struct group_reading */
+};
+
+/* The word that admits one thread to direct access: its thread_token() and these bits. When the
+ * thread ends, the meter clears all but GATE_STOPPED. */
+enum {
+    GATE_STOPPED = 1,
+    GATE_SYSTEM_CALL = 2
+};
+
+struct meter {
+    const struct meter_ops *ops;
+    struct meter *next;
+    size_t count;
+    uint16_t terms[METER_COUNTERS_MAX]; /* which term of the plan each counter adds to */
+};
+
+struct meter_ops {
+    /* Optional. A meter is read only between these two. */
+    int (*start)(struct meter *meter);
+    void (*stop)(struct meter *meter);
+
+    /* Allocates nothing. */
+    int (*read)(struct meter *meter, struct snapshot *snapshot);
+
+    /* Optional. */
+    bool (*is_intact)(struct meter *meter);
+
+    /* Optional, on a started meter. False if the calling thread cannot have it. */
+    bool (*grant_access)(struct meter *meter, struct direct_access *access,
+                         _Atomic uintptr_t *gate);
+
+    /* In a forked child the counters are the parent's: let go of them and change nothing. */
+    void (*close)(struct meter *meter, bool in_forked_child);
+};
+
+static inline void meters_close(struct meter *first, bool in_forked_child)
+{
+    while (first) {
+        struct meter *next = first->next;
+
+        first->ops->close(first, in_forked_child);
+        first = next;
+    }
+}

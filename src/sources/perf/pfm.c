@@ -1,0 +1,252 @@
+/* The CPU's own event names, through libpfm4. The host program may be using it too, so it is
+ * never terminated, and is initialised before each use in case the host has terminated it. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "base/loader.h"
+#include "base/locks.h"
+#include "base/text.h"
+#include "os/files.h"
+#include "sources/perf/pfm_abi.h"
+#include "sources/perf/spec.h"
+
+static struct pfm_calls pfm;
+
+#define FUNCTION(name)                                                                             \
+    {                                                                                              \
+        "pfm_" #name, &pfm.name                                                                    \
+    }
+
+static const struct library_function functions[] = {
+    FUNCTION(initialize),
+    FUNCTION(strerror),
+    FUNCTION(get_pmu_info),
+    FUNCTION(get_event_next),
+    FUNCTION(get_event_info),
+    FUNCTION(get_event_attr_info),
+    FUNCTION(get_os_event_encoding),
+};
+
+static struct library library = {
+    .soname = "libpfm.so.4",
+    .functions = functions,
+    .function_count = LENGTH(functions),
+};
+
+/* The strings are libpfm4's, and stay in place. */
+struct entry {
+    const char *pmu; /* NULL for the CPU's main PMU */
+    const char *event;
+    const char *mask;
+    const char *description;
+};
+
+struct entries {
+    struct entry *items;
+    size_t count;
+};
+
+static bool is_ready(void)
+{
+    return library_load(&library) && pfm.initialize() == 0;
+}
+
+static int encode(const char *name, int levels, struct perf_event_attr *attr,
+                  struct pfm_encoding *encoding)
+{
+    /* libpfm4 fills in the attributes as it knew them when it was built. */
+    union {
+        struct perf_event_attr attr;
+        char room[512];
+    } padded;
+
+    memset(&padded, 0, sizeof padded);
+    padded.attr.size = PERF_ATTR_SIZE_VER1;
+    *encoding = (struct pfm_encoding){ .attr = &padded.attr, .size = sizeof *encoding, .cpu = -1 };
+
+    int result = pfm.get_os_event_encoding(name, levels, PFM_LAYER_PERF_EXTENDED, encoding);
+    encoding->attr = NULL;
+    *attr = padded.attr;
+    return result;
+}
+
+static int explain(int result)
+{
+    switch (result) {
+    case PFM_NOT_FOUND:
+    case PFM_INVALID:
+        return TALLY_ENOEVENT;
+    case PFM_NO_MEMORY:
+        return fail_no_memory();
+    case PFM_NOT_SUPPORTED:
+        return fail(TALLY_EUNSUPPORTED, "the kernel has no driver for its PMU");
+    case PFM_NEEDS_MASK:
+        return fail(TALLY_EMODIFIER, "it needs a unit mask; tally list shows them");
+    default:
+        return fail(TALLY_EMODIFIER, "libpfm4 says: %s; tally list shows its unit masks",
+                    pfm.strerror(result));
+    }
+}
+
+static int classify(struct perf_spec *spec)
+{
+    uint32_t type = spec->attr.type;
+    struct pmu pmu;
+
+    if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT) {
+        spec->level_rule = LEVELS_KERNEL;
+        return 0;
+    }
+    if (type < PERF_TYPE_MAX) {
+        spec->is_core = true;
+        return 0;
+    }
+
+    int result = pmu_find_type(&pmu, type);
+    if (sys_ran_out(result))
+        return fail_errno(-result, "cannot read sysfs");
+    if (result < 0)
+        return explain(PFM_NOT_SUPPORTED);
+    spec_set_pmu(spec, &pmu);
+    return 0;
+}
+
+static int parse_locked(const char *name, struct parsed_event *parsed)
+{
+    struct perf_spec *spec = &parsed->spec;
+    struct perf_event_attr as_user;
+    struct perf_event_attr as_kernel;
+    struct pfm_encoding encoding;
+    struct pfm_event info = { .size = sizeof info };
+
+    if (!is_ready()) {
+        if (pmu_count_core_kinds() > 0 && !library.handle)
+            error_set("the CPU's own event names need libpfm4 (%s)", library.reason);
+        return TALLY_ENOEVENT;
+    }
+
+    int result = encode(name, PFM_LEVEL_USER, &as_user, &encoding);
+    if (result == 0)
+        result = encode(name, PFM_LEVEL_KERNEL, &as_kernel, &encoding);
+    if (result == 0)
+        result = pfm.get_event_info(encoding.index, PFM_LAYER_PERF_EXTENDED, &info);
+    if (result != 0)
+        return explain(result);
+    if (encoding.cpu != -1)
+        return fail(TALLY_EMODIFIER, "cpu= is no modifier here; make that CPU the set's target");
+
+    spec->attr.type = as_user.type;
+    spec->attr.config = as_user.config;
+    spec->attr.config1 = as_user.config1;
+    spec->attr.config2 = as_user.config2;
+    spec->attr.exclude_host = as_user.exclude_host;
+    result = classify(spec);
+    if (result < 0)
+        return result;
+
+    /* If the default changed nothing, the name has chosen. */
+    if (spec->is_core && as_user.exclude_user == as_kernel.exclude_user &&
+        as_user.exclude_kernel == as_kernel.exclude_kernel) {
+        spec->levels = (as_user.exclude_user ? 0 : LEVEL_USER) |
+                       (as_user.exclude_kernel ? 0 : LEVEL_KERNEL) |
+                       (as_user.exclude_hv ? 0 : LEVEL_HYPERVISOR);
+        if (!(spec->levels & (LEVEL_USER | LEVEL_KERNEL)) && as_user.exclude_hv)
+            return fail(TALLY_EMODIFIER, "its modifiers leave nothing to count");
+    }
+    if (spec->is_core)
+        spec->attr.exclude_guest = as_user.exclude_guest;
+    parsed->event.kind = TALLY_KIND_NATIVE;
+    parsed->event.description = info.description;
+    return 0;
+}
+
+int pfm_parse(char *name, struct parsed_event *parsed)
+{
+    /* libpfm4 would stop at a comma, and count something else than was asked. */
+    if (strpbrk(name, ",/"))
+        return TALLY_ENOEVENT;
+    lock(LOCK_PFM);
+
+    int result = parse_locked(name, parsed);
+    unlock(LOCK_PFM);
+    return result;
+}
+
+static bool add_entry(struct entries *entries, struct entry entry)
+{
+    if (!ARRAY_MAKE_ROOM(entries->items, entries->count))
+        return false;
+    entries->items[entries->count++] = entry;
+    return true;
+}
+
+static bool collect_event(struct entries *entries, const struct pfm_pmu *pmu, int index)
+{
+    struct pfm_event event = { .size = sizeof event };
+
+    if (pfm.get_event_info(index, PFM_LAYER_PERF_EXTENDED, &event) != 0)
+        return true;
+
+    struct entry entry = { pmu->is_default ? NULL : pmu->name, event.name, NULL,
+                           event.description };
+    bool has_room = add_entry(entries, entry);
+
+    for (int i = 0; i < event.attribute_count && has_room; i++) {
+        struct pfm_attribute attribute = { .size = sizeof attribute };
+
+        if (pfm.get_event_attr_info(index, i, PFM_LAYER_PERF_EXTENDED, &attribute) != 0 ||
+            attribute.type != PFM_ATTRIBUTE_MASK)
+            continue;
+        entry.mask = attribute.name;
+        entry.description = attribute.description;
+        has_room = add_entry(entries, entry);
+    }
+    return has_room;
+}
+
+/* The number of PMUs differs between builds of one version, so ask until there is no more. */
+static bool collect(struct entries *entries)
+{
+    for (int id = 1;; id++) {
+        struct pfm_pmu pmu = { .size = sizeof pmu };
+        int result = pfm.get_pmu_info(id, &pmu);
+
+        if (result == PFM_NOT_SUPPORTED)
+            continue;
+        if (result != 0)
+            return true;
+        if (!pmu.is_present || pmu.type == PFM_PMU_OF_KERNEL)
+            continue;
+        for (int index = pmu.first_event; index >= 0; index = pfm.get_event_next(index))
+            if (!collect_event(entries, &pmu, index))
+                return false;
+    }
+}
+
+/* The visitor may well look events up, so it runs without the lock. */
+int pfm_list(tally_event_visitor *visit, void *context)
+{
+    struct entries entries = { 0 };
+
+    lock(LOCK_PFM);
+
+    int result = !is_ready() || collect(&entries) ? 0 : fail_no_memory();
+    unlock(LOCK_PFM);
+
+    for (size_t i = 0; i < entries.count && result == 0; i++) {
+        const struct entry *entry = &entries.items[i];
+        char name[EVENT_NAME_MAX + 1];
+        struct tally_listed_event listed = { name, entry->description ? entry->description : "",
+                                             TALLY_KIND_NATIVE, entry->mask != NULL };
+
+        snprintf(name, sizeof name, "%s%s%s%s%s", entry->pmu ? entry->pmu : "",
+                 entry->pmu ? "::" : "", entry->event, entry->mask ? ":" : "",
+                 entry->mask ? entry->mask : "");
+        result = visit(&listed, context);
+    }
+    free(entries.items);
+    return result;
+}

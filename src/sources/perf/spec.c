@@ -1,0 +1,174 @@
+#include "sources/perf/spec.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    MODE_GUEST = LEVEL_ALL + 1,
+    MODE_HOST = MODE_GUEST << 1,
+    MODE_BUSY = MODE_HOST << 1
+};
+
+static const struct modifier {
+    const char *letters; /* perf's */
+    const char *key;     /* libpfm4's */
+    unsigned bit;
+} modifiers_known[] = {
+    { "uU", "u", LEVEL_USER },
+    { "kK", "k", LEVEL_KERNEL },
+    { "h", "h", LEVEL_HYPERVISOR },
+    { "G", "mg", MODE_GUEST },
+    { "H", "mh", MODE_HOST },
+    { "I", NULL, MODE_BUSY },
+    /* These matter to sampling only. */
+    { "pP", "precise", 0 },
+};
+
+struct choice {
+    unsigned on;
+    unsigned off;
+};
+
+char *spec_cut(char *name)
+{
+    strsep(&name, ":");
+    return name;
+}
+
+char *spec_skip_perf_prefix(char *name)
+{
+    return text_after(name, "perf::") ? name + strlen("perf::") : name;
+}
+
+static const struct modifier *find_key(const char *key)
+{
+    for (size_t i = 0; i < LENGTH(modifiers_known); i++)
+        if (modifiers_known[i].key && text_same(key, modifiers_known[i].key))
+            return &modifiers_known[i];
+    return NULL;
+}
+
+static const struct modifier *find_letter(char letter)
+{
+    for (size_t i = 0; i < LENGTH(modifiers_known); i++)
+        if (strchr(modifiers_known[i].letters, letter))
+            return &modifiers_known[i];
+    return NULL;
+}
+
+static int fail_unknown(const char *word)
+{
+    return fail(TALLY_EMODIFIER,
+                "'" NAME_FORMAT "' is not one of its modifiers; use :u for user space, "
+                ":k for the kernel",
+                word);
+}
+
+static int choose(struct choice *choice, char *word)
+{
+    char *value = word;
+    const struct modifier *modifier;
+    uint64_t number;
+
+    strsep(&value, "=");
+    if (value) {
+        modifier = find_key(word);
+        if (!modifier)
+            return fail_unknown(word);
+        if (!text_to_u64(value, &number) || (modifier->bit && number > 1))
+            return fail(TALLY_EMODIFIER, "%s= takes 0 or 1, not '" NAME_FORMAT "'", word, value);
+        *(number ? &choice->on : &choice->off) |= modifier->bit;
+        return 0;
+    }
+    if (!*word)
+        return fail_unknown(word);
+    if (word[1] && (modifier = find_key(word))) {
+        choice->on |= modifier->bit;
+        return 0;
+    }
+    for (const char *letter = word; *letter; letter++) {
+        modifier = find_letter(*letter);
+        if (!modifier)
+            return fail_unknown(word);
+        choice->on |= modifier->bit;
+    }
+    return 0;
+}
+
+/* Of the bits in `family`: those turned on, or if there are none, all that are not turned off. */
+static unsigned chosen(struct choice choice, unsigned family)
+{
+    return (choice.on & family ? choice.on : ~choice.off) & family;
+}
+
+int spec_apply_modifiers(struct perf_spec *spec, char *modifiers)
+{
+    struct choice choice = { 0 };
+
+    while (modifiers) {
+        int result = choose(&choice, strsep(&modifiers, ":"));
+
+        if (result < 0)
+            return result;
+    }
+    if (choice.on & choice.off)
+        return fail(TALLY_EMODIFIER, "its modifiers contradict each other");
+    if ((choice.on | choice.off) & LEVEL_ALL) {
+        spec->levels = chosen(choice, LEVEL_ALL);
+        if (!(choice.on & LEVEL_ALL))
+            spec->levels &= ~(unsigned)LEVEL_HYPERVISOR;
+        if (!spec->levels)
+            return fail(TALLY_EMODIFIER, "its modifiers leave nothing to count");
+    }
+
+    unsigned modes = chosen(choice, MODE_GUEST | MODE_HOST);
+    if (!modes)
+        return fail(TALLY_EMODIFIER, "its modifiers leave nothing to count");
+    spec->attr.exclude_guest = !(modes & MODE_GUEST);
+    spec->attr.exclude_host = !(modes & MODE_HOST);
+    spec->attr.exclude_idle = (choice.on & MODE_BUSY) != 0;
+    return 0;
+}
+
+void spec_set_pmu(struct perf_spec *spec, const struct pmu *pmu)
+{
+    spec->attr.type = pmu->type;
+    spec->is_core = pmu->is_core;
+    spec->level_rule = pmu->is_core ? LEVELS_CHOSEN : LEVELS_UNKNOWN;
+    if (pmu->is_shared)
+        text_copy(spec->shared_pmu, sizeof spec->shared_pmu, pmu->name);
+}
+
+static unsigned levels_to_open(const struct perf_spec *spec, enum tally_domain domain)
+{
+    static const unsigned of_domain[] = {
+        [TALLY_DOMAIN_USER] = LEVEL_USER,
+        [TALLY_DOMAIN_KERNEL] = LEVEL_KERNEL,
+        [TALLY_DOMAIN_ALL] = LEVEL_ALL,
+    };
+
+    switch (spec->level_rule) {
+    case LEVELS_IGNORED:
+        return LEVEL_USER;
+    case LEVELS_KERNEL:
+        return LEVEL_ALL;
+    case LEVELS_UNKNOWN:
+        return spec->levels ? spec->levels : LEVEL_ALL;
+    default:
+        return spec->levels ? spec->levels : of_domain[domain];
+    }
+}
+
+struct perf_event_attr spec_attr(const struct perf_spec *spec, enum tally_domain domain)
+{
+    struct perf_event_attr attr = spec->attr;
+    unsigned levels = levels_to_open(spec, domain);
+
+    attr.exclude_user = !(levels & LEVEL_USER);
+    attr.exclude_kernel = !(levels & LEVEL_KERNEL);
+    attr.exclude_hv = !(levels & LEVEL_HYPERVISOR);
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    return attr;
+}

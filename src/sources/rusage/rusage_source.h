@@ -1,0 +1,24 @@
+/* The kernel's own accounting (getrusage, procfs, cgroup files), which needs no permission. It has
+ * a few events of its own, and stands in for software events where perf_event_open is closed. */
+#pragma once
+
+#include "sources/source.h"
+
+enum quantity {
+    QUANTITY_NONE,
+    QUANTITY_CPU_TIME,
+    QUANTITY_FAULTS,
+    QUANTITY_MINOR_FAULTS,
+    QUANTITY_MAJOR_FAULTS,
+    QUANTITY_SWITCHES,
+    QUANTITY_MIGRATIONS,
+    QUANTITY_USER_TIME,
+    QUANTITY_SYSTEM_TIME,
+    QUANTITY_WALL_TIME,
+    QUANTITY_COUNT,
+};
+
+extern const struct source rusage_source;
+
+/* NULL for QUANTITY_NONE. */
+const struct tally_event *rusage_substitute(enum quantity quantity);

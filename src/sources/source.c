@@ -1,0 +1,49 @@
+#include "sources/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "sources/perf/perf_source.h"
+#include "sources/rusage/rusage_source.h"
+
+const struct source *const all_sources[] = { &perf_source, &rusage_source, NULL };
+
+bool plan_wants(const struct plan *plan, size_t term, const struct source *source)
+{
+    return plan->terms[term].status == 0 && plan->terms[term].event->source == source;
+}
+
+void plan_add(struct plan *plan, struct meter *meters)
+{
+    *plan->end = meters;
+    while (*plan->end)
+        plan->end = &(*plan->end)->next;
+}
+
+int plan_reject(struct plan *plan, size_t term, int error, bool may_substitute)
+{
+    struct term *rejected = &plan->terms[term];
+    bool is_about_event = error != TALLY_ENOMEM && error != TALLY_ESYSTEM &&
+                          error != TALLY_ENOTARGET && error != TALLY_EINVAL;
+
+    plan->failed_term = term;
+    if (!is_about_event)
+        return error;
+
+    /* The user can do something about the first refusal, and nothing about the substitute's. */
+    if (rejected->event != rejected->asked) {
+        error = fail(rejected->first_error, "%s", rejected->reason);
+    } else {
+        rejected->first_error = error;
+        rejected->reason = strdup(tally_last_error());
+        if (!rejected->reason)
+            return fail_no_memory();
+    }
+    if (may_substitute && rejected->event->substitute) {
+        rejected->event = rejected->event->substitute;
+        return 0;
+    }
+    rejected->status = error;
+    return plan->options->partial ? 0 : error;
+}

@@ -1,0 +1,79 @@
+/* A source is one kind of counter: it knows some event names, and opens meters for them.
+ *
+ * Its errors give the reason alone ("this CPU has no such event"). The caller names the event. */
+#pragma once
+
+#include <tally/tally.h>
+
+#include "sources/meter.h"
+
+enum {
+    EVENT_NAME_MAX = 1023
+};
+
+/* A string that is NULL reads as "". */
+struct tally_event {
+    const char *name;
+    const char *description;
+    const char *note;
+    const char *unit;
+    double scale;
+    enum tally_kind kind;
+
+    /* An event is either counted by a source, */
+    const struct source *source;
+    const void *detail;                   /* the source's own */
+    const struct tally_event *substitute; /* from a later source, for when this one is closed */
+
+    /* or derived from such events. A preset that this CPU lacks is neither. */
+    const struct formula *formula;
+    const struct tally_event **terms;
+    size_t term_count;
+};
+
+/* An event that a set needs counted. */
+struct term {
+    const struct tally_event *asked;
+    const struct tally_event *event; /* the same, or its substitute */
+    int status;
+    int first_error;
+    char *reason;     /* why it failed, or why the substitute is used */
+    const char *note; /* a constant */
+};
+
+/* The sources, in turn, fill this in as a set is opened. */
+struct plan {
+    const struct tally_set_options *options;
+    struct term *terms;
+    size_t term_count;
+    size_t failed_term;
+    struct meter *meters;
+    struct meter **end;
+};
+
+struct source {
+    const char *name;
+
+    /* Fills in all but the name. TALLY_ENOEVENT if the name is none of this source's; the error
+     * text is then a hint, or "". */
+    int (*resolve)(const char *name, struct tally_event *event);
+    int (*list)(unsigned kinds, tally_event_visitor *visit, void *context);
+
+    /* For each term that the plan wants of this source: adds meters, or calls plan_reject(). */
+    int (*open)(struct plan *plan);
+
+    /* Optional. */
+    void (*release_idle)(void);
+};
+
+/* Up to a NULL. */
+extern const struct source *const all_sources[];
+
+bool plan_wants(const struct plan *plan, size_t term, const struct source *source);
+
+/* Takes over a list of meters. Those added first are read closest to the measured code. */
+void plan_add(struct plan *plan, struct meter *meters);
+
+/* Reports that a term cannot be counted, with the reason in tally_last_error(). Returns 0 if the
+ * set can go on without it, and else `error`. */
+int plan_reject(struct plan *plan, size_t term, int error, bool may_substitute);
