@@ -1,0 +1,193 @@
+/* PAPI's interface, as Tally provides it. docs/papi.md lists where the two differ.
+ *
+ * A call that returns int gives PAPI_OK or a negative code, unless it says otherwise. After a
+ * failure, PAPI_strerror() of that code says what went wrong and what to do. */
+#ifndef TALLY_PAPI_H
+#define TALLY_PAPI_H
+
+/* Programs count on papi.h for these. */
+#include <limits.h>
+#include <signal.h>
+#include <sys/types.h>
+
+/* Only Tally's own build sets this, for the libraries with older sonames. */
+#ifndef TALLY_PAPI_ABI
+#define TALLY_PAPI_ABI 702
+#endif
+
+#define PAPI_VERSION_NUMBER(major, minor, revision, increment)                                     \
+    (((major) << 24) | ((minor) << 16) | ((revision) << 8) | (increment))
+#define PAPI_VERSION_MAJOR(version) (((version) >> 24) & 0xff)
+#define PAPI_VERSION_MINOR(version) (((version) >> 16) & 0xff)
+#define PAPI_VERSION_REVISION(version) (((version) >> 8) & 0xff)
+#define PAPI_VERSION_INCREMENT(version) ((version)&0xff)
+
+/* Build systems look for this line, in this very form. */
+/* clang-format off */
+#define PAPI_VERSION PAPI_VERSION_NUMBER(7,2,0,0)
+/* clang-format on */
+#if TALLY_PAPI_ABI != 702
+#undef PAPI_VERSION
+#define PAPI_VERSION (TALLY_PAPI_ABI / 100 << 24 | TALLY_PAPI_ABI % 100 << 16)
+#endif
+#define PAPI_VER_CURRENT (PAPI_VERSION & 0x7fff0000)
+
+#include "papiStdEventDefs.h"
+#include "papi_constants.h"
+
+#define IS_PRESET(code) (((code)&PAPI_UE_MASK) == PAPI_PRESET_MASK)
+#define IS_NATIVE(code) (((code)&PAPI_UE_MASK) == PAPI_NATIVE_MASK)
+#define IS_USER_DEFINED(code) (((code)&PAPI_UE_MASK) == PAPI_UE_MASK)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "papi_types.h"
+
+#pragma GCC visibility push(default)
+
+/* ---- The library ---- */
+
+/* Takes PAPI_VER_CURRENT, and returns it on success. */
+int PAPI_library_init(int version);
+int PAPI_is_initialized(void);
+
+/* Destroys every event set, running or not. */
+void PAPI_shutdown(void);
+
+/* NULL for a code that is none of PAPI's. The text is valid until the process ends. */
+char *PAPI_strerror(int code);
+void PAPI_perror(const char *prefix);
+int PAPI_set_debug(int level);
+
+#define PAPI_descr_error(code) PAPI_strerror(code)
+
+/* ---- Events ---- */
+
+int PAPI_event_name_to_code(const char *name, int *code);
+
+/* `name` has room for PAPI_MAX_STR_LEN bytes. */
+int PAPI_event_code_to_name(int code, char *name);
+int PAPI_get_event_info(int code, PAPI_event_info_t *info);
+
+/* PAPI_OK if the event can be counted now. */
+int PAPI_query_event(int code);
+int PAPI_query_named_event(const char *name);
+
+/* Replace *code with the next one of its kind that `modifier` (PAPI_ENUM_*) allows. */
+int PAPI_enum_event(int *code, int modifier);
+int PAPI_enum_cmp_event(int *code, int modifier, int component);
+
+/* ---- Event sets ---- */
+
+/* *set must be PAPI_NULL. A set counts the thread that last added to it or changed it. */
+int PAPI_create_eventset(int *set);
+int PAPI_cleanup_eventset(int set);
+int PAPI_destroy_eventset(int *set);
+int PAPI_assign_eventset_component(int set, int component);
+
+int PAPI_add_event(int set, int code);
+int PAPI_add_named_event(int set, const char *name);
+int PAPI_remove_event(int set, int code);
+int PAPI_remove_named_event(int set, const char *name);
+
+/* If one fails after others have succeeded, these return how many did. */
+int PAPI_add_events(int set, int *codes, int count);
+int PAPI_remove_events(int set, int *codes, int count);
+
+/* These return a number, or an error. */
+int PAPI_num_events(int set);
+int PAPI_get_eventset_component(int set);
+
+/* *count is the room in `codes`, and becomes the number of events in the set. */
+int PAPI_list_events(int set, int *codes, int *count);
+int PAPI_state(int set, int *state);
+
+/* ---- Counting. `values` has one element for each event of the set. ---- */
+
+int PAPI_start(int set);
+int PAPI_read(int set, long long *values);
+int PAPI_read_ts(int set, long long *values, long long *cycles);
+int PAPI_reset(int set);
+
+/* Adds the counts to `values`, and resets them. */
+int PAPI_accum(int set, long long *values);
+
+/* `values` may be NULL. */
+int PAPI_stop(int set, long long *values);
+
+/* ---- Timers. "real" is the wall clock, and "virt" the calling thread's CPU time. ---- */
+
+long long PAPI_get_real_nsec(void);
+long long PAPI_get_real_usec(void);
+long long PAPI_get_real_cyc(void);
+long long PAPI_get_virt_nsec(void);
+long long PAPI_get_virt_usec(void);
+long long PAPI_get_virt_cyc(void);
+
+/* ---- Threads. Counting needs none of these. ---- */
+
+int PAPI_thread_init(unsigned long (*get_id)(void));
+unsigned long PAPI_thread_id(void);
+int PAPI_register_thread(void);
+int PAPI_unregister_thread(void);
+
+/* *count is the room in `ids`, which may be NULL, and becomes the number of threads. */
+int PAPI_list_threads(unsigned long *ids, int *count);
+
+/* With PAPI_TLS_ALL_THREADS in the tag, `value` points to a PAPI_all_thr_spec_t. */
+int PAPI_get_thr_specific(int tag, void **value);
+int PAPI_set_thr_specific(int tag, void *value);
+int PAPI_lock(int lock);
+int PAPI_unlock(int lock);
+
+/* ---- Components ---- */
+
+int PAPI_num_components(void);
+const PAPI_component_info_t *PAPI_get_component_info(int component);
+
+/* These return a number, or an error. */
+int PAPI_get_component_index(const char *name);
+int PAPI_get_event_component(int code);
+int PAPI_num_cmp_hwctrs(int component);
+int PAPI_num_hwctrs(void);
+
+/* Before PAPI_library_init() only. */
+int PAPI_disable_component(int component);
+int PAPI_disable_component_by_name(const char *name);
+
+#define PAPI_COMPONENT_INDEX(code) PAPI_get_event_component(code)
+
+/* ---- Options ---- */
+
+/* Some options come back as the result, and the others in *option. */
+int PAPI_get_opt(int which, PAPI_option_t *option);
+int PAPI_get_cmp_opt(int which, PAPI_option_t *option, int component);
+int PAPI_set_opt(int which, PAPI_option_t *option);
+
+/* The defaults for new sets. */
+int PAPI_set_domain(int domain);
+int PAPI_set_cmp_domain(int domain, int component);
+int PAPI_set_granularity(int granularity);
+int PAPI_set_cmp_granularity(int granularity, int component);
+
+int PAPI_attach(int set, unsigned long thread_id);
+int PAPI_detach(int set);
+
+int PAPI_multiplex_init(void);
+int PAPI_set_multiplex(int set);
+int PAPI_get_multiplex(int set);
+
+/* ---- The machine and the process. The library owns what these point to. ---- */
+
+const PAPI_hw_info_t *PAPI_get_hardware_info(void);
+const PAPI_exe_info_t *PAPI_get_executable_info(void);
+const PAPI_shlib_info_t *PAPI_get_shared_lib_info(void);
+int PAPI_get_dmem_info(PAPI_dmem_info_t *info);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,235 @@
+#include "papi/codes.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/guest.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "papi/components.h"
+#include "papi/errors.h"
+#include "papi/library.h"
+#include "papi/preset_table.h"
+
+enum {
+    NOT_LISTED = -1
+};
+
+struct native {
+    int code;
+    int component;
+    int position; /* in the listing */
+    bool is_variant;
+    bool is_from_libpfm;
+    const struct tally_event *event; /* resolved on first use */
+    char *description;
+    char name[];
+};
+
+/* Guarded by PAPI_LOCK_CODES. A forked child keeps them. */
+static struct native **natives;
+static size_t native_count;
+static struct table by_name = { .ignores_case = true };
+static struct int_list listing;
+static bool is_listed;
+
+static const struct tally_event *_Atomic preset_events[PAPI_END_idx];
+
+/* NULL if memory ran out. */
+static struct native *intern(const char *name)
+{
+    struct native *native = table_get(&by_name, name);
+    size_t size = strlen(name) + 1;
+
+    if (native)
+        return native;
+    if (!ARRAY_MAKE_ROOM(natives, native_count) || !(native = malloc(sizeof *native + size)))
+        return NULL;
+    *native = (struct native){ .code = PAPI_NATIVE_MASK | (int)native_count,
+                               .component = component_of_name(name),
+                               .position = NOT_LISTED };
+    memcpy(native->name, name, size);
+    if (!table_put(&by_name, native->name, native)) {
+        free(native);
+        return NULL;
+    }
+    natives[native_count++] = native;
+    return native;
+}
+
+static struct native *native_of(int code)
+{
+    size_t index = (size_t)(code & PAPI_UE_AND_MASK);
+
+    return IS_NATIVE(code) && index < native_count ? natives[index] : NULL;
+}
+
+static int fail_unknown_code(int code)
+{
+    if (IS_PRESET(code))
+        return papi_fail(PAPI_ENOTPRESET, "no preset has the code %#x", (unsigned)code);
+    if (code & PAPI_UE_MASK)
+        return papi_fail(PAPI_ENOEVNT, "no event has the code %#x in this process", (unsigned)code);
+    return papi_fail(PAPI_EINVAL, "%#x is no event's code", (unsigned)code);
+}
+
+int codes_label(struct code_label *label, int code)
+{
+    const struct preset_row *preset = preset_row_of(code);
+
+    if (preset) {
+        *label = (struct code_label){ preset->name, preset->description, COMPONENT_CPU, false };
+        return PAPI_OK;
+    }
+    papi_lock(PAPI_LOCK_CODES);
+
+    const struct native *native = native_of(code);
+    if (native)
+        *label = (struct code_label){ native->name, native->description, native->component,
+                                      native->is_from_libpfm };
+    papi_unlock(PAPI_LOCK_CODES);
+    return native ? PAPI_OK : fail_unknown_code(code);
+}
+
+static int look_up_preset(struct coded_event *found, const struct preset_row *preset)
+{
+    const struct tally_event *_Atomic *known = &preset_events[found->code & PAPI_PRESET_AND_MASK];
+
+    found->component = COMPONENT_CPU;
+    found->event = *known;
+    if (found->event)
+        return PAPI_OK;
+
+    int result = tally_event_find(&found->event, preset->name);
+    if (result < 0)
+        return papi_fail_native(result);
+    *known = found->event;
+    return PAPI_OK;
+}
+
+int codes_look_up(struct coded_event *found, int code)
+{
+    const struct preset_row *preset = preset_row_of(code);
+    int result = 0;
+
+    found->code = code;
+    if (preset)
+        return look_up_preset(found, preset);
+    papi_lock(PAPI_LOCK_CODES);
+
+    struct native *native = native_of(code);
+    if (native && !native->event) {
+        GUEST_CALL;
+        result = tally_event_find(&native->event, native->name);
+    }
+    if (native)
+        *found = (struct coded_event){ code, native->component, native->event };
+    papi_unlock(PAPI_LOCK_CODES);
+
+    if (!native)
+        return fail_unknown_code(code);
+    return result < 0 ? papi_fail_native(result) : PAPI_OK;
+}
+
+int codes_of_name(int *code, const char *name)
+{
+    const struct tally_event *event;
+
+    if (preset_code_of(code, name))
+        return PAPI_OK;
+
+    int result = tally_event_find(&event, name);
+    if (result < 0)
+        return papi_fail_native(result);
+    papi_lock(PAPI_LOCK_CODES);
+
+    struct native *native = intern(name);
+    if (native && !native->event)
+        native->event = event;
+    papi_unlock(PAPI_LOCK_CODES);
+
+    if (!native)
+        return papi_fail_no_memory();
+    *code = native->code;
+    return PAPI_OK;
+}
+
+/* ---- The listing ---- */
+
+/* PAPI's users know the kernel's events by libpfm4's names, such as perf::PAGE-FAULTS. */
+static void spell(char *name, size_t size, const struct tally_listed_event *listed)
+{
+    bool is_generic = listed->kind & (TALLY_KIND_SOFTWARE | TALLY_KIND_HARDWARE);
+
+    snprintf(name, size, "%s%s", is_generic ? "perf::" : "", listed->name);
+    for (char *letter = name + strlen("perf::"); is_generic && *letter; letter++)
+        *letter = text_upper(*letter);
+}
+
+static int add_to_listing(const struct tally_listed_event *listed, void *context)
+{
+    char name[PAPI_HUGE_STR_LEN];
+
+    (void)context;
+    spell(name, sizeof name, listed);
+
+    struct native *native = intern(name);
+    if (!native)
+        return TALLY_ENOMEM;
+    if (native->position != NOT_LISTED)
+        return 0;
+    if (!native->description && !(native->description = strdup(listed->description)))
+        return TALLY_ENOMEM;
+    if (!int_list_add(&listing, native->code))
+        return TALLY_ENOMEM;
+    native->position = (int)listing.count - 1;
+    native->is_variant = listed->is_variant;
+    native->is_from_libpfm = listed->kind == TALLY_KIND_NATIVE;
+    return 0;
+}
+
+static int step_locked(int *code, int component, enum native_step step)
+{
+    const struct native *current = native_of(*code);
+    size_t position = 0;
+
+    if (step != NATIVE_FIRST) {
+        if (!current || current->position == NOT_LISTED)
+            return PAPI_ENOEVNT;
+        position = (size_t)current->position + 1;
+    }
+    for (; position < listing.count; position++) {
+        const struct native *next = native_of(listing.items[position]);
+
+        if (step == NATIVE_NEXT_MASK && !next->is_variant)
+            break;
+        if (next->component == component && next->is_variant == (step == NATIVE_NEXT_MASK)) {
+            *code = next->code;
+            return PAPI_OK;
+        }
+    }
+    return PAPI_ENOEVNT;
+}
+
+int codes_step_native(int *code, int component, enum native_step step)
+{
+    unsigned kinds = TALLY_KIND_SOFTWARE | TALLY_KIND_HARDWARE | TALLY_KIND_NATIVE;
+    int listed = 0;
+
+    papi_lock(PAPI_LOCK_CODES);
+    if (!is_listed) {
+        GUEST_CALL;
+        listed = tally_event_list(kinds, add_to_listing, NULL);
+        is_listed = listed == 0;
+    }
+
+    int result = step_locked(code, component, step);
+    papi_unlock(PAPI_LOCK_CODES);
+
+    if (listed == TALLY_ENOMEM)
+        return papi_fail_no_memory();
+    return listed < 0 ? papi_fail_native(listed) : result;
+}

@@ -1,0 +1,24 @@
+/* PAPI sorts events into components. A set holds events of one. */
+#pragma once
+
+#include "papi/event_set.h"
+
+enum {
+    COMPONENT_CPU,
+    COMPONENT_COUNT
+};
+
+/* At init and at shutdown. */
+void components_begin(void);
+void components_end(void);
+
+int component_of_name(const char *event_name);
+
+/* PAPI_OK, or an error with its sentence. */
+int component_check_index(int component);
+int component_check_enabled(int component);
+
+/* What a new set of the component starts with. */
+struct set_settings component_default_settings(int component);
+void component_set_default_domain(int component, int domain);
+void component_set_default_granularity(int component, int granularity);

@@ -1,0 +1,147 @@
+/* Start, read, accumulate, reset and stop. Each claims its slot with one atomic operation and calls
+ * the native API; whatever else a set or a result needs is out of line. */
+#include <string.h>
+
+#include "papi/errors.h"
+#include "papi/event_set.h"
+
+_Static_assert(sizeof(long long) == sizeof(int64_t), "PAPI's values are passed on as they are");
+
+enum operation {
+    START,
+    READ,
+    ACCUMULATE,
+    RESET,
+    STOP
+};
+
+static ALWAYS_INLINE int call_native(struct tally_set *counters, enum operation operation,
+                                     long long *values)
+{
+    switch (operation) {
+    case START:
+        return tally_set_start(counters);
+    case READ:
+        return tally_set_read_counts(counters, (int64_t *)values);
+    case ACCUMULATE:
+        return tally_set_accumulate(counters, (int64_t *)values);
+    case RESET:
+        return tally_set_reset(counters, NULL);
+    default:
+        return tally_set_stop_counts(counters, (int64_t *)values);
+    }
+}
+
+static int translate_result(const struct event_set *set, int result)
+{
+    if (result == TALLY_ESTOPPED)
+        return papi_fail(PAPI_ENOTRUN, "start set %d first", set->handle);
+    if (result == TALLY_ERUNNING)
+        return papi_fail(PAPI_EISRUN, "set %d has been started already", set->handle);
+    if (result < 0)
+        return papi_fail_native(result);
+    if (result == TALLY_ESTIMATED && !set->settings.is_multiplexed)
+        return papi_fail(PAPI_ECLOST,
+                         "the values of set %d are estimates, as it had to share its counters or "
+                         "could not see all of its target; PAPI_set_multiplex accepts estimates",
+                         set->handle);
+    return PAPI_OK;
+}
+
+static int start(struct event_set *set)
+{
+    if (set->member_count == 0)
+        return papi_fail(PAPI_EINVAL, "set %d has no events to start", set->handle);
+
+    int result = event_set_complete(set);
+    if (result == PAPI_OK)
+        result = translate_result(set, tally_set_start(event_set_counters(set)));
+    set->was_started |= result == PAPI_OK;
+    return result;
+}
+
+static int run(struct event_set *set, enum operation operation, long long *values)
+{
+    int result = event_set_check_bound(set);
+
+    if (result < 0)
+        return result;
+    if (!values && (operation == READ || operation == ACCUMULATE))
+        return papi_fail(PAPI_EINVAL, "the array for the values is NULL");
+    if (operation == START)
+        return start(set);
+    if (set->was_started)
+        return translate_result(set, call_native(event_set_counters(set), operation, values));
+
+    /* Before its first start, a set has counted nothing. */
+    if (operation == READ)
+        memset(values, 0, set->member_count * sizeof *values);
+    return operation == STOP ? translate_result(set, TALLY_ESTOPPED) : PAPI_OK;
+}
+
+static NOINLINE int run_indirectly(int handle, long long *values, enum operation operation)
+{
+    CLAIMED claimed;
+    bool changes = operation == START || operation == STOP;
+    int result = handle_claim(&claimed, handle, changes ? CLAIM_TO_CHANGE : CLAIM_TO_READ);
+
+    return result < 0 ? result : run(claimed.set, operation, values);
+}
+
+static NOINLINE int finish_unusual(int result, struct slot *slot)
+{
+    result = translate_result(handle_set((int)(slot - slots)), result);
+    slot_release_direct(slot);
+    return result;
+}
+
+static ALWAYS_INLINE int dispatch(int handle, long long *values, enum operation operation)
+{
+    if (unlikely((unsigned)handle >= HANDLE_COUNT))
+        return run_indirectly(handle, values, operation);
+
+    struct slot *slot = &slots[handle];
+    if (!slot_try_claim_direct(slot))
+        return run_indirectly(handle, values, operation);
+
+    int result = call_native(slot->counters, operation, values);
+    if (unlikely(result != TALLY_EXACT))
+        return finish_unusual(result, slot);
+    slot_release_direct(slot);
+    return PAPI_OK;
+}
+
+int PAPI_start(int set)
+{
+    return dispatch(set, NULL, START);
+}
+
+int PAPI_read(int set, long long *values)
+{
+    return dispatch(set, values, READ);
+}
+
+int PAPI_accum(int set, long long *values)
+{
+    return dispatch(set, values, ACCUMULATE);
+}
+
+int PAPI_reset(int set)
+{
+    return dispatch(set, NULL, RESET);
+}
+
+int PAPI_stop(int set, long long *values)
+{
+    return dispatch(set, values, STOP);
+}
+
+int PAPI_read_ts(int set, long long *values, long long *cycles)
+{
+    if (!cycles)
+        return papi_fail_null("the place for the time");
+
+    int result = PAPI_read(set, values);
+    *cycles = PAPI_get_real_cyc();
+    return result;
+}

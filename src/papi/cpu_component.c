@@ -1,0 +1,110 @@
+#include "papi/cpu_component.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "os/pmu.h"
+#include "papi/codes.h"
+#include "papi/components.h"
+
+enum {
+    COUNTERS_MAX = 32
+};
+
+static bool opens(const char *event, enum tally_domain domain, bool *reads_in_user_space)
+{
+    struct tally_set_options options = { .size = sizeof options, .domain = domain };
+    struct tally_set *set;
+
+    if (tally_set_open(&set, event, &options) < 0)
+        return false;
+    if (reads_in_user_space)
+        *reads_in_user_space = tally_set_start(set) == 0 && tally_set_reads_in_user_space(set);
+    tally_set_close(set);
+    return true;
+}
+
+/* One event under several spellings takes a counter for each. */
+static int count_copies_that_fit(const char *name)
+{
+    struct tally_set_options options = { .size = sizeof options, .exact = true, .partial = true };
+    const struct tally_event *events[COUNTERS_MAX];
+    struct tally_set *set;
+    int count = 0;
+
+    for (int i = 0; i < COUNTERS_MAX; i++) {
+        char spelling[PAPI_MIN_STR_LEN];
+
+        snprintf(spelling, sizeof spelling, "%s:u=%0*d", name, i + 1, 1);
+        if (tally_event_find(&events[i], spelling) < 0)
+            return 0;
+    }
+    if (tally_set_open_events(&set, events, COUNTERS_MAX, &options) < 0)
+        return 0;
+    for (size_t i = 0; i < COUNTERS_MAX; i++)
+        count += tally_set_status(set, i) == 0;
+    tally_set_close(set);
+    tally_release_idle_counters();
+    return count;
+}
+
+int cpu_component_count_counters(void)
+{
+    static atomic_int known;
+
+    /* Some CPUs have a fixed counter for instructions, and none has one for branch misses. */
+    if (known == 0 && pmu_count_core_kinds() > 0)
+        known = count_copies_that_fit("branch-misses");
+    if (known == 0 && pmu_count_core_kinds() > 0)
+        known = count_copies_that_fit("instructions");
+    return known;
+}
+
+static int count_native_events(void)
+{
+    int code = PAPI_NATIVE_MASK;
+    int count = 0;
+
+    while (codes_step_native(&code, COMPONENT_CPU, count ? NATIVE_NEXT_EVENT : NATIVE_FIRST) == 0)
+        count++;
+    return count;
+}
+
+static int count_available_presets(void)
+{
+    int count = 0;
+
+    for (int code = PAPI_PRESET_MASK; code < PAPI_END; code++)
+        count += PAPI_query_event(code) == PAPI_OK;
+    return count;
+}
+
+void cpu_component_describe(PAPI_component_info_t *info)
+{
+    static struct pmu core;
+    struct utsname system;
+    bool reads_in_user_space = false;
+
+    if (uname(&system) == 0)
+        text_copy(info->kernel_version, sizeof info->kernel_version, system.release);
+    info->num_cntrs = cpu_component_count_counters();
+    info->num_mpx_cntrs = SET_EVENTS_MAX;
+    info->num_native_events = count_native_events();
+    info->num_preset_events = count_available_presets();
+    if (opens("page-faults:k", TALLY_DOMAIN_ALL, NULL))
+        info->available_domains = PAPI_DOM_USER | PAPI_DOM_KERNEL | PAPI_DOM_SUPERVISOR;
+    info->available_granularities = PAPI_GRN_THR | PAPI_GRN_PROC | PAPI_GRN_SYS | PAPI_GRN_SYS_CPU;
+    info->pmu_names[0] = "perf";
+    if (pmu_find(&core, "cpu") == 0)
+        info->pmu_names[1] = core.name;
+
+    opens("instructions", TALLY_DOMAIN_USER, &reads_in_user_space);
+    info->fast_counter_read = reads_in_user_space;
+    info->fast_real_timer = 1;
+    info->kernel_multiplex = 1;
+    info->attach = 1;
+    info->cntr_umasks = 1;
+    info->cpu = 1;
+    info->inherit = 1;
+}

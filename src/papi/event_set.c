@@ -1,0 +1,229 @@
+#include "papi/event_set.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "papi/components.h"
+#include "papi/errors.h"
+#include "papi/spares.h"
+#include "papi/threads.h"
+
+struct event_set *event_set_new(void)
+{
+    struct event_set *set = malloc(sizeof *set);
+
+    if (set)
+        *set = (struct event_set){ .component = NO_COMPONENT,
+                                   .settings = component_default_settings(COMPONENT_CPU) };
+    return set;
+}
+
+void event_set_free(struct event_set *set)
+{
+    free(set);
+}
+
+static void replace_counters(struct event_set *set, struct tally_set *counters)
+{
+    struct tally_set *old = event_set_counters(set);
+
+    set->was_started = false;
+    slots[set->handle].counters = counters;
+    tally_set_close(old);
+}
+
+static bool has_kind(const struct tally_set *counters, unsigned kinds)
+{
+    for (size_t i = 0, size = tally_set_size(counters); i < size; i++)
+        if (tally_event_kind(tally_set_event(counters, i)) & kinds)
+            return true;
+    return false;
+}
+
+/* Sets of one variety can use each other's counters. 0 for a set whose counters are its own. */
+static int variety_of(const struct set_settings *settings)
+{
+    if (settings->granularity != PAPI_GRN_THR || settings->attached_thread ||
+        settings->attached_cpu != NO_CPU || settings->inherits)
+        return 0;
+    return settings->domain * 2 + settings->is_multiplexed;
+}
+
+static void offer_as_spare(struct event_set *set)
+{
+    struct tally_set *counters = event_set_counters(set);
+    int variety = variety_of(&set->settings);
+
+    if (!counters || !variety || set->component != COMPONENT_CPU ||
+        set->thread != threads_caller_tid() || tally_set_is_running(counters) ||
+        has_kind(counters, TALLY_KIND_BREAKPOINT | TALLY_KIND_TRACEPOINT))
+        return;
+    set->was_started = false;
+    slots[set->handle].counters = NULL;
+    spares_keep(counters, variety);
+}
+
+void event_set_clear(struct event_set *set)
+{
+    bool is_multiplexed = set->settings.is_multiplexed;
+
+    offer_as_spare(set);
+    replace_counters(set, NULL);
+    free(set->members);
+    set->members = NULL;
+    set->member_count = 0;
+    set->component = NO_COMPONENT;
+    set->settings = component_default_settings(COMPONENT_CPU);
+    set->settings.is_multiplexed = is_multiplexed;
+}
+
+int event_set_claim_stopped(struct claimed *claimed, int handle)
+{
+    int result = handle_claim(claimed, handle, CLAIM_TO_CHANGE);
+
+    if (result == PAPI_OK && tally_set_is_running(event_set_counters(claimed->set)))
+        return papi_fail(PAPI_EISRUN, "stop set %d before changing it", handle);
+    return result;
+}
+
+int event_set_check_bound(const struct event_set *set)
+{
+    if (set->component != NO_COMPONENT)
+        return PAPI_OK;
+    return papi_fail(PAPI_ENOCMP,
+                     "add an event to set %d, or call PAPI_assign_eventset_component, first",
+                     set->handle);
+}
+
+int event_set_find(const struct event_set *set, int code)
+{
+    for (size_t i = 0; i < set->member_count; i++)
+        if (set->members[i].code == code)
+            return (int)i;
+    return -1;
+}
+
+struct native_options {
+    struct tally_set_options options;
+    char cpus[16];
+};
+
+static void translate(struct native_options *native, const struct set_settings *settings)
+{
+    struct tally_set_options *options = &native->options;
+    int cpu = settings->attached_cpu;
+
+    *options =
+        (struct tally_set_options){ .size = sizeof *options, .exact = !settings->is_multiplexed };
+    if (settings->domain & PAPI_DOM_KERNEL)
+        options->domain = settings->domain & PAPI_DOM_USER ? TALLY_DOMAIN_ALL : TALLY_DOMAIN_KERNEL;
+
+    if (cpu == NO_CPU && settings->granularity == PAPI_GRN_SYS)
+        cpu = sched_getcpu();
+    if (cpu != NO_CPU) {
+        snprintf(native->cpus, sizeof native->cpus, "%d", cpu);
+        options->cpus = native->cpus;
+    }
+    if (cpu != NO_CPU || settings->granularity == PAPI_GRN_SYS_CPU) {
+        options->target = TALLY_TARGET_CPUS;
+        return;
+    }
+    options->target =
+        settings->granularity == PAPI_GRN_PROC ? TALLY_TARGET_PROCESS : TALLY_TARGET_THREAD;
+    options->id = settings->attached_thread;
+    options->inherit = settings->inherits;
+}
+
+static int open_counters(struct event_set *set, int thread)
+{
+    const struct tally_event *events[SET_EVENTS_MAX];
+    struct native_options native;
+    struct tally_set *counters = NULL;
+
+    for (size_t i = 0; i < set->member_count; i++)
+        events[i] = set->members[i].event;
+    translate(&native, &set->settings);
+    if (native.options.target == TALLY_TARGET_THREAD && !native.options.id &&
+        thread != threads_caller_tid())
+        native.options.id = thread;
+
+    int result = tally_set_open_events(&counters, events, set->member_count, &native.options);
+    bool may_retry = result == TALLY_ESYSTEM;
+
+    if (may_retry)
+        spares_close_all();
+    /* A breakpoint takes its register when it is opened, so old and new may not fit together. */
+    if (result == TALLY_ECOUNTERS && has_kind(event_set_counters(set), TALLY_KIND_BREAKPOINT)) {
+        replace_counters(set, NULL);
+        may_retry = true;
+    }
+    if (may_retry)
+        result = tally_set_open_events(&counters, events, set->member_count, &native.options);
+    if (result < 0)
+        return papi_fail_native(result);
+    replace_counters(set, counters);
+    set->thread = thread;
+    return PAPI_OK;
+}
+
+/* Counters that work prove that their first few events can be counted. */
+static bool counters_cover_members(const struct event_set *set)
+{
+    for (size_t i = 0; i < set->member_count; i++)
+        if (tally_set_event(event_set_counters(set), i) != set->members[i].event)
+            return false;
+    return true;
+}
+
+int event_set_reopen(struct event_set *set)
+{
+    int variety = variety_of(&set->settings);
+    int caller = threads_caller_tid();
+
+    if (set->member_count == 0) {
+        replace_counters(set, NULL);
+        return PAPI_OK;
+    }
+    if (variety && set->member_count == 1 && !event_set_counters(set)) {
+        replace_counters(set, spares_take(set->members[0].event, variety));
+        set->thread = caller;
+    }
+    if (variety && !set->was_started && set->thread == caller && counters_cover_members(set))
+        return PAPI_OK;
+    return open_counters(set, caller);
+}
+
+int event_set_complete(struct event_set *set)
+{
+    if (tally_set_size(event_set_counters(set)) == set->member_count)
+        return PAPI_OK;
+    return open_counters(set, set->thread ? set->thread : threads_caller_tid());
+}
+
+int event_set_change_settings(struct event_set *set, struct set_settings settings)
+{
+    struct set_settings old = set->settings;
+
+    set->settings = settings;
+
+    int result = set->member_count ? open_counters(set, threads_caller_tid()) : PAPI_OK;
+    if (result < 0)
+        set->settings = old;
+    return result;
+}
+
+int event_set_try_event(const struct tally_event *event, int component)
+{
+    struct set_settings settings = component_default_settings(component);
+    struct native_options native;
+    struct tally_set *counters;
+
+    translate(&native, &settings);
+
+    int result = tally_set_open_events(&counters, &event, 1, &native.options);
+    if (result < 0)
+        return papi_fail_native(result);
+    tally_set_close(counters);
+    return PAPI_OK;
+}

@@ -1,0 +1,76 @@
+/* One of PAPI's event sets. A native set's events are fixed, so a change opens a new one in place
+ * of the old. If that fails, the old one is still there. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <tally/tally.h>
+
+#include "papi/handles.h"
+
+enum {
+    NO_COMPONENT = -1,
+    NO_CPU = -1,
+    SET_EVENTS_MAX = 384
+};
+
+struct set_settings {
+    int domain;
+    int granularity;
+    int attached_thread; /* or 0 */
+    int attached_cpu;
+    bool inherits;
+    bool is_multiplexed;
+};
+
+struct set_member {
+    int code;
+    const struct tally_event *event;
+};
+
+struct event_set {
+    int handle;
+    int component;
+    volatile bool is_changing;
+    bool was_started; /* with the counters that it has now */
+    int thread;       /* the one that last changed it, and that it counts by default */
+    struct set_settings settings;
+    struct set_member *members;
+    size_t member_count;
+};
+
+struct event_set *event_set_new(void);
+void event_set_free(struct event_set *set);
+
+/* Takes its events, counters and component away. It stays multiplexed, as in PAPI. */
+void event_set_clear(struct event_set *set);
+
+static inline struct tally_set *event_set_counters(const struct event_set *set)
+{
+    return slots[set->handle].counters;
+}
+
+static inline bool event_set_is_direct(const struct event_set *set)
+{
+    return set->was_started;
+}
+
+/* These return PAPI_OK, or an error with its sentence. */
+
+/* Claims a set in order to change it, which needs it stopped. */
+int event_set_claim_stopped(struct claimed *claimed, int handle);
+int event_set_check_bound(const struct event_set *set);
+
+/* Makes sure that the members can be counted together, with the settings that the set has now.
+ * The counters may then be a spare with more events, or none, until event_set_complete(). */
+int event_set_reopen(struct event_set *set);
+int event_set_complete(struct event_set *set);
+
+int event_set_change_settings(struct event_set *set, struct set_settings settings);
+
+/* The index of the member, or -1. */
+int event_set_find(const struct event_set *set, int code);
+
+/* Whether a new set of the event's component could count it. */
+int event_set_try_event(const struct tally_event *event, int component);

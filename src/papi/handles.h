@@ -1,0 +1,71 @@
+/* Event sets by their handles. A call claims the set's slot, so that misuse from several threads
+ * at once, or a shutdown under a reading thread, waits its turn rather than crashes. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include <tally/tally.h>
+
+#include "base/guest.h"
+#include "base/util.h"
+
+enum {
+    HANDLE_COUNT = 1 << 16
+};
+
+/* Any other state is the thread_token() of the thread that has claimed the slot. */
+enum slot_state {
+    SLOT_FREE,
+    SLOT_DIRECT, /* counting calls need nothing but `counters` */
+    SLOT_INDIRECT,
+};
+
+struct slot {
+    _Atomic uintptr_t state;
+    struct tally_set *counters; /* NULL while the set is empty */
+};
+
+extern __attribute__((visibility("hidden"))) struct slot slots[HANDLE_COUNT];
+
+static ALWAYS_INLINE bool slot_try_claim_direct(struct slot *slot)
+{
+    uintptr_t expected = SLOT_DIRECT;
+
+    return likely(atomic_compare_exchange_weak_explicit(
+        &slot->state, &expected, thread_token(), memory_order_acquire, memory_order_relaxed));
+}
+
+static ALWAYS_INLINE void slot_release_direct(struct slot *slot)
+{
+    atomic_store_explicit(&slot->state, SLOT_DIRECT, memory_order_release);
+}
+
+/* A claim on a set, for the length of a call. */
+struct claimed {
+    struct event_set *set;
+    bool is_nested; /* in a signal handler, inside another call on the same set */
+};
+
+enum claim_purpose {
+    CLAIM_TO_READ,
+    CLAIM_TO_CHANGE
+};
+
+/* PAPI_OK, or an error with its sentence. */
+int handle_claim(struct claimed *claimed, int handle, enum claim_purpose purpose);
+void handle_release(struct claimed *claimed);
+
+/* Declares a claim that ends with its scope. */
+#define CLAIMED __attribute__((cleanup(handle_release))) struct claimed
+
+/* For a slot that slot_try_claim_direct() has claimed. */
+struct event_set *handle_set(int handle);
+
+int handle_create(int *handle);
+
+/* Frees the set, and ends the claim. */
+void handle_destroy(struct claimed *claimed);
+
+void handles_destroy_all(void);
+void handles_after_fork(void);

@@ -1,0 +1,121 @@
+/* Init is only a version check: everything else starts on first use. */
+#include "papi/library.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include <tally/tally.h>
+
+#include "base/guest.h"
+#include "base/locks.h"
+#include "papi/components.h"
+#include "papi/errors.h"
+#include "papi/handles.h"
+#include "papi/spares.h"
+#include "papi/threads.h"
+
+static pthread_mutex_t locks[PAPI_LOCK_ID_COUNT] = { [0 ... PAPI_LOCK_ID_COUNT - 1] =
+                                                         PTHREAD_MUTEX_INITIALIZER };
+static atomic_int levels = PAPI_NOT_INITED;
+
+void papi_lock(enum papi_lock_id id)
+{
+    pthread_mutex_lock(&locks[id]);
+}
+
+void papi_unlock(enum papi_lock_id id)
+{
+    pthread_mutex_unlock(&locks[id]);
+}
+
+bool papi_is_ready(void)
+{
+    return levels & PAPI_LOW_LEVEL_INITED;
+}
+
+int papi_check_ready(void)
+{
+    return papi_is_ready() ? PAPI_OK : papi_fail(PAPI_ENOINIT, "call PAPI_library_init first");
+}
+
+void papi_note_level(int level)
+{
+    levels |= level;
+}
+
+int PAPI_is_initialized(void)
+{
+    return papi_is_ready() ? levels : PAPI_NOT_INITED;
+}
+
+static int initialise(void)
+{
+    if (getenv("PAPI_VERBOSE"))
+        PAPI_set_debug(PAPI_VERB_ECONT);
+    components_begin();
+
+    int result = threads_register_caller();
+    if (result == PAPI_OK)
+        levels = PAPI_LOW_LEVEL_INITED;
+    return result;
+}
+
+int PAPI_library_init(int version)
+{
+    GUEST_CALL;
+    int result = PAPI_OK;
+
+    if (PAPI_VERSION_MAJOR(version) != PAPI_VERSION_MAJOR(PAPI_VERSION) ||
+        PAPI_VERSION_MINOR(version) != PAPI_VERSION_MINOR(PAPI_VERSION))
+        return papi_fail(PAPI_EINVAL,
+                         "the program was built for PAPI %d.%d, but has loaded libpapi.so.%d.%d",
+                         PAPI_VERSION_MAJOR(version), PAPI_VERSION_MINOR(version),
+                         PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
+
+    papi_lock(PAPI_LOCK_LIFE);
+    if (!papi_is_ready())
+        result = initialise();
+    papi_unlock(PAPI_LOCK_LIFE);
+    return result < 0 ? result : PAPI_VER_CURRENT;
+}
+
+void PAPI_shutdown(void)
+{
+    GUEST_CALL;
+
+    papi_lock(PAPI_LOCK_LIFE);
+    if (papi_is_ready()) {
+        levels = PAPI_NOT_INITED;
+        handles_destroy_all();
+        spares_close_all();
+        threads_forget_all();
+        components_end();
+        tally_release_idle_counters();
+    }
+    papi_unlock(PAPI_LOCK_LIFE);
+}
+
+static void lock_all(void)
+{
+    for (int id = 0; id < PAPI_LOCK_ID_COUNT; id++)
+        papi_lock(id);
+}
+
+static void unlock_all(void)
+{
+    for (int id = 0; id < PAPI_LOCK_ID_COUNT; id++)
+        papi_unlock(id);
+}
+
+static void continue_in_child(void)
+{
+    unlock_all();
+    handles_after_fork();
+    spares_after_fork();
+    threads_after_fork();
+}
+
+AT_LOAD_CLIENTS static void guard_forks(void)
+{
+    pthread_atfork(lock_all, unlock_all, continue_in_child);
+}

@@ -1,0 +1,32 @@
+/* Whether the library is initialised, and its locks. */
+#pragma once
+
+#include <stdbool.h>
+
+/* fork() waits for all of these. Take them in this order. */
+enum papi_lock_id {
+    PAPI_LOCK_LIFE,    /* init and shutdown */
+    PAPI_LOCK_INFO,    /* what is known of components and the machine */
+    PAPI_LOCK_CODES,   /* the table of events' codes */
+    PAPI_LOCK_HANDLES, /* which handles are free */
+    PAPI_LOCK_THREADS, /* the list of threads */
+    PAPI_LOCK_ID_COUNT,
+};
+
+void papi_lock(enum papi_lock_id id);
+void papi_unlock(enum papi_lock_id id);
+
+bool papi_is_ready(void);
+
+/* PAPI_OK, or PAPI_ENOINIT with its sentence. */
+int papi_check_ready(void);
+
+/* Adds a PAPI_*_INITED bit, which lasts until shutdown. */
+void papi_note_level(int level);
+
+/* Ends a call that needs the library if it is not initialised. */
+#define REQUIRE_INIT()                                                                             \
+    do {                                                                                           \
+        if (!papi_is_ready())                                                                      \
+            return papi_check_ready();                                                             \
+    } while (0)
