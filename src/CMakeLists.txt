@@ -1,0 +1,107 @@
+include(CheckCCompilerFlag)
+
+include_directories(${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+
+# A call between the libraries is one jump, and an atomic operation no call at all.
+add_compile_options(-fno-plt -fno-semantic-interposition)
+check_c_compiler_flag(-mno-outline-atomics HAS_INLINE_ATOMICS)
+if(HAS_INLINE_ATOMICS AND CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-mno-outline-atomics)
+endif()
+
+# Symbols are bound at load, not inside a measurement. Threads and fork handlers outlive dlclose().
+function(tally_link_library target version_script)
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/${version_script})
+  target_link_options(${target} PRIVATE LINKER:-z,now LINKER:-z,nodelete
+                      LINKER:--version-script=${script})
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${script})
+  install(TARGETS ${target})
+endfunction()
+
+# ---- Tables ----
+
+function(tally_compile_table output)
+  string(REPLACE ";" "|" inputs "${ARGN}")
+  set(script ${PROJECT_SOURCE_DIR}/cmake/tsv-to-c.cmake)
+  add_custom_command(OUTPUT ${output} DEPENDS ${ARGN} ${script} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DINPUTS=${inputs} -P ${script})
+endfunction()
+
+file(GLOB cpu_tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/cpus/*.tsv)
+tally_compile_table(cpus.inc ${cpu_tables})
+tally_compile_table(presets.inc ${PROJECT_SOURCE_DIR}/data/presets.tsv)
+add_custom_target(tally_tables DEPENDS cpus.inc presets.inc)
+
+# ---- Helpers that the libraries and the command each link a private copy of ----
+
+add_library(tally_support STATIC
+  base/array.c base/escape.c base/loader.c base/names.c base/table.c base/text.c
+  os/access.c os/cgroup.c os/cpus.c os/files.c os/machine.c os/perf.c os/pmu.c os/tasks.c
+  os/tracefs.c)
+target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# ---- libtally ----
+
+add_library(tally_objects OBJECT
+  base/error.c base/locks.c
+  count/fast_path.c count/names.c count/options.c count/pool.c count/set.c count/window.c
+  events/catalog.c events/derive.c events/formula.c events/presets.c events/suggest.c
+  sources/source.c sources/target.c
+  sources/perf/breakpoint.c sources/perf/generic.c sources/perf/group.c
+  sources/perf/perf_source.c sources/perf/pfm.c sources/perf/pmu_event.c sources/perf/refusal.c
+  sources/perf/spec.c sources/perf/target_meter.c sources/perf/thread_counters.c
+  sources/perf/thread_meter.c sources/perf/tracepoint.c
+  sources/rusage/accounts.c sources/rusage/rusage_source.c)
+target_include_directories(tally_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
+add_dependencies(tally_objects tally_tables)
+
+add_library(tally SHARED $<TARGET_OBJECTS:tally_objects>)
+target_include_directories(tally INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(tally PRIVATE tally_support)
+set_target_properties(tally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+tally_link_library(tally count/tally.map)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tally TYPE INCLUDE)
+
+# ---- libpapi, once for each of PAPI's binary interfaces ----
+
+set(papi_sources
+  papi/codes.c papi/components.c papi/counting.c papi/cpu_component.c papi/errors.c
+  papi/event_calls.c papi/event_set.c papi/handles.c papi/hardware.c papi/library.c
+  papi/options.c papi/preset_table.c papi/process_info.c papi/set_calls.c papi/spares.c
+  papi/threads.c papi/timers.c)
+
+# These calls are a few instructions long, and a frame pointer would add three.
+if(NOT TALLY_SANITIZE)
+  set_source_files_properties(papi/counting.c PROPERTIES COMPILE_OPTIONS -fomit-frame-pointer)
+endif()
+
+function(tally_add_papi major minor)
+  set(target papi-${major}.${minor})
+  add_library(${target} SHARED ${papi_sources})
+  target_compile_definitions(${target} PUBLIC TALLY_PAPI_ABI=${major}0${minor})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include/papi)
+  target_link_libraries(${target} PRIVATE tally tally_support)
+  # The file is named by its soname, as several share the name libpapi.so.
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME papi SUFFIX .so.${major}.${minor})
+  add_dependencies(${target} tally_tables)
+  tally_link_library(${target} papi/papi.map)
+endfunction()
+
+tally_add_papi(7 0)
+tally_add_papi(7 2)
+
+set(papi_link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libpapi.so)
+add_custom_command(TARGET papi-7.2 POST_BUILD BYPRODUCTS ${papi_link}
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink libpapi.so.7.2 ${papi_link})
+install(FILES ${papi_link} TYPE LIB)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/papi/ TYPE INCLUDE)
+
+# ---- The command ----
+
+add_executable(tally_command
+  cli/availability.c cli/doctor.c cli/list.c cli/main.c cli/ratios.c cli/results.c cli/stat.c
+  cli/stat_data.c cli/stat_options.c cli/stat_table.c cli/workload.c)
+target_link_libraries(tally_command PRIVATE tally tally_support m)
+set_target_properties(tally_command PROPERTIES OUTPUT_NAME tally)
+install(TARGETS tally_command)

@@ -1,0 +1,91 @@
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <tally/tally.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} subcommands[] = {
+    { "stat", stat_main, "count events while a command runs" },
+    { "list", list_main, "show the events that can be counted here" },
+    { "doctor", doctor_main, "say what this machine cannot count, and how to fix that" },
+};
+
+int complain(const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fputs("tally: ", stderr);
+    write_printable(stderr, text);
+    fputc('\n', stderr);
+    return EXIT_TALLY_FAILED;
+}
+
+int complain_of_option(int letter, char **argv)
+{
+    if (letter == ':')
+        return complain("%s needs a value", argv[optind - 1]);
+    if (optopt > 0 && optopt < 128)
+        return complain("there is no option -%c; see tally %s --help", optopt, argv[0]);
+    return complain("there is no option %.100s; see tally %s --help", argv[optind - 1], argv[0]);
+}
+
+int finish_output(FILE *out, const char *name)
+{
+    bool has_failed = ferror(out);
+
+    has_failed |= (out == stderr || out == stdout ? fflush(out) : fclose(out)) != 0;
+    return has_failed ? complain("cannot write to %s: %s", name, strerror(errno)) : 0;
+}
+
+void *must_have(void *allocation)
+{
+    if (!allocation)
+        exit(complain("out of memory"));
+    return allocation;
+}
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: tally SUBCOMMAND [OPTION]...\n\n", out);
+    for (size_t i = 0; i < LENGTH(subcommands); i++)
+        fprintf(out, "  %-8s %s\n", subcommands[i].name, subcommands[i].summary);
+    fputs("\nEach has its own --help. For a start: tally stat -- ls\n", out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_TALLY_FAILED;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_usage(stdout);
+        return finish_output(stdout, "standard output");
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("tally %s\n", tally_version());
+        return finish_output(stdout, "standard output");
+    }
+    for (size_t i = 0; i < LENGTH(subcommands); i++)
+        if (strcmp(argv[1], subcommands[i].name) == 0)
+            return subcommands[i].run(argc - 1, argv + 1);
+    for (size_t i = 0; i < LENGTH(subcommands); i++)
+        if (text_distance(argv[1], subcommands[i].name) <= 2)
+            return complain("there is no subcommand '%s'; did you mean %s?", argv[1],
+                            subcommands[i].name);
+    return complain("there is no subcommand '%.100s'; see tally --help", argv[1]);
+}
