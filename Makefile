@@ -1,0 +1,68 @@
+# Shortcuts around CMake. Everything is built under build/.
+#   make          the library and the command, in build/native/{lib,bin}
+#   make demo     counts an example, from outside and from within
+#   make test     natively, under the sanitizers, and in the PMU test bed
+#   make lint     clang-format, clang-tidy and shellcheck
+#   make bench    what each call costs, beside PAPI and the raw system calls
+
+JOBS ?= $(shell nproc)
+WERROR ?= OFF
+CONFIGURE = cmake >/dev/null -S . -B build/$@ -DTALLY_WERROR=$(WERROR) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
+BUILD = cmake --build build/$@ --parallel $(JOBS) -- --no-print-directory -s
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
+
+# The sanitizers of gcc 12 and 13 cannot cope with the address randomisation of newer kernels.
+FIXED_LAYOUT = $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+.PHONY: native asan tsan arm64 demo test test-host test-bed lint bench clean
+.NOTPARALLEL:
+
+native:
+	$(CONFIGURE)
+	$(BUILD)
+
+asan:
+	$(CONFIGURE) -DTALLY_SANITIZE=address,undefined
+	$(BUILD)
+
+tsan:
+	$(CONFIGURE) -DTALLY_SANITIZE=thread
+	$(BUILD)
+
+arm64:
+	$(CONFIGURE) -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux-gnu.cmake --no-warn-unused-cli \
+		-DCMAKE_SYSROOT="$$(tests/pmu-vm --with libcmocka-dev --sysroot)"
+	$(BUILD)
+
+demo:
+	@scripts/install-packages build
+	@$(MAKE) -s native >/dev/null
+	build/native/bin/example_count
+	build/native/bin/example_count_papi
+	build/native/bin/tally stat -- build/native/bin/example_count
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) --no-print-directory test-host
+	@if tests/pmu-vm --check; then $(MAKE) --no-print-directory test-bed; else test -z "$$CI"; fi
+
+test-host: native asan tsan
+	cd build/native && $(CTEST)
+	cd build/asan && $(FIXED_LAYOUT) $(CTEST)
+	cd build/tsan && $(FIXED_LAYOUT) $(CTEST)
+
+test-bed: arm64
+	cd build/arm64 && $(CTEST)
+
+lint:
+	@scripts/install-packages build test lint
+	@$(MAKE) -s native
+	scripts/lint build/native
+
+bench:
+	@scripts/install-packages build test bench
+	@$(MAKE) -s native arm64
+	bench/run build/native build/arm64
+
+clean:
+	rm -rf build

@@ -1,0 +1,5 @@
+add_executable(cost cost.c bare.c native.c papi.c)
+target_include_directories(cost PRIVATE ${PROJECT_SOURCE_DIR}/include/papi
+                                        ${PROJECT_SOURCE_DIR}/tests/support)
+target_link_libraries(cost PRIVATE tally ${CMAKE_DL_LIBS})
+target_link_options(cost PRIVATE LINKER:-z,now)

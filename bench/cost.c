@@ -1,0 +1,236 @@
+/* cost instructions|time TALLY_LIBPAPI ORIGINAL_LIBPAPI: what each call costs for two events.
+ *
+ * "instructions" is for the test bed. It counts hardware events, and measures with a counter of
+ * the whole CPU, so the kernel's share is included. "time" counts software events, in nanoseconds.
+ * Each contender runs in fresh processes, in turns. The status is 1 if a target is missed. */
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "contender.h"
+#include "loop.h"
+
+enum {
+    SAMPLES = 101,
+    PROCESSES_MAX = 21,
+    TIMED_BATCH = 100,
+    BIAS_TURNS = 1000000
+};
+enum {
+    BARE,
+    NATIVE,
+    OUR_PAPI,
+    THEIR_PAPI,
+    CONTENDER_COUNT
+};
+enum {
+    READ,
+    ACCUMULATE,
+    START_STOP,
+    BIAS,
+    REGION,
+    SET_LIFE,
+    FIRST_COUNT,
+    FIGURE_COUNT
+};
+
+static const struct {
+    const char *name;
+    double target; /* in instructions, through PAPI's calls */
+} figures[FIGURE_COUNT] = {
+    [READ] = { "read", 100 },
+    [ACCUMULATE] = { "accumulate", 120 },
+    [START_STOP] = { "start + stop", 250 },
+    [BIAS] = { "added to the count", 80 },
+    [REGION] = { "region", 450 },
+    [SET_LIFE] = { "a set's whole life", 5000 },
+    [FIRST_COUNT] = { "init to first count", 1000000 },
+};
+
+static const double READ_RATIO_TARGET = 1.05;
+
+int counts_hardware;
+long long counts[2];
+
+static const struct contender *contender;
+static int meter;
+
+void give_up(void)
+{
+    _exit(1);
+}
+
+static double read_meter(void)
+{
+    struct timespec now;
+    long long count;
+
+    if (counts_hardware) {
+        MUST(read(meter, &count, sizeof count));
+        return (double)count;
+    }
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static int compare(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+static double median(double *samples, size_t count)
+{
+    qsort(samples, count, sizeof *samples, compare);
+    return samples[count / 2];
+}
+
+static void nothing(void)
+{
+}
+
+/* Not inlined, so that every operation is measured by the same instructions. */
+static __attribute__((noinline)) double sample(void (*volatile operation)(void), int repeats)
+{
+    double before = read_meter();
+
+    for (int i = 0; i < repeats; i++)
+        operation();
+    return (read_meter() - before) / repeats;
+}
+
+static double measure(void (*operation)(void))
+{
+    double samples[SAMPLES];
+    double baseline[SAMPLES];
+
+    for (size_t i = 0; i < SAMPLES; i++) {
+        samples[i] = sample(operation, counts_hardware ? 1 : TIMED_BATCH);
+        baseline[i] = sample(nothing, counts_hardware ? 1 : TIMED_BATCH);
+    }
+    return median(samples, SAMPLES) - median(baseline, SAMPLES);
+}
+
+static void start_stop(void)
+{
+    contender->start();
+    contender->stop();
+}
+
+static void first_count(void)
+{
+    contender->initialise();
+    contender->open();
+    start_stop();
+}
+
+static void set_life(void)
+{
+    contender->open();
+    start_stop();
+    contender->close();
+}
+
+static void measure_all(double *results)
+{
+    struct perf_event_attr attr = { .size = sizeof attr, .config = PERF_COUNT_HW_INSTRUCTIONS };
+
+    if (counts_hardware)
+        MUST(meter = (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0));
+    results[FIRST_COUNT] = sample(first_count, 1);
+    results[START_STOP] = measure(start_stop);
+    if (counts_hardware) {
+        contender->start();
+        run_loop(BIAS_TURNS);
+        contender->stop();
+        results[BIAS] = (double)(counts[0] - 2LL * BIAS_TURNS);
+    }
+    contender->start();
+    results[READ] = measure(contender->read);
+    results[ACCUMULATE] = measure(contender->accumulate);
+    contender->stop();
+    contender->close();
+    results[SET_LIFE] = measure(set_life);
+    if (contender->region)
+        results[REGION] = measure(contender->region);
+}
+
+static void measure_in_child(double *results, int which, char **libraries)
+{
+    static const struct contender *const contenders[] = { &bare_contender, &native_contender,
+                                                          &papi_contender, &papi_contender };
+
+    if (fork() == 0) {
+        contender = contenders[which];
+        if (contender->load)
+            contender->load(libraries[which - OUR_PAPI]);
+        measure_all(results);
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+static bool report(double (*costs)[FIGURE_COUNT])
+{
+    bool meets_targets = true;
+
+    printf("%-20s %12s %12s %12s %12s %12s\n", counts_hardware ? "instructions" : "nanoseconds",
+           "system calls", "Tally", "Tally's PAPI", "PAPI", counts_hardware ? "target" : "");
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        double ours = costs[OUR_PAPI][figure];
+
+        printf("%-20s", figures[figure].name);
+        for (int which = 0; which < CONTENDER_COUNT; which++)
+            printf(costs[which][figure] > 0 ? " %12.0f" : "            -", costs[which][figure]);
+        printf(counts_hardware ? " %12.0f\n" : "\n", figures[figure].target);
+        meets_targets &= !counts_hardware || (ours > 0 && ours <= figures[figure].target);
+    }
+    for (int which = NATIVE; which <= OUR_PAPI && !counts_hardware; which++) {
+        double ratio = costs[which][READ] / costs[BARE][READ];
+
+        printf("a read through %s is %.3f times a bare one (target %.2f)\n",
+               which == NATIVE ? "Tally" : "Tally's PAPI", ratio, READ_RATIO_TARGET);
+        meets_targets &= ratio > 0 && ratio <= READ_RATIO_TARGET;
+    }
+    puts(meets_targets ? "all within target" : "a target is missed");
+    return meets_targets;
+}
+
+int main(int argc, char **argv)
+{
+    double(*results)[CONTENDER_COUNT][FIGURE_COUNT] =
+        mmap(NULL, PROCESSES_MAX * sizeof *results, PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    double costs[CONTENDER_COUNT][FIGURE_COUNT];
+    cpu_set_t one_cpu;
+
+    if (argc != 4 || results == MAP_FAILED) {
+        fputs("usage: cost instructions|time TALLY_LIBPAPI ORIGINAL_LIBPAPI\n", stderr);
+        return 2;
+    }
+    counts_hardware = strcmp(argv[1], "instructions") == 0;
+    CPU_ZERO(&one_cpu);
+    CPU_SET((size_t)sched_getcpu(), &one_cpu);
+    sched_setaffinity(0, sizeof one_cpu, &one_cpu);
+
+    size_t processes = counts_hardware ? 3 : PROCESSES_MAX;
+    for (size_t turn = 0; turn < processes; turn++)
+        for (int which = 0; which < CONTENDER_COUNT; which++)
+            measure_in_child(results[turn][which], which, argv + 2);
+    for (int cell = 0; cell < CONTENDER_COUNT * FIGURE_COUNT; cell++) {
+        double samples[PROCESSES_MAX];
+
+        for (size_t turn = 0; turn < processes; turn++)
+            samples[turn] = results[turn][cell / FIGURE_COUNT][cell % FIGURE_COUNT];
+        costs[cell / FIGURE_COUNT][cell % FIGURE_COUNT] = median(samples, processes);
+    }
+    return !report(costs);
+}

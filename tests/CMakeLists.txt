@@ -1,0 +1,106 @@
+find_library(CMOCKA_LIBRARY cmocka)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+if(NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE_DIR)
+  message(STATUS "The tests are off: cmocka was not found")
+  return()
+endif()
+
+add_library(test_support STATIC support/support.c)
+target_include_directories(test_support PUBLIC support ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_support PUBLIC tally ${CMOCKA_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+if(TALLY_SANITIZE)
+  target_compile_definitions(test_support PUBLIC WITH_SANITIZER)
+endif()
+
+# program(NAME SOURCE... [LIBRARIES ...])
+function(program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LIBRARIES)
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE test_support ${arg_LIBRARIES})
+  # Lazy binding would add to the counts.
+  target_link_options(${name} PRIVATE LINKER:-z,now)
+endfunction()
+
+# check(NAME COMMAND [WITH PACKAGE...]): a shell line, run beside bin/ and cli/. A cross build runs
+# it in the test bed, with the Debian packages named.
+function(check name command)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" WITH)
+  list(TRANSFORM arg_WITH PREPEND "--with;")
+  if(CMAKE_CROSSCOMPILING)
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/in-testbed ${PROJECT_BINARY_DIR}
+                                  ${arg_WITH} "${command}")
+  else()
+    string(REPLACE "cli/" "\"$SCRIPTS\"/" command "${command}")
+    add_test(NAME ${name} COMMAND sh -c "${command}" WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+  endif()
+  set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set(environment TALLY=${bin}/tally LOAD=${bin}/load WITHOUT_PERF=${bin}/without_perf
+                  SCRIPTS=${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+                                          ENVIRONMENT "${environment}")
+endfunction()
+
+program(load support/load.c)
+program(without_perf support/without_perf.c)
+
+# ---- The native API ----
+
+foreach(name windows targets misuse root)
+  program(test_${name} native/test_${name}.c)
+  check(${name} bin/test_${name})
+endforeach()
+check(windows.forbidden "bin/without_perf 13 bin/test_windows")
+check(targets.forbidden "bin/test_targets forbidden")
+
+program(test_names native/test_names.c support/fake_kernel.c)
+check(names bin/test_names)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  program(test_rdpmc native/test_rdpmc.c support/fake_kernel.c)
+  check(rdpmc bin/test_rdpmc)
+endif()
+
+program(test_pmu native/test_pmu.c)
+program(test_valgrind native/test_valgrind.c support/fake_kernel.c)
+set(memcheck "valgrind -q --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite")
+if(CMAKE_CROSSCOMPILING)
+  check(pmu bin/test_pmu)
+  check(as_user "su user -c 'bin/test_windows && bin/test_targets && bin/test_misuse'")
+elseif(NOT TALLY_SANITIZE)
+  check(valgrind "${memcheck} bin/test_valgrind")
+endif()
+
+# ---- PAPI ----
+
+foreach(name core)
+  program(test_${name} papi/test_${name}.c LIBRARIES papi-7.2)
+  check(papi.${name} bin/test_${name})
+endforeach()
+
+foreach(version 7.0 7.2)
+  set(table ${CMAKE_CURRENT_SOURCE_DIR}/papi/abi/${version}.tsv)
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/papi/abi.cmake)
+  add_custom_command(OUTPUT abi-${version}.inc DEPENDS ${table} ${script} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DTABLE=${table} -DOUTPUT=abi-${version}.inc -P ${script})
+  program(test_abi-${version} papi/test_abi.c abi-${version}.inc LIBRARIES papi-${version})
+  target_include_directories(test_abi-${version} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_definitions(test_abi-${version} PRIVATE ABI_FACTS="abi-${version}.inc")
+  check(papi.abi-${version} bin/test_abi-${version})
+endforeach()
+
+# ---- The examples ----
+
+check(examples "bin/example_count | grep '^[1-9]' && bin/example_count_papi | grep '^[1-9]'")
+
+# ---- The command ----
+
+check(stat cli/stat.sh)
+check(stat.forbidden "cli/stat.sh forbidden")
+check(list cli/list.sh)
+check(doctor cli/doctor.sh)
+if(CMAKE_CROSSCOMPILING)
+  check(stat.pmu cli/pmu.sh)
+  check(versus_perf "cli/versus_perf.sh pmu" WITH linux-perf)
+elseif(NOT TALLY_SANITIZE)
+  check(versus_perf cli/versus_perf.sh)
+endif()

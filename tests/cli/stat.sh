@@ -1,0 +1,105 @@
+#!/bin/sh
+# tally stat. With the argument "forbidden", the counts must come from the kernel's accounting.
+if [ "${1-}" = forbidden ]; then
+    exec "$WITHOUT_PERF" 1 sh "$0"
+fi
+. "$(dirname "$0")/common.sh"
+
+stat_json() { run "$TALLY" stat --json "$@"; }
+
+# The command, its threads and its children are counted; tally is not.
+stat_json -e page-faults -- "$LOAD"
+base=$(value_of err 0)
+stat_json -e Page-Faults,task-clock -e cs -- "$LOAD" faults=10000 thread=20000 child=40000 naps=30 spin=50
+check json err '[.events[].name] == ["Page-Faults", "task-clock", "cs"]'
+check json err '[.events[].unit] == ["", "ns", ""] and all(.events[]; .running == 1 and (.estimated | not))'
+check between "$(value_of err 0)" $((base + 69900)) $((base + 72000))
+check between "$(value_of err 1)" 50000000 20000000000
+check between "$(value_of err 2)" 30 5000
+
+# So is a child that outlives its parent.
+stat_json -e page-faults -- sh -c "(\"$LOAD\" faults=50000 && : >done &); until [ -e done ]; do sleep 0.1; done"
+check between "$(value_of err 0)" 50000 200000
+
+# The command's streams, status, signals and limits are its own.
+run "$TALLY" stat -o counts -- sh -c 'echo to-out; echo to-err >&2; exit 7'
+check exits 7
+check [ "$(cat out err)" = "$(printf 'to-out\nto-err')" ]
+check has counts "CPUs busy"
+check has counts "s elapsed"
+run "$TALLY" stat sh -c 'kill -TERM $$'
+check exits 143
+check has err page-faults
+describe='grep -E "^Sig(Blk|Ign)" /proc/self/status; ulimit -n; ls /proc/self/fd'
+run sh -c "$describe"
+mv out expected
+run "$TALLY" stat -o counts sh -c "$describe"
+check cmp out expected
+run "$TALLY" stat -- no-such-command
+check exits 127
+check has err "cannot run no-such-command"
+check lacks err page-faults
+run "$TALLY" stat -- /dev/null
+check exits 126
+
+# A signal for tally goes to the command, and the counts are still printed.
+run "$TALLY" stat -e task-clock sh -c 'trap "exit 9" TERM; (kill -TERM $PPID); for _ in 1 2 3 4 5 6 7 8; do sleep 1; done'
+check exits 9
+check has err task-clock
+
+# Repeats, intervals and CSV.
+stat_json -r 3 -e page-faults -- "$LOAD" faults=10000
+check json err '.runs == 3 and .events[0].stddev < 500'
+check between "$(value_of err 0)" $((base + 9900)) $((base + 10500))
+run "$TALLY" stat -r 2 -e page-faults true
+check has err "+-"
+stat_json -I 20 -e page-faults -- "$LOAD" faults=10000 naps=100 faults=10000
+check jq -es 'length >= 4 and (map(.time) | . == sort)' err
+check between "$(jq -s 'map(.events[0].value) | add' err)" $((base + 19900)) $((base + 20500))
+run "$TALLY" stat -I 20 --csv -e page-faults -- "$LOAD" naps=50
+check [ "$(grep -c '^time,name,value' err)" = 1 ]
+run "$TALLY" stat --csv -o - -e task-clock,duration_time true
+check grep -E '^task-clock,[0-9]+,ns,1,false,,' out
+check [ "$(head -n 1 out)" = name,value,unit,running,estimated,stddev,note ]
+
+# A process that is running already, until it ends.
+mkfifo go
+sh -c "read -r _ <go; exec \"$LOAD\" faults=30000 thread=30000 naps=200" &
+target=$!
+(sleep 1 && echo >go) &
+stat_json -p "$target" -e page-faults
+check exits 0
+check between "$(value_of err 0)" 60000 $((base + 62000))
+wait
+
+# What was not measured is not 0.
+stat_json -e PAPI_FNV_INS,page-faults true
+check exits 0
+check json err '.events[0] | .value == null and .running == 0 and (.reason | length > 20)'
+run "$TALLY" stat -e PAPI_FNV_INS,page-faults true
+check grep -E 'not counted +PAPI_FNV_INS' err
+run "$TALLY" stat --csv -e PAPI_FNV_INS,page-faults true
+check grep '^PAPI_FNV_INS,,,0,' err
+
+# Mistakes are refused before the command runs or a file is emptied.
+echo precious >kept
+refuses "did you mean page-faults?" stat -o kept -e page-fualts touch ran
+refuses "cannot count 'PAPI_FNV_INS'" stat -e PAPI_FNV_INS touch ran
+refuses "cannot write to no/such" stat -o no/such touch ran
+check has kept precious
+check [ ! -e ran ]
+refuses "cannot write to /dev/full" stat -o /dev/full true
+refuses "name a command" stat
+refuses "no running process or thread 999999999" stat -p 999999999
+refuses "whole number" stat -r 0 true
+refuses "whole number" stat -I 1s true
+refuses "does not go with" stat -p 1 -a
+refuses "needs a value" stat -e
+refuses "no option --frobnicate" stat --frobnicate true
+refuses "did you mean stat?" stats true
+
+# Text stays text.
+run "$TALLY" stat true "$(printf '\033[2J')"
+check lacks err "$(printf '\033')"
+
+finish
