@@ -16,13 +16,11 @@
 #include <unistd.h>
 
 #include "contender.h"
-#include "loop.h"
 
 enum {
     SAMPLES = 101,
     PROCESSES_MAX = 21,
-    TIMED_BATCH = 100,
-    BIAS_TURNS = 1000000
+    TIMED_BATCH = 100
 };
 enum {
     BARE,
@@ -148,9 +146,7 @@ static void measure_all(double *results)
     results[FIRST_COUNT] = sample(first_count, 1);
     results[START_STOP] = measure(start_stop);
     if (counts_hardware) {
-        contender->start();
-        run_loop(BIAS_TURNS);
-        contender->stop();
+        contender->count_loop();
         results[BIAS] = (double)(counts[0] - 2LL * BIAS_TURNS);
     }
     contender->start();

@@ -44,7 +44,9 @@ target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(tally_objects OBJECT
   base/error.c base/locks.c
-  count/fast_path.c count/names.c count/options.c count/pool.c count/set.c count/window.c
+  count/fast_path.c count/names.c count/options.c count/overflow.c
+  count/overflow_signal.c count/pool.c count/region_log.c count/region_thread.c
+  count/region_visit.c count/regions.c count/set.c count/window.c
   events/catalog.c events/derive.c events/formula.c events/presets.c events/suggest.c
   sources/source.c sources/target.c
   sources/perf/breakpoint.c sources/perf/generic.c sources/perf/group.c

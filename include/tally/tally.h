@@ -191,6 +191,79 @@ const char *tally_set_source(const struct tally_set *set, size_t index);
  * Valid until the set is closed. */
 const char *tally_set_note(const struct tally_set *set, size_t index);
 
+/* ---- Overflow ---- */
+
+struct tally_overflow {
+    size_t index;   /* of the event */
+    uint64_t times; /* how many periods have passed: more than one if the signal was late */
+    void *address;  /* of the interrupted instruction */
+    void *ucontext;
+};
+
+/* Runs in a signal handler on the thread that started the set, with the set's counters paused.
+ * It may read or stop the set. If it returns false, the overflow is offered again next time. */
+typedef bool tally_overflow_handler(const struct tally_overflow *overflow, void *context);
+
+/* Calls `handler` each time that event i has counted periods[i] more since the start. A period of 0
+ * leaves an event out, and NULL for `periods` turns overflow off. The set must be stopped, and
+ * loses its last window; from then on its reads are system calls.
+ *
+ * With `poll_ns` 0 the counter itself interrupts, where it can. Otherwise the set is looked at
+ * after every `poll_ns` of the thread's CPU time. */
+int tally_set_on_overflow(struct tally_set *set, const uint64_t *periods, uint64_t poll_ns,
+                          tally_overflow_handler *handler, void *context);
+
+/* The signal that overflow uses, or would use: SIGURG, SIGSTKFLT or SIGPWR, whichever the program
+ * has left alone. It is given back when no set needs it. */
+int tally_overflow_signal(void);
+
+/* ---- Regions ---- */
+
+struct tally_region_options {
+    size_t size;              /* sizeof(struct tally_region_options) */
+    const bool *absolute;     /* for each event: record its total at the end, not the difference */
+    const char *spill_folder; /* for the nameless file that keeps memory flat; default $TMPDIR */
+    bool exact;               /* as for a set */
+    bool reserved[7];
+};
+
+/* Chooses what regions count besides time, once, before the first one. `options` may be NULL. */
+int tally_regions_count(const struct tally_event *const *events, size_t count,
+                        const struct tally_region_options *options);
+
+/* Regions nest, each on its own thread. An end names the innermost region that is open; any other
+ * is an error and changes nothing. A read notes the counts so far of an open region. */
+int tally_region_begin(const char *name);
+int tally_region_read(const char *name);
+int tally_region_end(const char *name);
+
+/* Gives this thread's counters up until its next region. No region may be open. */
+int tally_regions_pause(void);
+
+struct tally_region_reading {
+    uint64_t elapsed_ns;
+    const int64_t *counts; /* TALLY_NO_COUNT for an event that was not measured */
+};
+
+struct tally_region {
+    const char *name;
+    size_t thread;   /* threads are numbered from 0, by their first region */
+    uint64_t number; /* and so are each thread's regions, by their beginning */
+    int64_t parent;  /* the number of the enclosing region, or -1 */
+    bool has_ended;  /* if not, `total` is empty */
+    struct tally_region_reading total;
+    const struct tally_region_reading *reads;
+    size_t read_count;
+};
+
+typedef int tally_region_visitor(const struct tally_region *region, void *context);
+
+/* Visits every region of this process so far, by thread and number. A forked child starts with
+ * none. Returns 0, an error, or the visitor's first result other than 0. */
+int tally_regions_visit(tally_region_visitor *visit, void *context);
+
+/* ---- Resources ---- */
+
 /* A thread keeps the counters of its last few closed sets, to open the same set again at next to
  * no cost. This closes them, for every thread. */
 void tally_release_idle_counters(void);

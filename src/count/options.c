@@ -29,12 +29,19 @@ static const char *find_fault(const struct tally_set_options *options)
     return NULL;
 }
 
-static bool has_zero_tail(const struct tally_set_options *given)
+int options_take_sized(void *known, size_t known_size, const void *given)
 {
-    for (size_t i = sizeof *given; i < given->size; i++)
+    size_t size;
+
+    memcpy(&size, given, sizeof size);
+    if (size < sizeof size || size > OPTIONS_SIZE_MAX)
+        return fail(TALLY_EINVAL, "cannot use the options: set options.size to sizeof options");
+    for (size_t i = known_size; i < size; i++)
         if (((const char *)given)[i])
-            return false;
-    return true;
+            return fail(TALLY_EINVAL, "cannot use the options: one needs a newer Tally than %s",
+                        tally_version());
+    memcpy(known, given, MIN(size, known_size));
+    return 0;
 }
 
 static bool copy_string(const char **copy, const char *text)
@@ -46,16 +53,10 @@ static bool copy_string(const char **copy, const char *text)
 int options_copy(struct tally_set_options *copy, const struct tally_set_options *given)
 {
     struct tally_set_options known = { 0 };
+    int result = given ? options_take_sized(&known, sizeof known, given) : 0;
 
-    if (!given)
-        return 0;
-    if (given->size < offsetof(struct tally_set_options, reserved) ||
-        given->size > OPTIONS_SIZE_MAX)
-        return fail(TALLY_EINVAL, "cannot open a set: set options.size to sizeof options");
-    if (!has_zero_tail(given))
-        return fail(TALLY_EINVAL, "cannot open a set: an option needs a newer Tally than %s",
-                    tally_version());
-    memcpy(&known, given, MIN(given->size, sizeof known));
+    if (result < 0)
+        return result;
 
     const char *fault = find_fault(&known);
     if (fault)

@@ -3,6 +3,9 @@
 
 #include <tally/tally.h>
 
+/* Copies any struct that begins with its size. A longer one must end in zeros. */
+int options_take_sized(void *known, size_t known_size, const void *given);
+
 /* `copy` starts as zeros. Call options_free() on it even after a failure. */
 int options_copy(struct tally_set_options *copy, const struct tally_set_options *given);
 void options_free(struct tally_set_options *copy);

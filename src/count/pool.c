@@ -5,6 +5,7 @@
 
 #include "base/guest.h"
 #include "base/locks.h"
+#include "count/overflow.h"
 
 /* How many more sets are closed before a closed one's memory is used again. */
 enum {
@@ -75,8 +76,9 @@ static void disown_inherited_sets(void)
     for (struct tally_set *set = published; set; set = set->next) {
         set->gate = GATE_STOPPED;
         set->has_window = false;
-        set->body.life = SET_INHERITED;
+        set->body.life = SET_NEEDS_METERS;
         set->body.read_depth = 0;
+        overflow_disown(set->body.overflow);
         set_close_meters(set, true);
     }
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "count/options.h"
+#include "count/overflow.h"
 #include "count/pool.h"
 #include "count/window.h"
 #include "events/formula.h"
@@ -55,7 +56,7 @@ static void reset_terms(struct tally_set *set)
         struct term *term = &set->body.terms[i];
 
         free(term->reason);
-        *term = (struct term){ .asked = term->asked, .event = term->asked };
+        *term = (struct term){ .asked = term->asked, .event = term->asked, .period = term->period };
     }
 }
 
@@ -75,7 +76,7 @@ static bool is_plain(const struct tally_set *set)
 {
     const struct meter *meter = set->body.meters;
 
-    if (set->body.part_count != 1 || meter->count != set->body.member_count)
+    if (!meter || meter->next || set->body.overflow || meter->count != set->body.member_count)
         return false;
     for (size_t i = 0; i < meter->count; i++) {
         const struct member *member = &set->body.members[i];
@@ -109,6 +110,7 @@ static int try_open_meters(struct tally_set *set)
         .options = &set->body.options,
         .terms = set->body.terms,
         .term_count = set->body.term_count,
+        .must_pause = set->body.overflow != NULL,
         .end = &plan.meters,
     };
 
@@ -209,6 +211,7 @@ static void discard(struct tally_set *set)
 {
     set_close_meters(set, false);
     reset_terms(set);
+    overflow_free(set->body.overflow);
     free(set->body.members);
     options_free(&set->body.options);
     pool_give_back(set);

@@ -41,7 +41,7 @@ struct total {
 enum set_life {
     SET_FREE,
     SET_OPEN,
-    SET_INHERITED
+    SET_NEEDS_METERS
 };
 
 struct tally_set {
@@ -67,6 +67,7 @@ struct tally_set {
         struct meter *meters;
         struct part *parts;
         size_t part_count;
+        struct overflow *overflow; /* or NULL */
     } body;
 
     /* These are pool.c's. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/guest.h"
+#include "count/overflow.h"
 #include "events/formula.h"
 
 /* ---- From snapshots to values ---- */
@@ -16,9 +17,8 @@ static uint64_t scale(uint64_t count, uint64_t whole_ns, uint64_t part_ns)
 }
 
 static void add_part(struct total *totals, const struct tally_set *set, const struct part *part,
-                     const struct snapshot *now)
+                     const struct snapshot *begin, const struct snapshot *now)
 {
-    const struct snapshot *begin = &part->begin;
     bool has_failed = begin->has_failed || now->has_failed;
     bool is_incomplete = begin->is_incomplete || now->is_incomplete || now->is_stale;
     uint64_t lost_ns = window_elapsed(begin->clock.lost_ns, now->clock.lost_ns);
@@ -86,16 +86,29 @@ static struct tally_value derived_value(const struct tally_set *set, const struc
     return worst;
 }
 
-static struct tally_value member_value(struct tally_set *set, struct member *member,
+struct tally_value window_member_value(const struct tally_set *set, size_t index,
                                        const struct total *totals)
 {
-    const struct formula *formula = member->event->formula;
+    const struct member *member = &set->body.members[index];
     struct tally_value value =
-        formula ? derived_value(set, member, totals)
-                : term_value(&set->body.terms[member->terms[0]], &totals[member->terms[0]]);
+        member->event->formula
+            ? derived_value(set, member, totals)
+            : term_value(&set->body.terms[member->terms[0]], &totals[member->terms[0]]);
 
     if (value.quality == TALLY_UNMEASURED)
         value.count = TALLY_NO_COUNT;
+    return value;
+}
+
+static struct tally_value reported_value(struct tally_set *set, size_t index,
+                                         const struct total *totals)
+{
+    struct member *member = &set->body.members[index];
+    const struct formula *formula = member->event->formula;
+    struct tally_value value = window_member_value(set, index, totals);
+
+    if (value.quality == TALLY_EXACT && overflow_may_be_throttled(set->body.overflow))
+        value.quality = TALLY_ESTIMATED;
     /* A better estimate may be a lower one, but no caller expects a count to go back. */
     if (value.quality == TALLY_ESTIMATED && (!formula || formula->is_whole)) {
         value.count = MAX(value.count, member->highest_estimate);
@@ -131,7 +144,7 @@ static int deliver(struct tally_set *set, const struct total *totals, struct out
 
     for (size_t i = 0; i < set->body.member_count; i++) {
         struct member *member = &set->body.members[i];
-        struct tally_value value = member_value(set, member, totals);
+        struct tally_value value = reported_value(set, i, totals);
 
         if (output.values) {
             output.values[i] = value;
@@ -179,6 +192,7 @@ static void stop_first_meters(struct tally_set *set, size_t count)
 
 void window_stop_meters(struct tally_set *set)
 {
+    overflow_end(set->body.overflow);
     atomic_fetch_or(&set->gate, GATE_STOPPED);
     stop_first_meters(set, set->body.part_count);
 }
@@ -222,6 +236,29 @@ static void note_new_window(struct tally_set *set)
     set->has_window = true;
 }
 
+/* ---- Marks ---- */
+
+int window_mark(struct tally_set *set, struct snapshot *mark)
+{
+    int result = 0;
+
+    for (size_t i = set->body.part_count; i-- > 0;)
+        if (take_snapshot(set, set->body.parts[i].meter, &mark[i]) < 0)
+            result = TALLY_ELOST;
+    return result;
+}
+
+void window_total_since(struct tally_set *set, const struct snapshot *mark, struct total *totals)
+{
+    memset(totals, 0, set->body.term_count * sizeof *totals);
+    for (size_t i = 0; i < set->body.part_count; i++) {
+        struct snapshot now;
+
+        take_snapshot(set, set->body.parts[i].meter, &now);
+        add_part(totals, set, &set->body.parts[i], &mark[i], &now);
+    }
+}
+
 /* ---- The calls ---- */
 
 /* In the opposite order to a read, so that the first meter sees least of the others. */
@@ -243,10 +280,14 @@ static int take_first_snapshots(struct tally_set *set)
 
 static int try_start(struct tally_set *set)
 {
-    int result = start_meters(set);
+    int result = set->body.overflow ? overflow_prepare(set) : 0;
 
-    if (result < 0)
+    if (result == 0)
+        result = start_meters(set);
+    if (result < 0) {
+        overflow_end(set->body.overflow);
         return result;
+    }
     note_new_window(set);
     set->first_part.end.has_failed = false;
     open_gate(set);
@@ -257,10 +298,12 @@ static int try_start(struct tally_set *set)
         return result;
     }
     atomic_fetch_and(&set->gate, ~(uintptr_t)GATE_STOPPED);
+    if (set->body.overflow)
+        overflow_begin(set->body.overflow);
     return 0;
 }
 
-static int open_in_forked_child(struct tally_set *set)
+static int open_meters_again(struct tally_set *set)
 {
     GUEST_CALL;
 
@@ -276,7 +319,7 @@ int window_start(struct tally_set *set, const char *call)
         return result;
     if (set_is_running(set))
         return fail(TALLY_ERUNNING, "%s: the set is running already", call);
-    if (set->body.life == SET_INHERITED && (result = open_in_forked_child(set)) < 0)
+    if (set->body.life == SET_NEEDS_METERS && (result = open_meters_again(set)) < 0)
         return result;
 
     /* Counters that others took while the set was stopped come back when they are enabled anew. */
@@ -298,7 +341,7 @@ static void total_up(struct total *totals, struct tally_set *set, bool reads_met
 
             if (reads_meters)
                 take_snapshot(set, part->meter, &now);
-            add_part(totals, set, part, reads_meters ? &now : &part->end);
+            add_part(totals, set, part, &part->begin, reads_meters ? &now : &part->end);
         }
     } while (window != set->body.windows_begun);
 }
@@ -355,6 +398,8 @@ int window_measure(struct tally_set *set, enum window_action action, struct outp
     if (action == WINDOW_READ)
         return report(set, output, is_running);
 
+    if (action == WINDOW_STOP)
+        overflow_end(set->body.overflow);
     if (is_running)
         take_last_snapshots(set);
     if (action == WINDOW_STOP)

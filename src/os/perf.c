@@ -62,6 +62,19 @@ int perf_disable(struct perf_fd event)
     return control(event, PERF_EVENT_IOC_DISABLE);
 }
 
+int perf_arm(struct perf_fd event, uint64_t period, pid_t thread, int signal)
+{
+    struct f_owner_ex owner = { F_OWNER_TID, thread };
+
+    if (!perf_is_ours(event))
+        return -EBADF;
+    if (ioctl(event.fd, PERF_EVENT_IOC_PERIOD, &period) < 0 ||
+        fcntl(event.fd, F_SETOWN_EX, &owner) < 0 || fcntl(event.fd, F_SETSIG, signal) < 0 ||
+        fcntl(event.fd, F_SETFL, O_ASYNC) < 0)
+        return -errno;
+    return 0;
+}
+
 void perf_close(struct perf_fd *event)
 {
     if (perf_is_ours(*event))

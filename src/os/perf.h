@@ -30,6 +30,10 @@ int perf_open(struct perf_fd *opened, struct perf_event_attr *attr, struct perf_
 bool perf_is_ours(struct perf_fd event);
 int perf_enable(struct perf_fd event);
 int perf_disable(struct perf_fd event);
+
+/* Begins a sampling event's period anew, and has it signal a thread at the end of each. */
+int perf_arm(struct perf_fd event, uint64_t period, pid_t thread, int signal);
+
 void perf_close(struct perf_fd *event);
 
 /* Whether the calling thread may count itself at all, or in the kernel too. */

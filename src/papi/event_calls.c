@@ -59,7 +59,7 @@ int PAPI_query_event(int code)
 
 int PAPI_query_named_event(const char *name)
 {
-    int code;
+    int code = 0;
     int result = PAPI_event_name_to_code(name, &code);
 
     return result < 0 ? result : PAPI_query_event(code);

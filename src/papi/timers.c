@@ -16,8 +16,9 @@ AT_LOAD_CLIENTS static void find_epoch(void)
 static long long ns_to_cycles(uint64_t ns)
 {
     uint64_t mhz = (uint64_t)hardware_cycle_mhz();
+    uint64_t cycles = ns / NS_PER_US * mhz + ns % NS_PER_US * mhz / NS_PER_US;
 
-    return (long long)(ns / NS_PER_US * mhz + ns % NS_PER_US * mhz / NS_PER_US);
+    return (long long)cycles;
 }
 
 long long PAPI_get_real_nsec(void)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "os/user_read.h"
 
@@ -93,6 +94,12 @@ struct meter_ops {
 
     /* Optional. */
     bool (*is_intact)(struct meter *meter);
+
+    /* Optional, for overflow. arm() comes before start(): it begins the term's period anew, and
+     * aims the signal at a thread. It returns false if the meter cannot interrupt. pause() is for
+     * signal handlers. */
+    bool (*arm)(struct meter *meter, pid_t thread, int signal);
+    void (*pause)(struct meter *meter, bool is_paused);
 
     /* Optional, on a started meter. False if the calling thread cannot have it. */
     bool (*grant_access)(struct meter *meter, struct direct_access *access,

@@ -35,6 +35,7 @@ struct tally_event {
 struct term {
     const struct tally_event *asked;
     const struct tally_event *event; /* the same, or its substitute */
+    uint64_t period; /* interrupt after this many, if the source can; or 0 */
     int status;
     int first_error;
     char *reason;     /* why it failed, or why the substitute is used */
@@ -47,6 +48,7 @@ struct plan {
     struct term *terms;
     size_t term_count;
     size_t failed_term;
+    bool must_pause; /* for overflow: open meters that can, where the source has them */
     struct meter *meters;
     struct meter **end;
 };

@@ -19,11 +19,10 @@
 #define OTHER_SIX "r8:u,r08:u,r008:u,r0008:u,r00008:u,instructions:u"
 
 /* What the calls themselves add, on the fast path and off it. */
-enum {
-    FAST = 120,
-    SLOW = 6000,
-    TURNS = 1000000
-};
+#define FAST 120L
+#define SLOW 6000L
+
+#define TURNS 1000000L
 
 static int64_t count_loop(struct tally_set *set, long turns)
 {
@@ -77,10 +76,10 @@ ISOLATED_TEST(a_known_loop_counts_exactly)
 
         int64_t bias = count_loop(set, 1) - 2;
         assert_between(bias, 0, FAST);
-        for (long turns = 10; turns <= 10L * TURNS; turns *= 10)
+        for (long turns = 10; turns <= 10 * TURNS; turns *= 10)
             assert_int_equal(count_loop(set, turns), 2 * turns + bias);
         assert_ok(tally_set_read(set, values));
-        assert_between(values[1].count, 40L * TURNS, 40L * TURNS + 2L * FAST);
+        assert_between(values[1].count, 40 * TURNS, 40 * TURNS + 2 * FAST);
         assert_between((long long)values[1].running_ns, 40 * MS, 42 * MS);
         tally_set_close(set);
     }
@@ -109,7 +108,7 @@ ISOLATED_TEST(a_count_runs_on_through_the_wrap_at_32_bits)
         run_loop(TURNS);
         assert_ok(tally_set_read_counts(set, counts));
         assert_between(counts[0], round * 2 * TURNS, round * (2 * TURNS + 4 * FAST) + SLOW);
-        assert_between(counts[1], 2 * counts[0] - 4L * FAST, 2 * counts[0] + 4L * FAST);
+        assert_between(counts[1], 2 * counts[0] - 4 * FAST, 2 * counts[0] + 4 * FAST);
     }
     assert_true(counts[1] > UINT32_MAX);
 }
@@ -122,6 +121,7 @@ static void read_in_handler(int signal_number)
     int64_t counts[2];
 
     (void)signal_number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c) */
     tally_set_read_counts(shared_set, counts);
 }
 
@@ -174,8 +174,8 @@ ISOLATED_TEST(a_stopped_set_gives_up_its_counters)
                                      must_open(SIX, OPTIONS(.exact = exact, .inherit = true)) };
 
         for (size_t round = 0; round < 3 * LENGTH(sets); round++)
-            assert_between(count_loop(sets[round % LENGTH(sets)], 5L * TURNS), 10L * TURNS,
-                           10L * TURNS + SLOW);
+            assert_between(count_loop(sets[round % LENGTH(sets)], 5 * TURNS), 10 * TURNS,
+                           10 * TURNS + SLOW);
         for (size_t i = 0; i < LENGTH(sets); i++)
             tally_set_close(sets[i]);
     }
@@ -189,13 +189,13 @@ ISOLATED_TEST(a_set_that_stops_makes_room_for_one_that_runs)
 
     assert_ok(tally_set_start(running));
     assert_ok(tally_set_start(brief));
-    run_loop(20L * TURNS);
+    run_loop(20 * TURNS);
     assert_int_equal(tally_set_stop_counts(brief, counts), TALLY_ESTIMATED);
-    assert_between(counts[0], 38L * TURNS, 42L * TURNS);
+    assert_between(counts[0], 38 * TURNS, 42 * TURNS);
     assert_ok(tally_set_reset(running, NULL));
-    run_loop(20L * TURNS);
+    run_loop(20 * TURNS);
     assert_ok(tally_set_stop_counts(running, counts));
-    assert_between(counts[5], 40L * TURNS, 40L * TURNS + SLOW);
+    assert_between(counts[5], 40 * TURNS, 40 * TURNS + SLOW);
 }
 
 ISOLATED_TEST(sets_that_fit_run_side_by_side)
@@ -208,7 +208,7 @@ ISOLATED_TEST(sets_that_fit_run_side_by_side)
     for (int i = 0; i < 10; i++)
         assert_between(count_loop(inner, TURNS), 2 * TURNS, 2 * TURNS + (i ? FAST : SLOW));
     assert_ok(tally_set_stop_counts(outer, counts));
-    assert_between(counts[0], 20L * TURNS, 20L * TURNS + 3L * SLOW);
+    assert_between(counts[0], 20 * TURNS, 20 * TURNS + 3 * SLOW);
 }
 
 ISOLATED_TEST(an_exact_set_never_displaces_a_running_one)
@@ -224,7 +224,7 @@ ISOLATED_TEST(an_exact_set_never_displaces_a_running_one)
         assert_fails(tally_set_start(orders[i][1]), TALLY_ECOUNTERS, "too few counters");
         run_loop(TURNS);
         assert_ok(tally_set_stop_counts(orders[i][0], counts));
-        assert_between(counts[0], 4L * TURNS, 4L * TURNS + 5L * SLOW);
+        assert_between(counts[0], 4 * TURNS, 4 * TURNS + 5 * SLOW);
     }
 }
 
@@ -248,11 +248,11 @@ ISOLATED_TEST(too_many_events_take_turns_or_are_refused)
         unmeasured += values[i].quality == TALLY_UNMEASURED && values[i].count == TALLY_NO_COUNT;
     assert_between((long long)unmeasured, 5, 6);
 
-    run_loop(50L * TURNS);
+    run_loop(50 * TURNS);
     assert_ok(tally_set_stop(set, values));
     for (size_t i = 0; i < LENGTH(values); i++) {
         assert_int_equal(values[i].quality, TALLY_ESTIMATED);
-        assert_between(values[i].count, 98L * TURNS, 102L * TURNS);
+        assert_between(values[i].count, 98 * TURNS, 102 * TURNS);
         assert_between((long long)(100 * values[i].running_ns / values[i].enabled_ns), 35, 65);
     }
 }
@@ -266,10 +266,10 @@ ISOLATED_TEST(a_counter_held_by_the_kernel_is_allowed_for)
     assert_fails(tally_set_open(&set, SIX, OPTIONS(.exact = true)), TALLY_ECOUNTERS, "'r00008'");
     set = must_open(SIX, NULL);
     assert_ok(tally_set_start(set));
-    run_loop(30L * TURNS);
+    run_loop(30 * TURNS);
     assert_ok(tally_set_stop(set, values));
     for (size_t i = 0; i < LENGTH(values); i++)
-        assert_between(values[i].count, 59L * TURNS, 61L * TURNS);
+        assert_between(values[i].count, 59 * TURNS, 61 * TURNS);
 }
 
 ISOLATED_TEST(an_exact_set_reports_stolen_counters_and_recovers)
@@ -278,7 +278,7 @@ ISOLATED_TEST(an_exact_set_reports_stolen_counters_and_recovers)
     int64_t counts[6];
 
     take_counter(false);
-    assert_between(count_loop(set, 10L * TURNS), 20L * TURNS, 20L * TURNS + SLOW);
+    assert_between(count_loop(set, 10 * TURNS), 20 * TURNS, 20 * TURNS + SLOW);
     assert_ok(tally_set_start(set));
 
     int thief = take_counter(true);
@@ -294,7 +294,7 @@ ISOLATED_TEST(an_exact_set_reports_stolen_counters_and_recovers)
 
 static void *loop_in_thread(void *unused)
 {
-    run_loop(2L * TURNS);
+    run_loop(2 * TURNS);
     return unused;
 }
 

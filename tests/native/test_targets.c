@@ -155,7 +155,7 @@ TEST(a_process_that_ended_unseen_is_not_zero)
 
 ISOLATED_TEST(commands_are_counted_and_their_starter_is_not)
 {
-    char *const command[] = { getenv("LOAD"), "faults=40000", "child=60000", NULL };
+    char *const command[] = { "bin/load", "faults=40000", "child=60000", NULL };
     struct tally_set *set = start_counting(OPTIONS(.target = TALLY_TARGET_COMMANDS));
     pid_t child;
 

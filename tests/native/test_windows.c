@@ -172,6 +172,7 @@ static void read_in_handler(int signal_number)
     int64_t counts[2];
 
     (void)signal_number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c) */
     handler_errors += tally_set_read_counts(interrupted_set, counts) != 0 || counts[0] < 1000;
     handler_reads++;
 }

@@ -96,7 +96,7 @@ __attribute__((no_sanitize("address", "thread"))) void touch_pages(long pages)
         PAGES_AT_ONCE = 256
     };
     static _Alignas(1 << 16) char memory[64][PAGES_AT_ONCE << 12];
-    static _Atomic unsigned long long in_use;
+    static unsigned long long in_use;
     size_t page_size = (size_t)getpagesize();
     long pages_at_once = (long)(sizeof *memory / page_size);
     unsigned lane = 0;

@@ -239,7 +239,7 @@ static int open_meters(struct plan *plan)
     const struct tally_set_options *options = plan->options;
     enum tally_domain domain = settle_domain(plan);
     bool is_own_thread =
-        options->target == TALLY_TARGET_THREAD && !options->id && !options->inherit;
+        options->target == TALLY_TARGET_THREAD && !options->id && !options->inherit && !plan->must_pause;
     int result = 0;
 
     if (is_own_thread || options->exact)

@@ -124,8 +124,8 @@ static int read_alias_file(const struct encoder *encoder, char *text, size_t siz
 static int apply_alias_meaning(struct encoder *encoder, const char *alias)
 {
     struct parsed_event *parsed = encoder->parsed;
-    char scale[64];
-    char snapshot[8];
+    char scale[64] = "";
+    char snapshot[8] = "";
     int result = read_alias_file(encoder, scale, sizeof scale, alias, ".scale");
 
     if (result == 0)

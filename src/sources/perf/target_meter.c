@@ -20,6 +20,7 @@ enum {
 struct target_meter {
     struct meter meter;
     struct perf_fd event;
+    uint64_t period;
     bool is_core;
     bool starts_on_exec; /* enabling it would count the opener too */
 };
@@ -69,6 +70,21 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
     return 0;
 }
 
+static bool arm(struct meter *meter, pid_t thread, int signal)
+{
+    const struct target_meter *self = (struct target_meter *)meter;
+
+    return self->period && perf_arm(self->event, self->period, thread, signal) == 0;
+}
+
+static void pause_meter(struct meter *meter, bool is_paused)
+{
+    const struct target_meter *self = (struct target_meter *)meter;
+
+    if (!self->starts_on_exec)
+        (is_paused ? perf_disable : perf_enable)(self->event);
+}
+
 static bool is_intact(struct meter *meter)
 {
     return perf_is_ours(((struct target_meter *)meter)->event);
@@ -88,6 +104,8 @@ static const struct meter_ops ops = {
     .stop = stop,
     .read = read_meter,
     .is_intact = is_intact,
+    .arm = arm,
+    .pause = pause_meter,
     .close = close_meter,
 };
 
@@ -101,6 +119,7 @@ static int open_at(struct opening *opening, struct perf_place place)
         return -ENOMEM;
     *self = (struct target_meter){
         .meter = { &ops, opening->meters, 1, { (uint16_t)opening->term } },
+        .period = opening->attr.sample_period,
         .is_core = opening->spec->is_core,
         .starts_on_exec = opening->attr.enable_on_exec,
     };
@@ -272,6 +291,9 @@ int target_meters_open(struct meter **opened, struct plan *plan, size_t term,
     struct opening opening = { .spec = spec, .attr = spec_attr(spec, domain), .term = term };
 
     opening.attr.disabled = 1;
+    /* PMUs outside the core cannot interrupt. */
+    if (spec->level_rule != LEVELS_UNKNOWN)
+        opening.attr.sample_period = plan->terms[term].period;
 
     int result = open_on_target(&opening, plan->options);
     if (result < 0)

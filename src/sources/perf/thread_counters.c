@@ -208,18 +208,20 @@ static int open_group(struct group **opened, struct thread_counters *thread,
                       const struct group_key *key, size_t *failed)
 {
     struct rlimit limit;
-    int result = group_open(opened, key, thread->token == thread_token() ? 0 : thread->id, failed);
+    struct group *group;
+    int result = group_open(&group, key, thread->token == thread_token() ? 0 : thread->id, failed);
 
     if (result < 0)
         return result;
-    if (!can_run(thread, *opened)) {
-        group_close(*opened, false);
-        free(*opened);
+    if (!can_run(thread, group)) {
+        group_close(group, false);
+        free(group);
         *failed = key->count - 1;
         return refusal_too_few_counters(*failed);
     }
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         idle_descriptors_max = limit.rlim_cur / IDLE_SHARE_OF_LIMIT;
+    *opened = group;
     return 0;
 }
 
@@ -269,7 +271,7 @@ int thread_counters_use(struct thread_meter *user, const struct group_key *key, 
     if (!group) {
         int result = open_group(&group, thread, key, failed);
 
-        if (result < 0)
+        if (!group)
             return result;
     }
     group->next = thread->groups;

@@ -89,7 +89,7 @@ int tracepoint_parse(char *name, struct parsed_event *parsed)
     char *subsystem = spec_skip_perf_prefix(name);
     char *tracepoint = spec_cut(subsystem);
     char *modifiers = spec_cut(tracepoint);
-    uint64_t id;
+    uint64_t id = 0;
 
     /* No tracepoint's name is as short as ":uk". */
     if (!tracepoint || strlen(tracepoint) <= 2 || strchr(tracepoint, '='))

@@ -1,0 +1,311 @@
+#include "count/overflow.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <ucontext.h>
+
+#include "base/clock.h"
+#include "base/guest.h"
+#include "base/text.h"
+#include "count/overflow_signal.h"
+#include "count/pool.h"
+#include "count/window.h"
+#include "events/formula.h"
+#include "os/files.h"
+#include "os/tasks.h"
+
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
+/* For events that cannot interrupt. The kernel rounds it up to its tick. */
+static const uint64_t FALLBACK_POLL_NS = NS_PER_MS;
+
+/* The kernel's limit on interrupts is for each tick, and no tick is shorter than this. */
+static const uint64_t SHORTEST_TICK_NS = NS_PER_MS;
+
+struct watch {
+    uint64_t period;
+    uint64_t delivered;
+};
+
+struct overflow {
+    struct tally_set *set;
+    tally_overflow_handler *handler;
+    void *context;
+    int signal;
+    uint64_t poll_ns;
+
+    struct listener *listener; /* while the set runs */
+    timer_t timer;
+    bool has_timer;
+
+    uint64_t burst_begin_ns;
+    uint64_t burst_count;
+    uint64_t burst_limit;
+    bool may_be_throttled;
+
+    struct snapshot *mark;
+    size_t mark_length;
+    struct total *totals; /* the set's own may be in use when the signal comes */
+    struct watch watches[];
+};
+
+/* ---- In the signal handler ---- */
+
+static void *interrupted_address(const ucontext_t *context)
+{
+    /* NOLINTBEGIN(performance-no-int-to-ptr) */
+#if defined(__x86_64__)
+    return (void *)context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+    return (void *)context->uc_mcontext.pc;
+#elif defined(__powerpc64__)
+    return (void *)context->uc_mcontext.regs->nip;
+#else
+    return NULL;
+#endif
+    /* NOLINTEND(performance-no-int-to-ptr) */
+}
+
+static void pause_meters(const struct tally_set *set, bool is_paused)
+{
+    for (struct meter *meter = set->body.meters; meter; meter = meter->next)
+        if (meter->ops->pause)
+            meter->ops->pause(meter, is_paused);
+}
+
+static void watch_for_throttling(struct overflow *overflow, uint64_t times)
+{
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    uint64_t ticks = (now_ns - overflow->burst_begin_ns) / SHORTEST_TICK_NS;
+
+    overflow->burst_count += times;
+    if (overflow->burst_count > overflow->burst_limit * (ticks + 1))
+        overflow->may_be_throttled = overflow->poll_ns == 0;
+    if (ticks > 0) {
+        overflow->burst_begin_ns = now_ns;
+        overflow->burst_count = 0;
+    }
+}
+
+static uint64_t periods_due(const struct overflow *overflow, size_t index)
+{
+    const struct watch *watch = &overflow->watches[index];
+
+    if (!watch->period)
+        return 0;
+
+    int64_t count = window_member_value(overflow->set, index, overflow->totals).count;
+    return window_elapsed(watch->delivered, count > 0 ? (uint64_t)count / watch->period : 0);
+}
+
+static void wake(struct listener *listener, void *owner, void *ucontext)
+{
+    struct overflow *overflow = owner;
+    struct tally_set *set = overflow->set;
+
+    pause_meters(set, true);
+    window_total_since(set, overflow->mark, overflow->totals);
+    for (size_t i = 0; i < set->body.member_count; i++) {
+        struct tally_overflow due = { i, periods_due(overflow, i), interrupted_address(ucontext),
+                                      ucontext };
+        tally_overflow_handler *handler = overflow->handler;
+        void *context = overflow->context;
+
+        if (due.times == 0)
+            continue;
+        watch_for_throttling(overflow, due.times);
+
+        uint64_t ticket = listener_leave(listener);
+        bool is_delivered = handler(&due, context);
+        if (!listener_return(listener, ticket))
+            return;
+        if (is_delivered)
+            overflow->watches[i].delivered += due.times;
+    }
+    pause_meters(set, false);
+}
+
+/* ---- Starting and stopping ---- */
+
+/* Whether every watched event has counters that will interrupt. */
+static bool arm_meters(const struct overflow *overflow)
+{
+    const struct tally_set *set = overflow->set;
+    bool is_enough = overflow->poll_ns == 0;
+
+    for (struct meter *meter = set->body.meters; meter; meter = meter->next)
+        for (size_t i = 0; i < meter->count; i++)
+            if (set->body.terms[meter->terms[i]].period)
+                is_enough &=
+                    meter->ops->arm && meter->ops->arm(meter, own_thread_id(), overflow->signal);
+    for (size_t i = 0; i < set->body.member_count; i++)
+        if (overflow->watches[i].period)
+            is_enough &= set->body.terms[set->body.members[i].terms[0]].period ==
+                         overflow->watches[i].period;
+    return is_enough;
+}
+
+static int start_timer(struct overflow *overflow)
+{
+    const struct tally_set_options *options = &overflow->set->body.options;
+    struct sigevent notice = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = overflow->signal };
+    struct timespec interval =
+        timespec_from_ns(overflow->poll_ns ? overflow->poll_ns : FALLBACK_POLL_NS);
+    /* Another target runs on while this thread sleeps. */
+    bool is_own_thread = options->target == TALLY_TARGET_THREAD && !options->id;
+
+    notice.sigev_notify_thread_id = own_thread_id();
+    if (timer_create(is_own_thread ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &notice,
+                     &overflow->timer) < 0)
+        return fail_errno(errno, "cannot start the timer for overflow");
+    overflow->has_timer = true;
+    timer_settime(overflow->timer, 0, &(struct itimerspec){ interval, interval }, NULL);
+    return 0;
+}
+
+int overflow_prepare(struct tally_set *set)
+{
+    struct overflow *overflow = set->body.overflow;
+
+    /* A forked child may have more meters than its parent had. */
+    if (overflow->mark_length < set->body.part_count) {
+        free(overflow->mark);
+        overflow->mark = malloc(set->body.part_count * sizeof *overflow->mark);
+        overflow->mark_length = overflow->mark ? set->body.part_count : 0;
+    }
+    overflow->listener = listener_take(wake, overflow);
+    if (!overflow->listener || overflow->mark_length < set->body.part_count)
+        return fail_no_memory();
+    for (size_t i = 0; i < set->body.member_count; i++)
+        overflow->watches[i].delivered = 0;
+    overflow->may_be_throttled = false;
+
+    int result = arm_meters(overflow) ? 0 : start_timer(overflow);
+    /* Before the start, where the counters' own periods begin. */
+    return result < 0 ? result : window_mark(set, overflow->mark);
+}
+
+void overflow_begin(struct overflow *overflow)
+{
+    listener_begin(overflow->listener);
+}
+
+void overflow_end(struct overflow *overflow)
+{
+    if (overflow && overflow->listener)
+        listener_end(overflow->listener);
+    if (overflow && overflow->has_timer)
+        timer_delete(overflow->timer);
+    overflow_disown(overflow);
+}
+
+void overflow_disown(struct overflow *overflow)
+{
+    if (overflow) {
+        overflow->listener = NULL;
+        overflow->has_timer = false;
+    }
+}
+
+void overflow_free(struct overflow *overflow)
+{
+    if (!overflow)
+        return;
+    overflow_signal_release();
+    free(overflow->mark);
+    free(overflow);
+}
+
+bool overflow_may_be_throttled(const struct overflow *overflow)
+{
+    return overflow && overflow->may_be_throttled;
+}
+
+/* ---- Turning it on ---- */
+
+static int make_overflow(struct overflow **made, struct tally_set *set, const uint64_t *periods)
+{
+    size_t count = set->body.member_count;
+    long per_second = sys_read_long(100000, "/proc/sys/kernel/perf_event_max_sample_rate");
+
+    for (size_t i = 0; i < count; i++)
+        if (periods[i] > INT64_MAX)
+            return fail(TALLY_EINVAL, "the period of event %zu is more than 2^63", i);
+
+    struct overflow *overflow = calloc(1, sizeof *overflow + count * sizeof(struct watch) +
+                                              set->body.term_count * sizeof(struct total));
+    if (!overflow)
+        return fail_no_memory();
+    overflow->signal = overflow_signal_acquire();
+    if (overflow->signal < 0) {
+        free(overflow);
+        return TALLY_EUNSUPPORTED;
+    }
+    overflow->set = set;
+    overflow->burst_limit = (uint64_t)per_second / (NS_PER_S / SHORTEST_TICK_NS);
+    overflow->totals = (struct total *)(overflow->watches + count);
+    for (size_t i = 0; i < count; i++)
+        overflow->watches[i].period = periods[i];
+    *made = overflow;
+    return 0;
+}
+
+/* A counter can interrupt for an event that is nothing but that counter, and for one such. */
+static int reopen_with(struct tally_set *set, struct overflow *overflow)
+{
+    for (size_t i = 0; i < set->body.term_count; i++)
+        set->body.terms[i].period = 0;
+    for (size_t i = 0; overflow && !overflow->poll_ns && i < set->body.member_count; i++) {
+        const struct member *member = &set->body.members[i];
+        const struct formula *formula = member->event->formula;
+
+        if (overflow->watches[i].period && (!formula || formula->step_count == 1))
+            set->body.terms[member->terms[0]].period = overflow->watches[i].period;
+    }
+    set->body.overflow = overflow;
+    set->body.reads_in_user_space = false;
+    set->body.life = SET_NEEDS_METERS;
+    set->has_window = false;
+    set_close_meters(set, false);
+    set->gate = GATE_STOPPED;
+    return set_open_meters(set);
+}
+
+int tally_set_on_overflow(struct tally_set *set, const uint64_t *periods, uint64_t poll_ns,
+                          tally_overflow_handler *handler, void *context)
+{
+    GUEST_CALL;
+    struct overflow *overflow = NULL;
+    int result = set_check(set, __func__);
+
+    if (result < 0)
+        return result;
+    if (set_is_running(set))
+        return fail(TALLY_ERUNNING, "%s: stop the set first", __func__);
+    if (periods && !handler)
+        return fail(TALLY_EINVAL, "%s: the handler is NULL", __func__);
+    if (periods && (result = make_overflow(&overflow, set, periods)) < 0)
+        return result;
+    if (overflow) {
+        overflow->poll_ns = poll_ns;
+        overflow->handler = handler;
+        overflow->context = context;
+    }
+
+    /* Out of the pool meanwhile, so that a fork does not find it half made. */
+    struct overflow *old = set->body.overflow;
+    pool_withdraw(set);
+    result = reopen_with(set, overflow);
+    if (result < 0) {
+        char reason[ERROR_TEXT_MAX];
+
+        text_copy(reason, sizeof reason, tally_last_error());
+        reopen_with(set, old);
+        error_set("%s", reason);
+    }
+    pool_publish(set);
+    overflow_free(result < 0 ? overflow : old);
+    return result;
+}

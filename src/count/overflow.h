@@ -1,0 +1,16 @@
+/* Calls the program back as events pass multiples of their periods. */
+#pragma once
+
+#include "count/set.h"
+
+/* Before the meters start, and once the set runs. */
+int overflow_prepare(struct tally_set *set);
+void overflow_begin(struct overflow *overflow);
+
+/* These take NULL, and do nothing twice. */
+void overflow_end(struct overflow *overflow);
+void overflow_disown(struct overflow *overflow);
+void overflow_free(struct overflow *overflow);
+
+/* The kernel stops a counter that interrupts too often, and does not report the time as lost. */
+bool overflow_may_be_throttled(const struct overflow *overflow);

@@ -1,0 +1,201 @@
+#include "count/region_thread.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/locks.h"
+#include "count/options.h"
+
+/* Guarded by LOCK_REGIONS, and fixed once a thread has begun. A forked child keeps them. */
+static struct {
+    bool is_fixed;
+    bool is_exact;
+    bool has_absolute;
+    size_t count;
+    const struct tally_event **events;
+    bool *absolute;
+} settings;
+
+/* A forked child starts with none. */
+static struct region_thread *_Atomic first_thread;
+static struct region_thread *_Atomic *after_last_thread = &first_thread;
+_Thread_local struct region_thread *own_regions;
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+/* ---- Settings ---- */
+
+static int fix_settings(const struct tally_event *const *events, size_t count,
+                        const struct tally_region_options *options)
+{
+    if (settings.is_fixed)
+        return fail(TALLY_ERUNNING, "the regions' events have been chosen already");
+
+    const struct tally_event **copy = calloc(count + 1, sizeof(void *) + sizeof(bool));
+    int result = copy ? region_log_set_folder(options->spill_folder) : fail_no_memory();
+    if (result < 0) {
+        free(copy);
+        return result;
+    }
+    settings.is_fixed = true;
+    settings.is_exact = options->exact;
+    settings.count = count;
+    settings.events = copy;
+    settings.absolute = (bool *)(copy + count);
+    for (size_t i = 0; i < count; i++) {
+        settings.events[i] = events[i];
+        settings.absolute[i] = options->absolute && options->absolute[i];
+        settings.has_absolute |= settings.absolute[i];
+    }
+    return 0;
+}
+
+int tally_regions_count(const struct tally_event *const *events, size_t count,
+                        const struct tally_region_options *options)
+{
+    GUEST_CALL;
+    struct tally_region_options known = { 0 };
+    struct tally_set *trial = NULL;
+    int result = options ? options_take_sized(&known, sizeof known, options) : 0;
+
+    if (result == 0 && count > 0)
+        result = tally_set_open_events(
+            &trial, events, count,
+            &(struct tally_set_options){ sizeof(struct tally_set_options), .exact = known.exact });
+    tally_set_close(trial);
+    if (result < 0)
+        return result;
+    lock(LOCK_REGIONS);
+    result = fix_settings(events, count, &known);
+    unlock(LOCK_REGIONS);
+    return result;
+}
+
+/* ---- Threads ---- */
+
+struct region_thread *region_threads(void)
+{
+    return first_thread;
+}
+
+bool region_thread_claim(struct region_thread *thread)
+{
+    while (!region_thread_try_claim(thread)) {
+        if (thread->user == thread_token())
+            return false;
+        sched_yield();
+    }
+    return true;
+}
+
+void region_thread_stop_counting(struct region_thread *thread)
+{
+    tally_set_close(thread->set);
+    free(thread->totals);
+    for (size_t i = 0; i < thread->depth_allocated; i++) {
+        free(thread->frames[i].mark);
+        thread->frames[i].mark = NULL;
+    }
+    thread->set = NULL;
+    thread->totals = NULL;
+    thread->is_counting = false;
+    thread->is_plain = false;
+}
+
+int region_thread_start_counting(struct region_thread *thread)
+{
+    struct tally_set_options options = { .size = sizeof options, .exact = settings.is_exact };
+    int result = 0;
+
+    if (settings.count > 0) {
+        result = tally_set_open_events(&thread->set, settings.events, settings.count, &options);
+        if (result < 0)
+            return result;
+
+        size_t totals_size = thread->set->body.term_count * sizeof *thread->totals;
+        thread->totals = malloc(totals_size + settings.count * sizeof *thread->counts);
+        result = thread->totals ? tally_set_start(thread->set) : fail_no_memory();
+        thread->counts = (int64_t *)(thread->totals + thread->set->body.term_count);
+    }
+    if (result < 0) {
+        region_thread_stop_counting(thread);
+        return result;
+    }
+    /* Only exact counts can be subtracted: estimates and ratios need the snapshots. */
+    thread->is_plain =
+        thread->set && thread->set->body.is_plain && settings.is_exact && !settings.has_absolute;
+    thread->is_counting = true;
+    return 0;
+}
+
+static void free_frames(struct region_thread *thread)
+{
+    for (size_t i = 0; i < thread->copied_depth; i++)
+        free(thread->frames[i].record);
+    free(thread->frames);
+    thread->frames = NULL;
+    thread->depth = thread->depth_allocated = thread->copied_depth = 0;
+}
+
+/* What stays of a thread is the place of its records in the file. */
+static void on_thread_exit(void *value)
+{
+    GUEST_CALL;
+    struct region_thread *thread = value;
+
+    own_regions = NULL;
+    if (!region_thread_claim(thread))
+        return;
+    region_thread_stop_counting(thread);
+    free_frames(thread);
+    region_log_retire(&thread->log);
+    region_thread_release(thread);
+}
+
+int region_thread_add_own(void)
+{
+    struct region_thread *thread = calloc(1, sizeof *thread);
+
+    if (!thread || !has_exit_key || pthread_setspecific(exit_key, thread) != 0) {
+        free(thread);
+        return fail_no_memory();
+    }
+    lock(LOCK_REGIONS);
+    settings.is_fixed = true;
+    thread->event_count = settings.count;
+    thread->absolute = settings.has_absolute ? settings.absolute : NULL;
+    *after_last_thread = thread;
+    after_last_thread = &thread->next;
+    unlock(LOCK_REGIONS);
+    own_regions = thread;
+    return 0;
+}
+
+/* Other threads may have been half way through a change, so their memory is left as it is. */
+static void forget_parents_regions(void)
+{
+    static struct region_thread *parents_threads;
+    KEEP_ERRNO;
+
+    if (own_regions && own_regions->user == 0) {
+        region_thread_stop_counting(own_regions);
+        free_frames(own_regions);
+        free(own_regions->log.block);
+        own_regions->log = (struct region_log){ 0 };
+    }
+    *after_last_thread = parents_threads;
+    parents_threads = first_thread;
+    first_thread = NULL;
+    after_last_thread = &first_thread;
+    own_regions = NULL;
+    if (has_exit_key)
+        pthread_setspecific(exit_key, NULL);
+    region_log_forget_file();
+}
+
+AT_LOAD_CLIENTS static void watch_exits_and_forks(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+    pthread_atfork(NULL, NULL, forget_parents_regions);
+}
