@@ -5,6 +5,11 @@ option(BUILD_TESTING "Build the tests, benchmarks and examples" ON)
 option(TALLY_WERROR "Make compiler warnings errors" OFF)
 set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
+set(TALLY_PAPI_VERSIONS 6.0 7.0 7.1 7.2)
+if(TALLY_SANITIZE)
+  set(TALLY_PAPI_VERSIONS 7.2)
+endif()
+
 if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()

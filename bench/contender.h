@@ -20,7 +20,8 @@ struct contender {
     void (*stop)(void);
     void (*count_loop)(void); /* start, BIAS_TURNS turns and stop, with no call between */
     void (*close)(void);
-    void (*region)(void); /* a begin and its end, or NULL */
+    void (*prepare_regions)(void); /* or NULL */
+    void (*region)(void);          /* a begin and its end, or NULL */
 };
 
 /* True for instructions and cycles, false for page faults and minor faults. */

@@ -155,6 +155,8 @@ static void measure_all(double *results)
     contender->stop();
     contender->close();
     results[SET_LIFE] = measure(set_life);
+    if (contender->prepare_regions)
+        contender->prepare_regions();
     if (contender->region)
         results[REGION] = measure(contender->region);
 }

@@ -49,6 +49,19 @@ static void close_set(void)
     MUST(tally_set_close(set));
 }
 
+static void prepare_regions(void)
+{
+    struct tally_region_options options = { .size = sizeof options, .exact = true };
+
+    MUST(tally_regions_count(events, 2, &options));
+}
+
+static void region(void)
+{
+    MUST(tally_region_begin("solve"));
+    MUST(tally_region_end("solve"));
+}
+
 const struct contender native_contender = {
     .initialise = find_events,
     .open = open_set,
@@ -58,4 +71,6 @@ const struct contender native_contender = {
     .stop = stop,
     .count_loop = count_loop,
     .close = close_set,
+    .prepare_regions = prepare_regions,
+    .region = region,
 };

@@ -9,7 +9,8 @@
 /* clang-format off */
 #define CALLS(X) \
     X(get_opt) X(library_init) X(event_name_to_code) X(create_eventset) X(add_event) X(start) \
-    X(read) X(accum) X(stop) X(cleanup_eventset) X(destroy_eventset)
+    X(read) X(accum) X(stop) X(cleanup_eventset) X(destroy_eventset) \
+    X(hl_region_begin) X(hl_region_end)
 /* clang-format on */
 
 static struct {
@@ -26,6 +27,10 @@ static void load(const char *library)
 
     if (!handle)
         give_up();
+    setenv("PAPI_EVENTS",
+           counts_hardware ? "PAPI_TOT_INS,PAPI_TOT_CYC" : "perf::PAGE-FAULTS,perf::MINOR-FAULTS",
+           1);
+    setenv("PAPI_OUTPUT_DIRECTORY", "/tmp", 1);
 #define BIND(call) *(void **)&papi.call = dlsym(handle, "PAPI_" #call);
     CALLS(BIND)
 }
@@ -79,6 +84,12 @@ static void close_set(void)
     MUST(papi.destroy_eventset(&set));
 }
 
+static void region(void)
+{
+    MUST(papi.hl_region_begin("solve"));
+    MUST(papi.hl_region_end("solve"));
+}
+
 const struct contender papi_contender = {
     .load = load,
     .initialise = initialise,
@@ -89,4 +100,5 @@ const struct contender papi_contender = {
     .stop = stop,
     .count_loop = count_loop,
     .close = close_set,
+    .region = region,
 };

@@ -18,6 +18,20 @@ function(tally_link_library target version_script)
   install(TARGETS ${target})
 endfunction()
 
+# An archive of one object in which only the public names are global, like the shared library's.
+function(tally_add_archive name public_names)
+  set(archive ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib${name}.a)
+  list(TRANSFORM ARGN REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
+  list(TRANSFORM public_names PREPEND --keep-global-symbol=)
+  add_custom_command(OUTPUT ${archive} DEPENDS ${ARGN} ${objects} tally_support
+    COMMAND ${CMAKE_LINKER} -r -o ${name}.o ${objects} $<TARGET_FILE:tally_support>
+    COMMAND ${CMAKE_OBJCOPY} --wildcard ${public_names} ${name}.o
+    COMMAND ${CMAKE_AR} rcs ${archive} ${name}.o
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(${name}_archive ALL DEPENDS ${archive})
+  install(FILES ${archive} TYPE LIB)
+endfunction()
+
 # ---- Tables ----
 
 function(tally_compile_table output)
@@ -37,7 +51,7 @@ add_custom_target(tally_tables DEPENDS cpus.inc presets.inc)
 add_library(tally_support STATIC
   base/array.c base/escape.c base/loader.c base/names.c base/table.c base/text.c
   os/access.c os/cgroup.c os/cpus.c os/files.c os/machine.c os/perf.c os/pmu.c os/tasks.c
-  os/tracefs.c)
+  os/tracefs.c sde/find.c)
 target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # ---- libtally ----
@@ -53,7 +67,7 @@ add_library(tally_objects OBJECT
   sources/perf/perf_source.c sources/perf/pfm.c sources/perf/pmu_event.c sources/perf/refusal.c
   sources/perf/spec.c sources/perf/target_meter.c sources/perf/thread_counters.c
   sources/perf/thread_meter.c sources/perf/tracepoint.c
-  sources/rusage/accounts.c sources/rusage/rusage_source.c)
+  sources/rusage/accounts.c sources/rusage/rusage_source.c sources/sde/sde_source.c)
 target_include_directories(tally_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
 add_dependencies(tally_objects tally_tables)
@@ -65,39 +79,10 @@ set_target_properties(tally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 tally_link_library(tally count/tally.map)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tally TYPE INCLUDE)
 
-# ---- libpapi, once for each of PAPI's binary interfaces ----
-
-set(papi_sources
-  papi/codes.c papi/components.c papi/counting.c papi/cpu_component.c papi/errors.c
-  papi/event_calls.c papi/event_set.c papi/handles.c papi/hardware.c papi/library.c
-  papi/options.c papi/preset_table.c papi/process_info.c papi/set_calls.c papi/spares.c
-  papi/threads.c papi/timers.c)
-
-# These calls are a few instructions long, and a frame pointer would add three.
-if(NOT TALLY_SANITIZE)
-  set_source_files_properties(papi/counting.c PROPERTIES COMPILE_OPTIONS -fomit-frame-pointer)
-endif()
-
-function(tally_add_papi major minor)
-  set(target papi-${major}.${minor})
-  add_library(${target} SHARED ${papi_sources})
-  target_compile_definitions(${target} PUBLIC TALLY_PAPI_ABI=${major}0${minor})
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include/papi)
-  target_link_libraries(${target} PRIVATE tally tally_support)
-  # The file is named by its soname, as several share the name libpapi.so.
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME papi SUFFIX .so.${major}.${minor})
-  add_dependencies(${target} tally_tables)
-  tally_link_library(${target} papi/papi.map)
-endfunction()
-
-tally_add_papi(7 0)
-tally_add_papi(7 2)
-
-set(papi_link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libpapi.so)
-add_custom_command(TARGET papi-7.2 POST_BUILD BYPRODUCTS ${papi_link}
-                   COMMAND ${CMAKE_COMMAND} -E create_symlink libpapi.so.7.2 ${papi_link})
-install(FILES ${papi_link} TYPE LIB)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/papi/ TYPE INCLUDE)
+add_subdirectory(sde)
+add_subdirectory(papi)
+add_subdirectory(fortran)
+add_subdirectory(tools)
 
 # ---- The command ----
 

@@ -77,8 +77,9 @@ foreach(name core)
   check(papi.${name} bin/test_${name})
 endforeach()
 
-foreach(version 7.0 7.2)
-  set(table ${CMAKE_CURRENT_SOURCE_DIR}/papi/abi/${version}.tsv)
+foreach(version ${TALLY_PAPI_VERSIONS})
+  string(REPLACE 7.1 7.0 layout ${version})
+  set(table ${PROJECT_SOURCE_DIR}/data/papi-abi/${layout}.tsv)
   set(script ${CMAKE_CURRENT_SOURCE_DIR}/papi/abi.cmake)
   add_custom_command(OUTPUT abi-${version}.inc DEPENDS ${table} ${script} VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DTABLE=${table} -DOUTPUT=abi-${version}.inc -P ${script})

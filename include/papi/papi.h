@@ -117,6 +117,59 @@ int PAPI_accum(int set, long long *values);
 /* `values` may be NULL. */
 int PAPI_stop(int set, long long *values);
 
+/* Sets the counts, which go on from there. */
+int PAPI_write(int set, long long *values);
+
+/* ---- Overflow and profiles. A threshold of 0 turns either off for the event. ---- */
+
+int PAPI_overflow(int set, int code, int threshold, int flags, PAPI_overflow_handler_t handler);
+
+/* *count is the room in `indexes`, and becomes the number stored. */
+int PAPI_get_overflow_event_index(int set, long long overflow_vector, int *indexes, int *count);
+
+/* An overflow at address A adds to bucket (A - offset) * scale / 131072. `size` is in bytes. */
+int PAPI_profil(void *buckets, unsigned size, vptr_t offset, unsigned scale, int set, int code,
+                int threshold, int flags);
+int PAPI_sprofil(PAPI_sprofil_t *ranges, int range_count, int set, int code, int threshold,
+                 int flags);
+
+/* ---- Regions. They need no init, and are written to papi_hl_output at exit. ---- */
+
+int PAPI_hl_region_begin(const char *name);
+int PAPI_hl_read(const char *name);
+int PAPI_hl_region_end(const char *name);
+
+/* Gives this thread's counters up until its next region. */
+int PAPI_hl_stop(void);
+
+/* ---- Rates. They need no init. A thread's first call starts counting and gives zeros; each later
+ * one gives the figures since the last. Times are in seconds. ---- */
+
+int PAPI_ipc(float *real_time, float *cpu_time, long long *instructions, float *ipc);
+int PAPI_epc(int code, float *real_time, float *cpu_time, long long *reference_cycles,
+             long long *core_cycles, long long *events, float *events_per_cycle);
+int PAPI_flips_rate(int code, float *real_time, float *cpu_time, long long *instructions,
+                    float *millions_per_second);
+int PAPI_flops_rate(int code, float *real_time, float *cpu_time, long long *operations,
+                    float *millions_per_second);
+int PAPI_rate_stop(void);
+
+/* ---- PAPI 5's calls. They need no init, and share one hidden set on each thread. ---- */
+
+int PAPI_num_counters(void);
+int PAPI_start_counters(int *codes, int count);
+
+/* Both reset the counts. */
+int PAPI_read_counters(long long *values, int count);
+int PAPI_accum_counters(long long *values, int count);
+int PAPI_stop_counters(long long *values, int count);
+
+/* Times and counts are since the first call, and the rate since the last. */
+int PAPI_flips(float *real_time, float *cpu_time, long long *instructions,
+               float *millions_per_second);
+int PAPI_flops(float *real_time, float *cpu_time, long long *operations,
+               float *millions_per_second);
+
 /* ---- Timers. "real" is the wall clock, and "virt" the calling thread's CPU time. ---- */
 
 long long PAPI_get_real_nsec(void);
@@ -185,6 +238,15 @@ const PAPI_hw_info_t *PAPI_get_hardware_info(void);
 const PAPI_exe_info_t *PAPI_get_executable_info(void);
 const PAPI_shlib_info_t *PAPI_get_shared_lib_info(void);
 int PAPI_get_dmem_info(PAPI_dmem_info_t *info);
+
+#if TALLY_PAPI_ABI >= 700
+/* Gives this thread the next type of device, and PAPI_EINVAL after the last. */
+int PAPI_enum_dev_type(int types, void **type);
+
+/* `value` points to what the attribute's name says: CHAR is a const char *. */
+int PAPI_get_dev_type_attr(void *type, PAPI_dev_type_attr_e attribute, void *value);
+int PAPI_get_dev_attr(void *type, int device, PAPI_dev_attr_e attribute, void *value);
+#endif
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

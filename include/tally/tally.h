@@ -54,6 +54,8 @@ enum tally_kind {
     TALLY_KIND_PMU = 1 << 4,        /* named in sysfs: msr/tsc/ */
     TALLY_KIND_TRACEPOINT = 1 << 5, /* sched:sched_switch */
     TALLY_KIND_BREAKPOINT = 1 << 6, /* mem:ADDRESS; there are none to list */
+    TALLY_KIND_DERIVED = 1 << 7,    /* from tally_event_derive() */
+    TALLY_KIND_SDE = 1 << 8,        /* a library's own, through libsde: sde:::LIBRARY::name */
     TALLY_KIND_ALL = 0xffff,
 };
 
@@ -73,6 +75,15 @@ enum tally_kind tally_event_kind(const struct tally_event *event);
  * tally_event_term() gives NULL past the last term. */
 const char *tally_event_formula(const struct tally_event *event);
 const struct tally_event *tally_event_term(const struct tally_event *event, size_t index);
+
+/* Makes an event of one's own from a formula, infix ("N0 + 4 * N1") or postfix. It is not found by
+ * its name. A formula has at most 255 steps and 32 events; one with a division is worked out in
+ * doubles, and rounded toward zero. */
+int tally_event_derive(const struct tally_event **event, const char *name, const char *formula,
+                       const struct tally_event *const *terms, size_t term_count);
+
+/* libpfm4's names for this machine's PMUs, such as "skx". NULL past the last. */
+const char *tally_pmu_name(size_t index);
 
 struct tally_listed_event {
     const char *name;
@@ -184,7 +195,7 @@ bool tally_set_is_intact(const struct tally_set *set);
 /* 0 if the set counts this event, or the error that `partial` passed over. */
 int tally_set_status(const struct tally_set *set, size_t index);
 
-/* What counts it: "perf", or "rusage" for the kernel's accounting; "" if nothing does. */
+/* What counts it: "perf", "sde", or "rusage" for the kernel's accounting; "" if nothing does. */
 const char *tally_set_source(const struct tally_set *set, size_t index);
 
 /* Why this event is not counted, or how its count differs from what its name suggests; else "".
@@ -240,9 +251,12 @@ int tally_region_end(const char *name);
 /* Gives this thread's counters up until its next region. No region may be open. */
 int tally_regions_pause(void);
 
+/* A library's own counter may well be -1. */
+#define TALLY_REGION_NO_COUNT INT64_MIN
+
 struct tally_region_reading {
     uint64_t elapsed_ns;
-    const int64_t *counts; /* TALLY_NO_COUNT for an event that was not measured */
+    const int64_t *counts; /* TALLY_REGION_NO_COUNT for an event that was not measured */
 };
 
 struct tally_region {

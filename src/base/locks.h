@@ -7,11 +7,11 @@ enum {
 };
 
 enum lock_id {
-    LOCK_REGIONS, /* the regions' settings, and the list of threads that have any */
-    LOCK_SPILL, /* the opening of the regions' file */
+    LOCK_REGIONS,     /* the regions' settings, and the list of threads that have any */
+    LOCK_SPILL,       /* the opening of the regions' file */
     LOCK_CATALOG,     /* events found so far */
     LOCK_PFM,         /* calls into libpfm4 */
-    LOCK_SIGNAL, /* the overflow signal's handler */
+    LOCK_SIGNAL,      /* the overflow signal's handler */
     LOCK_SETS,        /* the pool of sets */
     LOCK_THREAD_LIST, /* the list of threads that have counters */
     LOCK_FIRST_THREAD,

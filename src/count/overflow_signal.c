@@ -9,7 +9,14 @@
 #include "base/locks.h"
 #include "os/tasks.h"
 
-enum phase { VACANT, DEAF, LISTENING, AWAKE, AWAY, PHASE_LIMIT = 8 };
+enum phase {
+    VACANT,
+    DEAF,
+    LISTENING,
+    AWAKE,
+    AWAY,
+    PHASE_LIMIT = 8
+};
 
 /* SIGURG comes first because it is ignored by default: one that is still pending at an exec, or
  * after the handler is removed, does no harm. */

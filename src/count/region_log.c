@@ -15,7 +15,9 @@
 #include "base/guest.h"
 #include "base/locks.h"
 
-enum { BLOCK_SIZE = 64 * 1024 };
+enum {
+    BLOCK_SIZE = 64 * 1024
+};
 
 struct block_header {
     uint64_t used;       /* with this header */

@@ -7,7 +7,11 @@
 #include "count/region_log.h"
 #include "count/set.h"
 
-enum record_kind { RECORD_OPEN, RECORD_ENDED, RECORD_READ };
+enum record_kind {
+    RECORD_OPEN,
+    RECORD_ENDED,
+    RECORD_READ
+};
 
 /* The counts are followed by the name, and padding to a multiple of 8 bytes. While a region is
  * open, `ns` and `counts` hold its beginning. */
@@ -61,8 +65,8 @@ static ALWAYS_INLINE bool region_thread_try_claim(struct region_thread *thread)
 {
     uintptr_t nobody = 0;
 
-    return likely(atomic_compare_exchange_weak_explicit(&thread->user, &nobody, thread_token(),
-                                                        memory_order_acquire, memory_order_relaxed));
+    return likely(atomic_compare_exchange_weak_explicit(
+        &thread->user, &nobody, thread_token(), memory_order_acquire, memory_order_relaxed));
 }
 
 /* Waits for another thread, but gives false in a signal handler that has interrupted the user. */

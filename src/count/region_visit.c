@@ -30,7 +30,8 @@ static int gather_reads(struct walk *walk, uint64_t place)
 
     while (place != 0) {
         struct record *read = ARRAY_MAKE_ROOM(walk->reads, *count) ? malloc(size) : NULL;
-        int result = read ? region_log_get(&walk->thread->log, place, read, size) : fail_no_memory();
+        int result =
+            read ? region_log_get(&walk->thread->log, place, read, size) : fail_no_memory();
 
         if (result != 0) {
             free(read);

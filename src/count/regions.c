@@ -15,8 +15,10 @@ static NOINLINE int claim_own_slowly(const char *name, const char *verb)
     if (!name)
         return fail(TALLY_EINVAL, "cannot %s a region whose name is NULL", verb);
     if (result == 0 && !region_thread_claim(own_regions))
-        return fail(TALLY_ERUNNING, "cannot %s a region in a signal handler that has interrupted "
-                                    "another region call", verb);
+        return fail(TALLY_ERUNNING,
+                    "cannot %s a region in a signal handler that has interrupted "
+                    "another region call",
+                    verb);
     return result;
 }
 
@@ -93,7 +95,14 @@ static NOINLINE int prepare_to_begin(struct region_thread *thread, size_t size)
 static NOINLINE void forget_counts(int64_t *counts, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        counts[i] = TALLY_NO_COUNT;
+        counts[i] = TALLY_REGION_NO_COUNT;
+}
+
+static int64_t count_of(const struct region_thread *thread, size_t index)
+{
+    struct tally_value value = window_member_value(thread->set, index, thread->totals);
+
+    return value.quality == TALLY_UNMEASURED ? TALLY_REGION_NO_COUNT : value.count;
 }
 
 static NOINLINE void measure_from_mark(struct region_thread *thread, const struct frame *frame)
@@ -101,11 +110,14 @@ static NOINLINE void measure_from_mark(struct region_thread *thread, const struc
     KEEP_ERRNO;
 
     window_total_since(thread->set, frame->mark, thread->totals);
-    if (thread->absolute)
-        tally_set_read_counts(thread->set, thread->counts);
     for (size_t i = 0; i < thread->event_count; i++)
-        if (!thread->absolute || !thread->absolute[i])
-            thread->counts[i] = window_member_value(thread->set, i, thread->totals).count;
+        thread->counts[i] = count_of(thread, i);
+    if (!thread->absolute)
+        return;
+    window_total_since(thread->set, NULL, thread->totals);
+    for (size_t i = 0; i < thread->event_count; i++)
+        if (thread->absolute[i])
+            thread->counts[i] = count_of(thread, i);
 }
 
 /* Stores what has been counted since the frame's beginning. `out` may be its record. */
@@ -119,7 +131,7 @@ static ALWAYS_INLINE void store_since(const struct region_thread *thread, const 
         int64_t count = thread->counts[i];
 
         if (likely(thread->is_plain))
-            count = unlikely((count | begin[i]) < 0) ? TALLY_NO_COUNT : count - begin[i];
+            count = unlikely((count | begin[i]) < 0) ? TALLY_REGION_NO_COUNT : count - begin[i];
         out->counts[i] = count;
     }
 }
@@ -184,8 +196,10 @@ static ALWAYS_INLINE int begin(struct region_thread *thread, const char *name)
 static NOINLINE int fail_not_innermost(const struct region_thread *thread, const char *name)
 {
     if (thread->depth == 0)
-        return fail(TALLY_ESTOPPED, "cannot end the region '" NAME_FORMAT "': none is open on this "
-                                    "thread", name);
+        return fail(TALLY_ESTOPPED,
+                    "cannot end the region '" NAME_FORMAT "': none is open on this "
+                    "thread",
+                    name);
     return fail(TALLY_EINVAL,
                 "cannot end the region '" NAME_FORMAT "': the innermost one is '" NAME_FORMAT "'",
                 name, record_name(thread->frames[thread->depth - 1].record, thread->event_count));
@@ -226,8 +240,10 @@ static int read_open(struct region_thread *thread, const char *name)
            strcmp(name, record_name(thread->frames[depth - 1].record, thread->event_count)) != 0)
         depth--;
     if (depth == 0)
-        return fail(TALLY_ESTOPPED, "cannot read the region '" NAME_FORMAT "': it is not open on "
-                                    "this thread", name);
+        return fail(TALLY_ESTOPPED,
+                    "cannot read the region '" NAME_FORMAT "': it is not open on "
+                    "this thread",
+                    name);
 
     struct frame *frame = &thread->frames[depth - 1];
     measure(thread, frame);
@@ -293,5 +309,5 @@ static int pause_counting(struct region_thread *thread, const char *unused)
 int tally_regions_pause(void)
 {
     return own_regions ? run(pause_counting, "", "pause")
-               : fail(TALLY_ESTOPPED, "this thread is counting no regions");
+                       : fail(TALLY_ESTOPPED, "this thread is counting no regions");
 }

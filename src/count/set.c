@@ -76,7 +76,8 @@ static bool is_plain(const struct tally_set *set)
 {
     const struct meter *meter = set->body.meters;
 
-    if (!meter || meter->next || set->body.overflow || meter->count != set->body.member_count)
+    if (!meter || meter->next || !meter->ops->grant_access || set->body.overflow ||
+        meter->count != set->body.member_count)
         return false;
     for (size_t i = 0; i < meter->count; i++) {
         const struct member *member = &set->body.members[i];

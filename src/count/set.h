@@ -35,6 +35,7 @@ struct total {
     uint64_t running_ns;
     uint64_t covered_ns; /* the part of enabled_ns that `count` stands for */
     bool is_estimate;
+    bool is_gauge;
     bool has_failed;
 };
 

@@ -19,7 +19,7 @@ static uint64_t scale(uint64_t count, uint64_t whole_ns, uint64_t part_ns)
 static void add_part(struct total *totals, const struct tally_set *set, const struct part *part,
                      const struct snapshot *begin, const struct snapshot *now)
 {
-    bool has_failed = begin->has_failed || now->has_failed;
+    bool has_failed = begin->has_failed || now->has_failed || now->is_absent;
     bool is_incomplete = begin->is_incomplete || now->is_incomplete || now->is_stale;
     uint64_t lost_ns = window_elapsed(begin->clock.lost_ns, now->clock.lost_ns);
     uint64_t enabled_ns =
@@ -34,9 +34,10 @@ static void add_part(struct total *totals, const struct tally_set *set, const st
             continue;
         }
 
-        uint64_t count = now->counts[i] - begin->counts[i];
+        uint64_t count = now->counts[i] - (now->is_gauge ? 0 : begin->counts[i]);
         total->enabled_ns += running_ns + lost_ns;
         total->running_ns += running_ns;
+        total->is_gauge = now->is_gauge;
         total->is_estimate |= lost_ns > 0 || is_incomplete;
         if (lost_ns == 0 || running_ns > 0) {
             total->count += lost_ns ? scale(count, enabled_ns, running_ns) : count;
@@ -131,7 +132,7 @@ static int explain_unmeasured(const struct tally_set *set, const struct member *
         if (term->status < 0)
             reason = term->reason;
         else if (total->has_failed)
-            reason = "its counter was taken or closed by others, or its target is gone";
+            reason = "its counter was taken or closed by others, or its target is not there";
         else if (term_value(term, total).quality == TALLY_UNMEASURED)
             reason = "it never had its turn on a counter; count fewer events, or for longer";
     }
@@ -154,7 +155,7 @@ static int deliver(struct tally_set *set, const struct total *totals, struct out
             result = explain_unmeasured(set, member, totals);
         else if (result >= 0)
             result = MAX(result, (int)value.quality);
-        if (!output.adds)
+        if (!output.adds || totals[member->terms[0]].is_gauge)
             output.counts[i] = value.count;
         else if (value.quality != TALLY_UNMEASURED)
             output.counts[i] = (int64_t)((uint64_t)output.counts[i] + (uint64_t)value.count);
@@ -168,6 +169,8 @@ static int take_snapshot(struct tally_set *set, struct meter *meter, struct snap
 {
     snapshot->is_incomplete = false;
     snapshot->is_stale = false;
+    snapshot->is_absent = false;
+    snapshot->is_gauge = false;
     snapshot->has_failed = false;
 
     int result = meter->ops->read(meter, snapshot);
@@ -255,7 +258,8 @@ void window_total_since(struct tally_set *set, const struct snapshot *mark, stru
         struct snapshot now;
 
         take_snapshot(set, set->body.parts[i].meter, &now);
-        add_part(totals, set, &set->body.parts[i], &mark[i], &now);
+        add_part(totals, set, &set->body.parts[i], mark ? &mark[i] : &set->body.parts[i].begin,
+                 &now);
     }
 }
 

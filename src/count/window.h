@@ -26,7 +26,8 @@ void window_stop_meters(struct tally_set *set);
 /* A mark is a beginning of one's own, which resets leave alone: one snapshot for each part. */
 int window_mark(struct tally_set *set, struct snapshot *mark);
 
-/* Reads the meters, and sums up what each term has counted since the mark. */
+/* Reads the meters, and sums up what each term has counted since the mark, or else in the window.
+ */
 void window_total_since(struct tally_set *set, const struct snapshot *mark, struct total *totals);
 struct tally_value window_member_value(const struct tally_set *set, size_t index,
                                        const struct total *totals);

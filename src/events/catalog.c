@@ -1,5 +1,6 @@
 #include "events/catalog.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,12 +8,14 @@
 #include "base/guest.h"
 #include "base/locks.h"
 #include "base/table.h"
+#include "events/derive.h"
 #include "events/formula.h"
 #include "events/presets.h"
 #include "events/suggest.h"
 
-/* A forked child keeps it. */
+/* A forked child keeps them. */
 static struct table catalog;
+static struct table derived_events;
 
 static int resolve(const char *name, struct tally_event *event)
 {
@@ -67,6 +70,63 @@ int tally_event_find(const struct tally_event **event, const char *name)
     if (result < 0)
         error_set("cannot count '" NAME_FORMAT "': %s", name, tally_last_error());
     return result;
+}
+
+/* The same definition gives the same event, so that reading a file again adds nothing. */
+static int derive_locked(const struct tally_event **event, const char *name, const char *formula,
+                         const struct tally_event *const *terms, size_t term_count)
+{
+    struct tally_event derived = { .scale = 1, .kind = TALLY_KIND_DERIVED };
+    int result = derive(&derived, formula, terms, term_count);
+
+    if (result < 0)
+        return result;
+
+    char *key = NULL;
+    size_t key_size;
+    FILE *text = open_memstream(&key, &key_size);
+    if (text) {
+        fprintf(text, "\n%s", derived.formula->text);
+        for (size_t i = 0; i < derived.term_count; i++)
+            fprintf(text, "%p ", (const void *)derived.terms[i]);
+        fprintf(text, "\n%s", name);
+    }
+
+    bool has_key = text && !(ferror(text) | fclose(text)) && key;
+    struct tally_event *made = NULL;
+    *event = has_key ? table_get(&derived_events, key) : NULL;
+    if (has_key && !*event && (made = malloc(sizeof *made)) &&
+        table_put(&derived_events, key, made)) {
+        derived.name = key + key_size - strlen(name);
+        *made = derived;
+        *event = made;
+        return 0;
+    }
+    free(made);
+    free(key);
+    free((void *)derived.formula);
+    free(derived.terms);
+    return *event ? 0 : fail_no_memory();
+}
+
+int tally_event_derive(const struct tally_event **event, const char *name, const char *formula,
+                       const struct tally_event *const *terms, size_t term_count)
+{
+    bool has_null = !event || !name || !formula || (term_count > 0 && !terms);
+
+    for (size_t i = 0; i < term_count && !has_null; i++)
+        has_null = !terms[i];
+    if (has_null)
+        return fail(TALLY_EINVAL, "tally_event_derive: an argument or a term is NULL");
+
+    GUEST_CALL;
+    lock(LOCK_CATALOG);
+
+    int result = derive_locked(event, name, formula, terms, term_count);
+    unlock(LOCK_CATALOG);
+    return result < 0
+               ? fail(result, "cannot define '" NAME_FORMAT "': %s", name, tally_last_error())
+               : 0;
 }
 
 int tally_event_list(unsigned kinds, tally_event_visitor *visit, void *context)

@@ -1,5 +1,6 @@
 #include "events/presets.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -31,20 +32,23 @@ static const struct row {
 #undef ROW
 };
 
+/* With no CPU, the first of any. A name ends at its modifiers. */
 static const struct row *find_row(const char *cpu, const char *kind, const char *name)
 {
     bool is_this_cpu = false;
 
     for (size_t i = 0; i < LENGTH(rows); i++) {
+        const char *rest = is_this_cpu ? text_after(name, rows[i].name) : NULL;
+
         if (strcmp(rows[i].kind, "cpu") == 0)
-            is_this_cpu = strcmp(rows[i].name, cpu) == 0;
-        else if (is_this_cpu && strcmp(rows[i].kind, kind) == 0 && text_same(rows[i].name, name))
+            is_this_cpu = !cpu || strcmp(rows[i].name, cpu) == 0;
+        else if (rest && (!*rest || *rest == ':') && strcmp(rows[i].kind, kind) == 0)
             return &rows[i];
     }
     return NULL;
 }
 
-static int find_definition(const struct row **row, const char *name)
+static int find_definition(const struct row **row, const char *kind, const char *name)
 {
     /* Guarded by the catalog's lock. */
     static char cpu[32];
@@ -57,16 +61,35 @@ static int find_definition(const struct row **row, const char *name)
             return fail_errno(-result, "cannot tell which CPU this is");
         is_known = true;
     }
-    *row = find_row(cpu, "preset", name);
+    *row = find_row(cpu, kind, name);
     if (!*row)
-        *row = find_row("generic", "preset", name);
+        *row = find_row("generic", kind, name);
+    return 0;
+}
+
+/* The events that presets are made of have names without libpfm4. */
+static int resolve_native(const char *name, struct tally_event *event)
+{
+    const struct row *row = NULL;
+    const struct tally_event *raw;
+    char spelling[EVENT_NAME_MAX + 1];
+    int result = find_row(NULL, "event", name) ? find_definition(&row, "event", name) : 0;
+
+    if (result < 0 || !row)
+        return result < 0 ? result : TALLY_ENOEVENT;
+    snprintf(spelling, sizeof spelling, "%s%s", row->definition, name + strlen(row->name));
+    result = catalog_find_locked(&raw, spelling);
+    if (result < 0)
+        return result;
+    *event = *raw;
+    event->description = row->remark;
     return 0;
 }
 
 static int resolve_plain(const struct preset *preset, struct tally_event *event)
 {
     const struct row *row = NULL;
-    int result = find_definition(&row, preset->name);
+    int result = find_definition(&row, "preset", preset->name);
 
     *event = (struct tally_event){ .description = preset->description,
                                    .scale = 1,
@@ -91,7 +114,7 @@ int presets_resolve(const char *name, struct tally_event *event)
             return result < 0 ? result : derive_with_modifiers(event, plain, modifiers);
         }
     }
-    return TALLY_ENOEVENT;
+    return resolve_native(name, event);
 }
 
 int presets_list(tally_event_visitor *visit, void *context)

@@ -13,6 +13,7 @@
 #include "papi/errors.h"
 #include "papi/library.h"
 #include "papi/preset_table.h"
+#include "papi/user_events.h"
 
 enum {
     NOT_LISTED = -1
@@ -33,6 +34,7 @@ struct native {
 static struct native **natives;
 static size_t native_count;
 static struct table by_name = { .ignores_case = true };
+static struct table by_exact_name; /* a library's counters may differ in case alone */
 static struct int_list listing;
 static bool is_listed;
 
@@ -41,7 +43,9 @@ static const struct tally_event *_Atomic preset_events[PAPI_END_idx];
 /* NULL if memory ran out. */
 static struct native *intern(const char *name)
 {
-    struct native *native = table_get(&by_name, name);
+    int component = component_of_name(name);
+    struct table *table = component == COMPONENT_SDE ? &by_exact_name : &by_name;
+    struct native *native = table_get(table, name);
     size_t size = strlen(name) + 1;
 
     if (native)
@@ -49,10 +53,10 @@ static struct native *intern(const char *name)
     if (!ARRAY_MAKE_ROOM(natives, native_count) || !(native = malloc(sizeof *native + size)))
         return NULL;
     *native = (struct native){ .code = PAPI_NATIVE_MASK | (int)native_count,
-                               .component = component_of_name(name),
+                               .component = component,
                                .position = NOT_LISTED };
     memcpy(native->name, name, size);
-    if (!table_put(&by_name, native->name, native)) {
+    if (!table_put(table, native->name, native)) {
         free(native);
         return NULL;
     }
@@ -79,7 +83,12 @@ static int fail_unknown_code(int code)
 int codes_label(struct code_label *label, int code)
 {
     const struct preset_row *preset = preset_row_of(code);
+    const struct user_event *own = user_events_find_code(code);
 
+    if (own && !preset) {
+        *label = (struct code_label){ own->name, own->description, COMPONENT_CPU, false };
+        return PAPI_OK;
+    }
     if (preset) {
         *label = (struct code_label){ preset->name, preset->description, COMPONENT_CPU, false };
         return PAPI_OK;
@@ -98,7 +107,6 @@ static int look_up_preset(struct coded_event *found, const struct preset_row *pr
 {
     const struct tally_event *_Atomic *known = &preset_events[found->code & PAPI_PRESET_AND_MASK];
 
-    found->component = COMPONENT_CPU;
     found->event = *known;
     if (found->event)
         return PAPI_OK;
@@ -113,9 +121,12 @@ static int look_up_preset(struct coded_event *found, const struct preset_row *pr
 int codes_look_up(struct coded_event *found, int code)
 {
     const struct preset_row *preset = preset_row_of(code);
+    const struct user_event *own = user_events_find_code(code);
     int result = 0;
 
-    found->code = code;
+    *found = (struct coded_event){ code, COMPONENT_CPU, own ? own->event : NULL };
+    if (own)
+        return PAPI_OK;
     if (preset)
         return look_up_preset(found, preset);
     papi_lock(PAPI_LOCK_CODES);
@@ -138,7 +149,7 @@ int codes_of_name(int *code, const char *name)
 {
     const struct tally_event *event;
 
-    if (preset_code_of(code, name))
+    if (preset_code_of(code, name) || user_events_find_name(code, name))
         return PAPI_OK;
 
     int result = tally_event_find(&event, name);
@@ -220,11 +231,14 @@ int codes_step_native(int *code, int component, enum native_step step)
     int listed = 0;
 
     papi_lock(PAPI_LOCK_CODES);
-    if (!is_listed) {
+    if (!is_listed && component == COMPONENT_CPU) {
         GUEST_CALL;
         listed = tally_event_list(kinds, add_to_listing, NULL);
         is_listed = listed == 0;
     }
+    /* Libraries add counters at any time. */
+    if (listed == 0 && component == COMPONENT_SDE && step == NATIVE_FIRST)
+        listed = tally_event_list(TALLY_KIND_SDE, add_to_listing, NULL);
 
     int result = step_locked(code, component, step);
     papi_unlock(PAPI_LOCK_CODES);

@@ -8,6 +8,7 @@
 #include "papi/cpu_component.h"
 #include "papi/errors.h"
 #include "papi/library.h"
+#include "papi/sde_component.h"
 
 static const struct kind {
     const char *name;
@@ -18,12 +19,18 @@ static const struct kind {
 } kinds[COMPONENT_COUNT] = {
     [COMPONENT_CPU] = { "perf_event", "perf", "The CPU's and the kernel's counters", NULL,
                         cpu_component_describe },
+    [COMPONENT_SDE] = { "sde", "SDE", "Counters that libraries export through libsde", SDE_PREFIX,
+                        sde_component_describe },
+#if TALLY_PAPI_ABI >= 700
+    [COMPONENT_SYSDETECT] = { "sysdetect", "sysdetect", "The devices of this machine; no events" },
+#endif
 };
 
 static struct {
     atomic_bool is_disabled;
     atomic_int domain;
     atomic_int granularity;
+    atomic_bool inherits;
     bool is_described; /* guarded by PAPI_LOCK_INFO, as is `info` */
     PAPI_component_info_t info;
 } components[COMPONENT_COUNT];
@@ -49,6 +56,7 @@ void components_begin(void)
     for (int i = 0; i < COMPONENT_COUNT; i++) {
         components[i].domain = PAPI_DOM_USER;
         components[i].granularity = PAPI_GRN_THR;
+        components[i].inherits = false;
     }
 }
 
@@ -87,7 +95,8 @@ struct set_settings component_default_settings(int component)
 {
     return (struct set_settings){ .domain = components[component].domain,
                                   .granularity = components[component].granularity,
-                                  .attached_cpu = NO_CPU };
+                                  .attached_cpu = NO_CPU,
+                                  .inherits = components[component].inherits };
 }
 
 void component_set_default_domain(int component, int domain)
@@ -98,6 +107,11 @@ void component_set_default_domain(int component, int domain)
 void component_set_default_granularity(int component, int granularity)
 {
     components[component].granularity = granularity;
+}
+
+void component_set_default_inherit(int component, bool inherits)
+{
+    components[component].inherits = inherits;
 }
 
 static void describe(PAPI_component_info_t *info, int component)
@@ -128,7 +142,8 @@ static void describe(PAPI_component_info_t *info, int component)
     info->default_domain = components[component].domain;
     info->default_granularity = components[component].granularity;
     papi_begin_quiet();
-    kind->describe(info);
+    if (kind->describe)
+        kind->describe(info);
     papi_end_quiet();
 }
 
@@ -144,7 +159,8 @@ const PAPI_component_info_t *PAPI_get_component_info(int component)
     if (!components[component].is_described ||
         components[component].is_disabled != (info->disabled == PAPI_ECMP_DISABLED)) {
         describe(info, component);
-        components[component].is_described = papi_is_ready();
+        /* Libraries add counters at any time. */
+        components[component].is_described = papi_is_ready() && component != COMPONENT_SDE;
     } else if (info->default_domain != components[component].domain ||
                info->default_granularity != components[component].granularity) {
         info->default_domain = components[component].domain;

@@ -3,11 +3,6 @@
 
 #include "papi/event_set.h"
 
-enum {
-    COMPONENT_CPU,
-    COMPONENT_COUNT
-};
-
 /* At init and at shutdown. */
 void components_begin(void);
 void components_end(void);
@@ -22,3 +17,6 @@ int component_check_enabled(int component);
 struct set_settings component_default_settings(int component);
 void component_set_default_domain(int component, int domain);
 void component_set_default_granularity(int component, int granularity);
+
+/* Fortran's way to set PAPI_INHERIT, which names no set. */
+void component_set_default_inherit(int component, bool inherits);

@@ -4,16 +4,10 @@
 
 #include "papi/errors.h"
 #include "papi/event_set.h"
+#include "papi/overflow.h"
+#include "papi/sde_component.h"
 
 _Static_assert(sizeof(long long) == sizeof(int64_t), "PAPI's values are passed on as they are");
-
-enum operation {
-    START,
-    READ,
-    ACCUMULATE,
-    RESET,
-    STOP
-};
 
 static ALWAYS_INLINE int call_native(struct tally_set *counters, enum operation operation,
                                      long long *values)
@@ -40,7 +34,8 @@ static int translate_result(const struct event_set *set, int result)
         return papi_fail(PAPI_EISRUN, "set %d has been started already", set->handle);
     if (result < 0)
         return papi_fail_native(result);
-    if (result == TALLY_ESTIMATED && !set->settings.is_multiplexed)
+    /* PAPI's manual promises no exact counts under overflow. */
+    if (result == TALLY_ESTIMATED && !set->settings.is_multiplexed && !set->has_overflow)
         return papi_fail(PAPI_ECLOST,
                          "the values of set %d are estimates, as it had to share its counters or "
                          "could not see all of its target; PAPI_set_multiplex accepts estimates",
@@ -60,6 +55,41 @@ static int start(struct event_set *set)
     return result;
 }
 
+static int count(struct event_set *set, enum operation operation, long long *values)
+{
+    if (operation == START)
+        return start(set);
+    if (set->was_started)
+        return translate_result(set, call_native(event_set_counters(set), operation, values));
+
+    /* Before its first start, a set has counted nothing. */
+    if (operation == READ && values)
+        memset(values, 0, set->member_count * sizeof *values);
+    return operation == STOP ? translate_result(set, TALLY_ESTOPPED) : PAPI_OK;
+}
+
+/* What PAPI_write has set lasts until the counts are next zeroed. */
+static void apply_offsets(struct event_set *set, enum operation operation, long long *values)
+{
+    bool zeroes = operation != READ && operation != STOP;
+
+    for (size_t i = 0; i < set->member_count; i++) {
+        if (values)
+            values[i] = (long long)((uint64_t)values[i] + (uint64_t)set->members[i].offset);
+        if (zeroes)
+            set->members[i].offset = 0;
+    }
+    set->has_offsets = !zeroes;
+}
+
+/* The native set only keeps the state of these: their values need not be whole numbers. */
+static int count_sde(struct event_set *set, enum operation operation, long long *values)
+{
+    int result = operation == START || operation == STOP ? count(set, operation, NULL) : PAPI_OK;
+
+    return result < 0 ? result : sde_component_count(set, operation, values);
+}
+
 static int run(struct event_set *set, enum operation operation, long long *values)
 {
     int result = event_set_check_bound(set);
@@ -68,19 +98,19 @@ static int run(struct event_set *set, enum operation operation, long long *value
         return result;
     if (!values && (operation == READ || operation == ACCUMULATE))
         return papi_fail(PAPI_EINVAL, "the array for the values is NULL");
-    if (operation == START)
-        return start(set);
-    if (set->was_started)
-        return translate_result(set, call_native(event_set_counters(set), operation, values));
-
-    /* Before its first start, a set has counted nothing. */
-    if (operation == READ)
-        memset(values, 0, set->member_count * sizeof *values);
-    return operation == STOP ? translate_result(set, TALLY_ESTOPPED) : PAPI_OK;
+    if (set->component == COMPONENT_SDE)
+        return count_sde(set, operation, values);
+    result = count(set, operation, values);
+    if (result == PAPI_OK && set->has_offsets)
+        apply_offsets(set, operation, values);
+    return result;
 }
 
 static NOINLINE int run_indirectly(int handle, long long *values, enum operation operation)
 {
+    if (operation == STOP)
+        overflow_flush(handle);
+
     CLAIMED claimed;
     bool changes = operation == START || operation == STOP;
     int result = handle_claim(&claimed, handle, changes ? CLAIM_TO_CHANGE : CLAIM_TO_READ);
@@ -144,4 +174,24 @@ int PAPI_read_ts(int set, long long *values, long long *cycles)
     int result = PAPI_read(set, values);
     *cycles = PAPI_get_real_cyc();
     return result;
+}
+
+int PAPI_write(int set, long long *values)
+{
+    CLAIMED claimed;
+    int result = handle_claim(&claimed, set, CLAIM_TO_CHANGE);
+
+    if (result < 0)
+        return result;
+    if (!values)
+        return papi_fail_null("the array of values");
+    if (claimed.set->component == COMPONENT_SDE)
+        return sde_component_write(claimed.set, values);
+    result = run(claimed.set, RESET, NULL);
+    if (result < 0)
+        return result;
+    for (size_t i = 0; i < claimed.set->member_count; i++)
+        claimed.set->members[i].offset = values[i];
+    claimed.set->has_offsets = true;
+    return PAPI_OK;
 }

@@ -1,6 +1,7 @@
 #include "papi/cpu_component.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 
 #include "base/text.h"
@@ -82,7 +83,6 @@ static int count_available_presets(void)
 
 void cpu_component_describe(PAPI_component_info_t *info)
 {
-    static struct pmu core;
     struct utsname system;
     bool reads_in_user_space = false;
 
@@ -96,11 +96,14 @@ void cpu_component_describe(PAPI_component_info_t *info)
         info->available_domains = PAPI_DOM_USER | PAPI_DOM_KERNEL | PAPI_DOM_SUPERVISOR;
     info->available_granularities = PAPI_GRN_THR | PAPI_GRN_PROC | PAPI_GRN_SYS | PAPI_GRN_SYS_CPU;
     info->pmu_names[0] = "perf";
-    if (pmu_find(&core, "cpu") == 0)
-        info->pmu_names[1] = core.name;
+    for (size_t i = 0; i + 1 < PAPI_PMU_MAX && tally_pmu_name(i); i++)
+        info->pmu_names[i] = (char *)tally_pmu_name(i);
 
     opens("instructions", TALLY_DOMAIN_USER, &reads_in_user_space);
     info->fast_counter_read = reads_in_user_space;
+    info->hardware_intr = 1;
+    info->hardware_intr_sig = MAX(tally_overflow_signal(), 0);
+    info->posix1b_timers = 1;
     info->fast_real_timer = 1;
     info->kernel_multiplex = 1;
     info->attach = 1;

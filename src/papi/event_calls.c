@@ -9,6 +9,8 @@
 #include "papi/event_set.h"
 #include "papi/library.h"
 #include "papi/preset_table.h"
+#include "papi/sde_component.h"
+#include "papi/user_events.h"
 
 int PAPI_event_name_to_code(const char *name, int *code)
 {
@@ -109,6 +111,18 @@ static int step_preset(int *code, int modifier)
     return PAPI_ENOEVNT;
 }
 
+static int step_user_event(int *code, int modifier)
+{
+    int next = modifier == PAPI_ENUM_FIRST ? PAPI_UE_MASK : *code + 1;
+
+    while (modifier == PAPI_PRESET_ENUM_AVAIL && user_events_find_code(next) && !is_available(next))
+        next++;
+    if (!user_events_find_code(next))
+        return PAPI_ENOEVNT;
+    *code = next;
+    return PAPI_OK;
+}
+
 static int step_native(int *code, int modifier, int component)
 {
     switch (modifier) {
@@ -142,7 +156,7 @@ int PAPI_enum_cmp_event(int *code, int modifier, int component)
     if (IS_NATIVE(*code))
         return step_native(code, modifier, component);
     if (IS_USER_DEFINED(*code))
-        return PAPI_ENOEVNT;
+        return component == COMPONENT_CPU ? step_user_event(code, modifier) : PAPI_ENOEVNT;
     return papi_fail(PAPI_EINVAL, "begin with PAPI_PRESET_MASK or PAPI_NATIVE_MASK as the code");
 }
 
@@ -208,6 +222,16 @@ static int describe_event(PAPI_event_info_t *info, int code)
     text_copy(info->note, sizeof info->note, tally_event_note(found.event));
     if (tally_event_scale(found.event) != 1)
         info->units[0] = '\0';
+    if (found.component == COMPONENT_SDE)
+        sde_component_describe_event(info);
+
+    const struct user_event *own = user_events_find_code(code);
+    if (own && own->title[0])
+        text_copy(info->short_descr, sizeof info->short_descr, own->title);
+    if (own && own->description[0])
+        text_copy(info->long_descr, sizeof info->long_descr, own->description);
+    if (own)
+        text_copy(info->note, sizeof info->note, own->note);
     /* Programs take a preset with terms to be available. */
     if (!IS_NATIVE(code) && is_available(code))
         return describe_terms(info, found.event);

@@ -6,6 +6,8 @@
 
 #include "papi/components.h"
 #include "papi/errors.h"
+#include "papi/overflow.h"
+#include "papi/sde_component.h"
 #include "papi/spares.h"
 #include "papi/threads.h"
 
@@ -29,6 +31,7 @@ static void replace_counters(struct event_set *set, struct tally_set *counters)
     struct tally_set *old = event_set_counters(set);
 
     set->was_started = false;
+    set->has_overflow = false;
     slots[set->handle].counters = counters;
     tally_set_close(old);
 }
@@ -55,7 +58,7 @@ static void offer_as_spare(struct event_set *set)
     struct tally_set *counters = event_set_counters(set);
     int variety = variety_of(&set->settings);
 
-    if (!counters || !variety || set->component != COMPONENT_CPU ||
+    if (!counters || !variety || set->has_overflow || set->component != COMPONENT_CPU ||
         set->thread != threads_caller_tid() || tally_set_is_running(counters) ||
         has_kind(counters, TALLY_KIND_BREAKPOINT | TALLY_KIND_TRACEPOINT))
         return;
@@ -64,15 +67,24 @@ static void offer_as_spare(struct event_set *set)
     spares_keep(counters, variety);
 }
 
+void event_set_free_member(struct set_member *member)
+{
+    free(member->profile);
+    sde_member_free(member->sde);
+}
+
 void event_set_clear(struct event_set *set)
 {
     bool is_multiplexed = set->settings.is_multiplexed;
 
     offer_as_spare(set);
     replace_counters(set, NULL);
+    for (size_t i = 0; i < set->member_count; i++)
+        event_set_free_member(&set->members[i]);
     free(set->members);
     set->members = NULL;
     set->member_count = 0;
+    set->has_offsets = false;
     set->component = NO_COMPONENT;
     set->settings = component_default_settings(COMPONENT_CPU);
     set->settings.is_multiplexed = is_multiplexed;
@@ -160,9 +172,12 @@ static int open_counters(struct event_set *set, int thread)
     }
     if (may_retry)
         result = tally_set_open_events(&counters, events, set->member_count, &native.options);
+    if (result == 0 && (result = overflow_apply(set, counters)) < 0)
+        tally_set_close(counters);
     if (result < 0)
         return papi_fail_native(result);
     replace_counters(set, counters);
+    set->has_overflow = result;
     set->thread = thread;
     return PAPI_OK;
 }
@@ -185,13 +200,20 @@ int event_set_reopen(struct event_set *set)
         replace_counters(set, NULL);
         return PAPI_OK;
     }
-    if (variety && set->member_count == 1 && !event_set_counters(set)) {
+    if (variety && set->component == COMPONENT_CPU && set->member_count == 1 &&
+        !event_set_counters(set)) {
         replace_counters(set, spares_take(set->members[0].event, variety));
         set->thread = caller;
     }
-    if (variety && !set->was_started && set->thread == caller && counters_cover_members(set))
+    if (variety && !set->was_started && !set->has_overflow && set->thread == caller &&
+        counters_cover_members(set))
         return PAPI_OK;
     return open_counters(set, caller);
+}
+
+int event_set_open_anew(struct event_set *set)
+{
+    return open_counters(set, threads_caller_tid());
 }
 
 int event_set_complete(struct event_set *set)
@@ -207,7 +229,7 @@ int event_set_change_settings(struct event_set *set, struct set_settings setting
 
     set->settings = settings;
 
-    int result = set->member_count ? open_counters(set, threads_caller_tid()) : PAPI_OK;
+    int result = set->member_count ? event_set_open_anew(set) : PAPI_OK;
     if (result < 0)
         set->settings = old;
     return result;
@@ -219,6 +241,8 @@ int event_set_try_event(const struct tally_event *event, int component)
     struct native_options native;
     struct tally_set *counters;
 
+    if (component == COMPONENT_SDE)
+        return sde_component_query(event);
     translate(&native, &settings);
 
     int result = tally_set_open_events(&counters, &event, 1, &native.options);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <papi.h>
 #include <tally/tally.h>
 
 #include "papi/handles.h"
@@ -13,6 +14,23 @@ enum {
     NO_COMPONENT = -1,
     NO_CPU = -1,
     SET_EVENTS_MAX = 384
+};
+
+enum {
+    COMPONENT_CPU,
+    COMPONENT_SDE,
+#if TALLY_PAPI_ABI >= 700
+    COMPONENT_SYSDETECT,
+#endif
+    COMPONENT_COUNT,
+};
+
+enum operation {
+    START,
+    READ,
+    ACCUMULATE,
+    RESET,
+    STOP
 };
 
 struct set_settings {
@@ -27,6 +45,10 @@ struct set_settings {
 struct set_member {
     int code;
     const struct tally_event *event;
+    long long offset; /* from PAPI_write */
+    int threshold;
+    struct profile *profile; /* for free(), or NULL */
+    struct sde_member *sde;
 };
 
 struct event_set {
@@ -38,6 +60,10 @@ struct event_set {
     struct set_settings settings;
     struct set_member *members;
     size_t member_count;
+    bool has_offsets;
+    bool has_overflow; /* in the counters that it has now */
+    bool overflows_by_timer;
+    PAPI_overflow_handler_t handler;
 };
 
 struct event_set *event_set_new(void);
@@ -53,7 +79,8 @@ static inline struct tally_set *event_set_counters(const struct event_set *set)
 
 static inline bool event_set_is_direct(const struct event_set *set)
 {
-    return set->was_started;
+    return set->was_started && !set->has_offsets && !set->has_overflow &&
+           set->component == COMPONENT_CPU;
 }
 
 /* These return PAPI_OK, or an error with its sentence. */
@@ -68,6 +95,11 @@ int event_set_reopen(struct event_set *set);
 int event_set_complete(struct event_set *set);
 
 int event_set_change_settings(struct event_set *set, struct set_settings settings);
+
+/* Opens new counters, whatever the set has. */
+int event_set_open_anew(struct event_set *set);
+
+void event_set_free_member(struct set_member *member);
 
 /* The index of the member, or -1. */
 int event_set_find(const struct event_set *set, int code);

@@ -116,6 +116,15 @@ int handle_claim(struct claimed *claimed, int handle, enum claim_purpose purpose
     return PAPI_OK;
 }
 
+bool handle_claim_quietly(struct claimed *claimed, int handle)
+{
+    *claimed = (struct claimed){ 0 };
+    if ((unsigned)handle < HANDLE_COUNT && claim(claimed, handle) && claimed->is_nested &&
+        claimed->set->is_changing)
+        claimed->set = NULL;
+    return claimed->set != NULL;
+}
+
 void handle_release(struct claimed *claimed)
 {
     struct event_set *set = claimed->set;

@@ -54,6 +54,9 @@ enum claim_purpose {
 
 /* PAPI_OK, or an error with its sentence. */
 int handle_claim(struct claimed *claimed, int handle, enum claim_purpose purpose);
+
+/* CLAIM_TO_READ, with no error recorded. */
+bool handle_claim_quietly(struct claimed *claimed, int handle);
 void handle_release(struct claimed *claimed);
 
 /* Declares a claim that ends with its scope. */

@@ -16,6 +16,7 @@
 #include "os/machine.h"
 #include "papi/errors.h"
 #include "papi/library.h"
+#include "papi/tlbs.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
 
@@ -228,6 +229,7 @@ static bool read_info(PAPI_hw_info_t *info)
     int_list_free(&online);
     identify(info);
     identify_hypervisor(info);
+    tlbs_read(&info->mem_hierarchy);
     info->cpu_max_mhz = hardware_cycle_mhz();
     info->cpu_min_mhz = policy_mhz("min") > 0 ? policy_mhz("min") : info->cpu_max_mhz;
     info->clock_mhz = info->cpu_max_mhz;

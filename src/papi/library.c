@@ -13,10 +13,12 @@
 #include "papi/handles.h"
 #include "papi/spares.h"
 #include "papi/threads.h"
+#include "papi/user_events.h"
 
 static pthread_mutex_t locks[PAPI_LOCK_ID_COUNT] = { [0 ... PAPI_LOCK_ID_COUNT - 1] =
                                                          PTHREAD_MUTEX_INITIALIZER };
 static atomic_int levels = PAPI_NOT_INITED;
+static atomic_uint lives;
 
 void papi_lock(enum papi_lock_id id)
 {
@@ -38,6 +40,18 @@ int papi_check_ready(void)
     return papi_is_ready() ? PAPI_OK : papi_fail(PAPI_ENOINIT, "call PAPI_library_init first");
 }
 
+int papi_ensure_ready(void)
+{
+    int result = papi_is_ready() ? PAPI_OK : PAPI_library_init(PAPI_VER_CURRENT);
+
+    return result < 0 ? result : PAPI_OK;
+}
+
+unsigned papi_life(void)
+{
+    return lives;
+}
+
 void papi_note_level(int level)
 {
     levels |= level;
@@ -55,9 +69,12 @@ static int initialise(void)
     components_begin();
 
     int result = threads_register_caller();
-    if (result == PAPI_OK)
-        levels = PAPI_LOW_LEVEL_INITED;
-    return result;
+    if (result < 0)
+        return result;
+    user_events_load_from_environment();
+    lives++;
+    levels = PAPI_LOW_LEVEL_INITED;
+    return PAPI_OK;
 }
 
 int PAPI_library_init(int version)
@@ -88,6 +105,8 @@ void PAPI_shutdown(void)
         levels = PAPI_NOT_INITED;
         handles_destroy_all();
         spares_close_all();
+        tally_regions_pause();
+        user_events_forget();
         threads_forget_all();
         components_end();
         tally_release_idle_counters();

@@ -5,9 +5,11 @@
 
 /* fork() waits for all of these. Take them in this order. */
 enum papi_lock_id {
+    PAPI_LOCK_REGIONS, /* the first region call */
     PAPI_LOCK_LIFE,    /* init and shutdown */
     PAPI_LOCK_INFO,    /* what is known of components and the machine */
     PAPI_LOCK_CODES,   /* the table of events' codes */
+    PAPI_LOCK_USER_EVENTS,
     PAPI_LOCK_HANDLES, /* which handles are free */
     PAPI_LOCK_THREADS, /* the list of threads */
     PAPI_LOCK_ID_COUNT,
@@ -20,6 +22,12 @@ bool papi_is_ready(void);
 
 /* PAPI_OK, or PAPI_ENOINIT with its sentence. */
 int papi_check_ready(void);
+
+/* For the calls that need no init. */
+int papi_ensure_ready(void);
+
+/* Differs from one init to the next. */
+unsigned papi_life(void);
 
 /* Adds a PAPI_*_INITED bit, which lasts until shutdown. */
 void papi_note_level(int level);

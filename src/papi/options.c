@@ -6,14 +6,11 @@
 #include "papi/errors.h"
 #include "papi/hardware.h"
 #include "papi/library.h"
-
-enum {
-    DEFAULT_INTERVAL_NS = 10 * NS_PER_MS
-};
+#include "papi/overflow.h"
+#include "papi/user_events.h"
 
 /* Kept for programs that read them back. The kernel decides when events take turns. */
 static atomic_int multiplex_ns = DEFAULT_INTERVAL_NS;
-static atomic_int timer_ns = DEFAULT_INTERVAL_NS;
 
 /* ---- Options of one set ---- */
 
@@ -298,7 +295,10 @@ int PAPI_set_opt(int which, PAPI_option_t *option)
         return set_interval(&multiplex_ns, option->multiplex.ns);
     case PAPI_DEF_ITIMER:
     case PAPI_DEF_ITIMER_NS:
-        return set_interval(&timer_ns, option->itimer.ns);
+        return set_interval(&overflow_timer_ns, option->itimer.ns);
+    case PAPI_USER_EVENTS_FILE:
+        return option->events_file ? user_events_load(option->events_file, false)
+                                   : papi_fail_null("the file's name");
     case PAPI_DATA_ADDRESS:
     case PAPI_INSTR_ADDRESS:
         return papi_fail(PAPI_ECMP,
@@ -321,7 +321,7 @@ static int get_structure(int which, PAPI_option_t *option)
         return PAPI_OK;
     case PAPI_DEF_ITIMER:
     case PAPI_DEF_ITIMER_NS:
-        option->itimer = (PAPI_itimer_option_t){ ITIMER_PROF, SIGPROF, timer_ns, 0 };
+        option->itimer = (PAPI_itimer_option_t){ ITIMER_PROF, SIGPROF, overflow_timer_ns, 0 };
         return PAPI_OK;
     case PAPI_PRELOAD:
         option->preload = (PAPI_preload_info_t){ "LD_PRELOAD", ' ', "LD_LIBRARY_PATH", ':' };

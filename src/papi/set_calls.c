@@ -132,6 +132,8 @@ static int remove_member(struct event_set *set, int code)
         memmove(place + 1, place, behind);
         *place = removed;
         set->member_count++;
+    } else {
+        event_set_free_member(&removed);
     }
     return result;
 }
@@ -243,6 +245,12 @@ int PAPI_state(int set, int *state)
     *state = tally_set_is_running(event_set_counters(claimed.set)) ? PAPI_RUNNING : PAPI_STOPPED;
     if (settings->is_multiplexed)
         *state |= PAPI_MULTIPLEXING;
+    for (size_t i = 0; i < claimed.set->member_count; i++) {
+        if (claimed.set->members[i].threshold)
+            *state |= PAPI_OVERFLOWING;
+        if (claimed.set->members[i].profile)
+            *state |= PAPI_PROFILING;
+    }
     if (settings->attached_thread)
         *state |= PAPI_ATTACHED;
     if (settings->attached_cpu != NO_CPU)

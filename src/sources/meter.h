@@ -1,5 +1,5 @@
-/* A meter is a few open counters that are read together. Its counts only grow: windows, scaling
- * and formulas are the business of src/count. */
+/* A meter is a few open counters that are read together. Its counts are never reset: windows,
+ * scaling and formulas are the business of src/count. */
 #pragma once
 
 #include <stdatomic.h>
@@ -18,6 +18,8 @@ struct snapshot {
     struct page_clock clock; /* `ticks` is 0 in all that a meter stores */
     bool is_incomplete;      /* some of what happened is known to be missing */
     bool is_stale;           /* the target is gone, and this is the last that was seen of it */
+    bool is_absent;          /* nothing to count yet; as a beginning, it is zero */
+    bool is_gauge;           /* the counts are levels, and not subtracted */
     bool has_failed;
     uint64_t counts[METER_COUNTERS_MAX];
 };

@@ -6,8 +6,9 @@
 #include "base/error.h"
 #include "sources/perf/perf_source.h"
 #include "sources/rusage/rusage_source.h"
+#include "sources/sde/sde_source.h"
 
-const struct source *const all_sources[] = { &perf_source, &rusage_source, NULL };
+const struct source *const all_sources[] = { &perf_source, &rusage_source, &sde_source, NULL };
 
 bool plan_wants(const struct plan *plan, size_t term, const struct source *source)
 {
@@ -46,4 +47,16 @@ int plan_reject(struct plan *plan, size_t term, int error, bool may_substitute)
     }
     rejected->status = error;
     return plan->options->partial ? 0 : error;
+}
+
+int plan_open_each(struct plan *plan, const struct source *source,
+                   int (*open_term)(struct plan *plan, size_t term))
+{
+    for (size_t term = 0; term < plan->term_count; term++) {
+        int result = plan_wants(plan, term, source) ? open_term(plan, term) : 0;
+
+        if (result < 0 && (result = plan_reject(plan, term, result, false)) < 0)
+            return result;
+    }
+    return 0;
 }

@@ -35,7 +35,7 @@ struct tally_event {
 struct term {
     const struct tally_event *asked;
     const struct tally_event *event; /* the same, or its substitute */
-    uint64_t period; /* interrupt after this many, if the source can; or 0 */
+    uint64_t period;                 /* interrupt after this many, if the source can; or 0 */
     int status;
     int first_error;
     char *reason;     /* why it failed, or why the substitute is used */
@@ -79,3 +79,7 @@ void plan_add(struct plan *plan, struct meter *meters);
 /* Reports that a term cannot be counted, with the reason in tally_last_error(). Returns 0 if the
  * set can go on without it, and else `error`. */
 int plan_reject(struct plan *plan, size_t term, int error, bool may_substitute);
+
+/* A source's `open`, where each term is opened by itself and has no substitute. */
+int plan_open_each(struct plan *plan, const struct source *source,
+                   int (*open_term)(struct plan *plan, size_t term));

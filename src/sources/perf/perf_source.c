@@ -38,7 +38,8 @@ static int parse(const char *name, struct parsed_event *parsed)
 static int resolve(const char *name, struct tally_event *event)
 {
     struct parsed_event parsed;
-    int result = parse(name, &parsed);
+    /* Three colons follow the name of another source. */
+    int result = strstr(name, ":::") ? TALLY_ENOEVENT : parse(name, &parsed);
 
     if (result < 0)
         return result;
@@ -238,8 +239,8 @@ static int open_meters(struct plan *plan)
 {
     const struct tally_set_options *options = plan->options;
     enum tally_domain domain = settle_domain(plan);
-    bool is_own_thread =
-        options->target == TALLY_TARGET_THREAD && !options->id && !options->inherit && !plan->must_pause;
+    bool is_own_thread = options->target == TALLY_TARGET_THREAD && !options->id &&
+                         !options->inherit && !plan->must_pause;
     int result = 0;
 
     if (is_own_thread || options->exact)

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/guest.h"
 #include "base/loader.h"
 #include "base/locks.h"
 #include "base/text.h"
@@ -208,22 +209,41 @@ static bool collect_event(struct entries *entries, const struct pfm_pmu *pmu, in
 }
 
 /* The number of PMUs differs between builds of one version, so ask until there is no more. */
+static bool next_present_pmu(struct pfm_pmu *pmu)
+{
+    for (int id = pmu->id + 1;; id++) {
+        *pmu = (struct pfm_pmu){ .size = sizeof *pmu };
+
+        int result = pfm.get_pmu_info(id, pmu);
+        if (result == 0 && pmu->is_present)
+            return true;
+        if (result != 0 && result != PFM_NOT_SUPPORTED)
+            return false;
+    }
+}
+
 static bool collect(struct entries *entries)
 {
-    for (int id = 1;; id++) {
-        struct pfm_pmu pmu = { .size = sizeof pmu };
-        int result = pfm.get_pmu_info(id, &pmu);
-
-        if (result == PFM_NOT_SUPPORTED)
-            continue;
-        if (result != 0)
-            return true;
-        if (!pmu.is_present || pmu.type == PFM_PMU_OF_KERNEL)
-            continue;
-        for (int index = pmu.first_event; index >= 0; index = pfm.get_event_next(index))
+    for (struct pfm_pmu pmu = { 0 }; next_present_pmu(&pmu);)
+        for (int index = pmu.first_event; index >= 0 && pmu.type != PFM_PMU_OF_KERNEL;
+             index = pfm.get_event_next(index))
             if (!collect_event(entries, &pmu, index))
                 return false;
-    }
+    return true;
+}
+
+const char *tally_pmu_name(size_t index)
+{
+    GUEST_CALL;
+    struct pfm_pmu pmu = { 0 };
+
+    lock(LOCK_PFM);
+
+    bool is_found = is_ready();
+    for (size_t i = 0; i <= index && is_found; i++)
+        is_found = next_present_pmu(&pmu);
+    unlock(LOCK_PFM);
+    return is_found ? pmu.name : NULL;
 }
 
 /* The visitor may well look events up, so it runs without the lock. */

@@ -272,13 +272,7 @@ static int open_term(struct plan *plan, size_t term)
 
 static int open_meters(struct plan *plan)
 {
-    for (size_t term = 0; term < plan->term_count; term++) {
-        int result = plan_wants(plan, term, &rusage_source) ? open_term(plan, term) : 0;
-
-        if (result < 0 && (result = plan_reject(plan, term, result, false)) < 0)
-            return result;
-    }
-    return 0;
+    return plan_open_each(plan, &rusage_source, open_term);
 }
 
 const struct source rusage_source = {

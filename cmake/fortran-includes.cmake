@@ -1,0 +1,32 @@
+# cmake -DTABLE=data/papi-abi/7.2.tsv -DFOLDER=OUT -P fortran-includes.cmake
+# Writes PAPI's constants for Fortran: fpapi.h (preprocessor), f77papi.h and f90papi.h.
+file(STRINGS "${TABLE}" constants REGEX "^PAPI_[A-Z0-9_]+\t-?[0-9]+$")
+
+# Where each figure is in the array that PAPIF_get_dmem_info fills.
+set(index 2)
+foreach(figure VMSIZE RESIDENT HIGH_WATER SHARED TEXT LIBRARY HEAP LOCKED STACK PAGESIZE MAXVAL)
+  list(APPEND constants "PAPIF_DMEM_${figure}\t${index}")
+  math(EXPR index "${index} + 1")
+endforeach()
+
+set(macros "")
+set(fixed_form "! PAPI's constants, for Fortran 77.\n")
+set(free_form "! PAPI's constants, for Fortran 90.\n")
+foreach(line IN LISTS constants)
+  string(REGEX MATCH "^([^\t]+)\t(.+)$" _ "${line}")
+  set(name ${CMAKE_MATCH_1})
+  set(value ${CMAKE_MATCH_2})
+  # Fortran has no literal for the lowest INTEGER, nor an unsigned type for its bits.
+  if(value MATCHES "^-?2147483648$")
+    set(value "(-2147483647-1)")
+  elseif(value GREATER 2147483647)
+    math(EXPR value "${value} - 4294967296")
+  endif()
+  string(APPEND macros "#define ${name} ${value}\n")
+  string(APPEND fixed_form "      INTEGER ${name}\n      PARAMETER (${name}=${value})\n")
+  string(APPEND free_form "      INTEGER, PARAMETER :: ${name}=${value}\n")
+endforeach()
+
+file(WRITE "${FOLDER}/fpapi.h" "${macros}")
+file(WRITE "${FOLDER}/f77papi.h" "${fixed_form}")
+file(WRITE "${FOLDER}/f90papi.h" "${free_form}")

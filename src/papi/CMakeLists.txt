@@ -1,0 +1,43 @@
+set(sources
+  codes.c components.c counting.c cpu_component.c devices.c errors.c event_calls.c event_set.c
+  handles.c hardware.c hidden_set.c library.c options.c overflow.c preset_table.c process_info.c
+  profile.c region_folder.c region_report.c region_settings.c regions.c sde_component.c
+  set_calls.c spares.c threads.c timers.c tlbs.c user_events.c user_events_file.c
+  ../fortran/routines.c)
+
+# These calls are a few instructions long, and a frame pointer would add three.
+if(NOT TALLY_SANITIZE)
+  set_source_files_properties(counting.c PROPERTIES COMPILE_OPTIONS -fomit-frame-pointer)
+endif()
+
+# One library for each of PAPI's binary interfaces.
+foreach(version ${TALLY_PAPI_VERSIONS})
+  string(REPLACE "." "0" abi ${version})
+  add_library(papi_objects-${version} OBJECT ${sources})
+  target_compile_definitions(papi_objects-${version} PRIVATE TALLY_PAPI_ABI=${abi})
+  target_include_directories(papi_objects-${version} PRIVATE ${PROJECT_SOURCE_DIR}/include
+                                                             ${PROJECT_SOURCE_DIR}/include/papi)
+  add_dependencies(papi_objects-${version} tally_tables)
+
+  add_library(papi-${version} SHARED $<TARGET_OBJECTS:papi_objects-${version}>)
+  target_compile_definitions(papi-${version} INTERFACE TALLY_PAPI_ABI=${abi})
+  target_include_directories(papi-${version} INTERFACE ${PROJECT_SOURCE_DIR}/include/papi)
+  target_link_libraries(papi-${version} PRIVATE tally tally_support)
+  # The file is named by its soname, as several share the name libpapi.so.
+  set_target_properties(papi-${version} PROPERTIES OUTPUT_NAME papi SUFFIX .so.${version})
+  tally_link_library(papi-${version} papi.map)
+endforeach()
+
+set(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libpapi.so)
+add_custom_command(TARGET papi-7.2 POST_BUILD BYPRODUCTS ${link}
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink libpapi.so.7.2 ${link})
+install(FILES ${link} TYPE LIB)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/papi/ TYPE INCLUDE)
+
+# It holds libtally too, so that -lpapi is all that a program needs.
+tally_add_archive(papi "PAPI_*;PAPIF_*;papif_*;tally_*" papi_objects-7.2 tally_objects)
+
+file(RELATIVE_PATH pkgconfig_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${pkgconfig_to_prefix})
+configure_file(${PROJECT_SOURCE_DIR}/cmake/papi.pc.in papi.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/papi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

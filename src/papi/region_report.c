@@ -1,0 +1,126 @@
+/* The regions as JSON, in PAPI's layout: one entry for each call, and numbers as strings. */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "papi/regions.h"
+
+/* Two columns come before the events. */
+enum {
+    CYCLES = -2,
+    REAL_TIME = -1
+};
+
+struct report {
+    FILE *out;
+    const struct region_settings *settings;
+    double cycles_per_ns;
+    long region_count;
+    long unended_count;
+    long unmeasured_count;
+    size_t thread;
+};
+
+static int64_t value_of(const struct report *report, const struct tally_region_reading *reading,
+                        int column)
+{
+    if (column == CYCLES)
+        return (int64_t)((double)reading->elapsed_ns * report->cycles_per_ns);
+    return column == REAL_TIME ? (int64_t)reading->elapsed_ns : reading->counts[column];
+}
+
+/* What was not measured is left out, as readers of the file would add a placeholder up. */
+static void write_column(struct report *report, const struct tally_region *region, int column)
+{
+    FILE *out = report->out;
+    int64_t total = value_of(report, &region->total, column);
+
+    if (total == TALLY_REGION_NO_COUNT) {
+        report->unmeasured_count++;
+        return;
+    }
+    fputs(",\n          ", out);
+    if (column < 0)
+        fputs(column == CYCLES ? "\"cycles\"" : "\"real_time_nsec\"", out);
+    else
+        write_json_string(out, tally_event_name(report->settings->events[column]));
+    if (region->read_count == 0) {
+        fprintf(out, ":\"%" PRId64 "\"", total);
+        return;
+    }
+    fprintf(out, ":{\n            \"region_value\":\"%" PRId64 "\"", total);
+    for (size_t i = 0; i < region->read_count; i++) {
+        int64_t value = value_of(report, &region->reads[i], column);
+
+        if (value != TALLY_REGION_NO_COUNT)
+            fprintf(out, ",\n            \"read_%zu\":\"%" PRId64 "\"", i + 1, value);
+    }
+    fputs("\n          }", out);
+}
+
+static int write_region(const struct tally_region *region, void *context)
+{
+    struct report *report = context;
+    FILE *out = report->out;
+
+    if (!region->has_ended) {
+        if (report->unended_count++ == 0 && out != stdout)
+            region_warn("the region '%.100s' never ended, and is left out\n", region->name);
+        return 0;
+    }
+    if (report->region_count == 0 || region->thread != report->thread)
+        fprintf(out, "%s\n    \"%zu\":{\n      \"regions\":{",
+                report->region_count ? "\n      }\n    }," : "", region->thread);
+    else
+        fputc(',', out);
+    report->thread = region->thread;
+    report->region_count++;
+
+    fprintf(out, "\n        \"%" PRIu64 "\":{\n          \"name\":", region->number);
+    write_json_string(out, region->name);
+    fprintf(out, ",\n          \"parent_region_id\":\"%" PRId64 "\"", region->parent);
+    for (int column = CYCLES; column < (int)report->settings->count; column++)
+        write_column(report, region, column);
+    fputs("\n        }", out);
+    return ferror(out);
+}
+
+static void write_head(FILE *out, const struct region_settings *settings, const char *run)
+{
+    static const PAPI_hw_info_t unknown;
+    const PAPI_hw_info_t *cpu = PAPI_get_hardware_info() ? PAPI_get_hardware_info() : &unknown;
+
+    fprintf(out, "{\n  \"papi_version\":\"%d.%d.0.0\",\n", PAPI_VERSION_MAJOR(PAPI_VERSION),
+            PAPI_VERSION_MINOR(PAPI_VERSION));
+    if (run)
+        fprintf(out, "  \"run\":\"%s\",\n", run);
+    fputs("  \"cpu_info\":", out);
+    write_json_string(out, cpu->model_string);
+    fprintf(out, ",\n  \"max_cpu_rate_mhz\":\"%d\",\n  \"min_cpu_rate_mhz\":\"%d\",\n",
+            cpu->cpu_max_mhz, cpu->cpu_min_mhz);
+    fputs("  \"event_definitions\":{", out);
+    for (size_t i = 0; i < settings->count; i++) {
+        fputs(i ? ",\n    " : "\n    ", out);
+        write_json_string(out, tally_event_name(settings->events[i]));
+        fprintf(out, ":{\n      \"component\":\"%s\",\n      \"type\":\"%s\"\n    }",
+                tally_event_kind(settings->events[i]) == TALLY_KIND_SDE ? "sde" : "perf_event",
+                settings->is_instant[i] ? "instant" : "delta");
+    }
+    fputs("\n  },\n  \"threads\":{", out);
+}
+
+long region_report_write(FILE *out, const struct region_settings *settings, const char *run)
+{
+    struct report report = { out, settings };
+    double cycles = (double)(PAPI_get_real_cyc() - settings->first_cycles);
+
+    /* "cycles" is the wall clock, as PAPI_get_real_cyc() tells it. */
+    report.cycles_per_ns = cycles / (double)(PAPI_get_real_nsec() - settings->first_ns + 1);
+    write_head(out, settings, run);
+
+    int result = tally_regions_visit(write_region, &report);
+    fputs(report.region_count ? "\n      }\n    }\n  }\n}\n" : "\n  }\n}\n", out);
+    if (report.unmeasured_count > 0 && out != stdout)
+        region_warn("%ld counts are left out: their events had no counter during the region\n",
+                    report.unmeasured_count);
+    return result < 0 ? result : report.region_count;
+}

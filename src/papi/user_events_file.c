@@ -1,0 +1,250 @@
+/* Reads files of derived events. docs/papi.md has the format. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/guest.h"
+#include "base/text.h"
+#include "papi/codes.h"
+#include "papi/errors.h"
+#include "papi/hardware.h"
+#include "papi/user_events.h"
+
+enum {
+    LINE_LENGTH_MAX = 16384,
+    TERMS_MAX = 32,
+    FORMULA_LENGTH_MAX = 2048
+};
+
+/* '#' in a formula is the CPU's cycles for each second. */
+static const struct derivation {
+    const char *name;
+    const char *head; /* NULL if the line has the formula */
+    char joiner;      /* between the events that the head does not name */
+    int named;        /* by the head */
+    const char *tail;
+} derivations[] = {
+    { "NOT_DERIVED", "N0", 0, 1, "" },     { "DERIVED_CMPD", "N0", 0, 1, "" },
+    { "DERIVED_ADD", "N0", '+', 1, "" },   { "DERIVED_SUB", "N0", '-', 1, "" },
+    { "DERIVED_PS", "N1*#/N0", 0, 2, "" }, { "DERIVED_ADD_PS", "(N1", '+', 2, ")*#/N0" },
+    { "DERIVED_POSTFIX", NULL },           { "DERIVED_INFIX", NULL },
+};
+
+struct reader {
+    bool applies; /* the last list of CPUs names this one, or there was none */
+    bool is_in_cpu_list;
+};
+
+/* An apostrophe inside a text closes nothing. */
+static bool ends_field(const char *text)
+{
+    text += strspn(text, " \t");
+    return *text == ',' || !*text;
+}
+
+/* The next field, without its quotes; "" at the end of the line. */
+static char *take_field(char **line)
+{
+    char *field = *line + strspn(*line, " \t");
+    char quote = (char)(*field == '"' || *field == '\'' ? *field++ : '\0');
+    char *out = field;
+    char *at = field;
+
+    for (; *at && (quote || *at != ','); at++) {
+        if (*at == quote && at[1] == quote)
+            *out++ = *at++;
+        else if (*at == quote && ends_field(at + 1))
+            quote = '\0';
+        else
+            *out++ = *at;
+    }
+    *line = *at ? at + 1 : at;
+    *out = '\0';
+    return text_trim(field);
+}
+
+static bool is_this_cpu(const char *name)
+{
+    for (size_t i = 0; tally_pmu_name(i); i++)
+        if (text_same(name, tally_pmu_name(i)))
+            return true;
+    return text_same(name, "perf");
+}
+
+static void append(char *formula, const char *text)
+{
+    for (; *text && strlen(formula) < FORMULA_LENGTH_MAX - 32; text++) {
+        char *end = formula + strlen(formula);
+
+        if (*text == '#')
+            snprintf(end, 32, "%d000000", hardware_cycle_mhz());
+        else
+            text_copy(end, 2, text);
+    }
+    /* Too long: make it fail, rather than mean something else. */
+    if (*text)
+        text_copy(formula, FORMULA_LENGTH_MAX, "(more than 2000 bytes");
+}
+
+static void write_formula(char *formula, const struct derivation *derivation, const char *given,
+                          size_t term_count)
+{
+    append(formula, derivation->head ? derivation->head : given);
+    for (size_t i = (size_t)derivation->named; derivation->joiner && i < term_count; i++) {
+        char step[32];
+
+        snprintf(step, sizeof step, "%cN%zu", derivation->joiner, i);
+        append(formula, step);
+    }
+    append(formula, derivation->tail ? derivation->tail : "");
+}
+
+static const char **text_field(struct user_event *definition, const char *keyword)
+{
+    if (text_same(keyword, "LDESC"))
+        return &definition->description;
+    if (text_same(keyword, "SDESC"))
+        return &definition->title;
+    return text_same(keyword, "NOTE") ? &definition->note : NULL;
+}
+
+static int read_terms(const struct tally_event **terms, size_t *count,
+                      struct user_event *definition, char *line)
+{
+    while (*line) {
+        const char *field = take_field(&line);
+        const char **text = text_field(definition, field);
+        struct coded_event found = { 0 };
+
+        if (text)
+            *text = take_field(&line);
+        if (text || !*field)
+            continue;
+        if (*count == TERMS_MAX)
+            return papi_fail(PAPI_ECOUNT, "it has more than %d events", TERMS_MAX);
+
+        int result = codes_of_name(&found.code, field);
+        if (result < 0 || (result = codes_look_up(&found, found.code)) < 0)
+            return result;
+        terms[(*count)++] = found.event;
+    }
+    return PAPI_OK;
+}
+
+static int read_definition(char *line)
+{
+    struct user_event definition = {
+        .name = take_field(&line), .title = "", .description = "", .note = ""
+    };
+    const char *kind = take_field(&line);
+    const struct derivation *derivation = derivations;
+    const struct tally_event *terms[TERMS_MAX];
+    size_t term_count = 0;
+    char formula[FORMULA_LENGTH_MAX] = "";
+
+    while (derivation < derivations + LENGTH(derivations) && !text_same(kind, derivation->name))
+        derivation++;
+    if (!*definition.name || strlen(definition.name) >= PAPI_MAX_STR_LEN)
+        return papi_fail(PAPI_EINVAL, "an event's name has 1 to %d bytes", PAPI_MAX_STR_LEN - 1);
+    if (derivation == derivations + LENGTH(derivations))
+        return papi_fail(PAPI_EINVAL, "'" NAME_FORMAT "' is no kind such as DERIVED_ADD", kind);
+
+    const char *given = derivation->head ? "" : take_field(&line);
+    int result = read_terms(terms, &term_count, &definition, line);
+    if (result < 0)
+        return result;
+    if (derivation->head && !derivation->joiner && term_count > (size_t)derivation->named &&
+        !text_same(kind, "DERIVED_CMPD"))
+        return papi_fail(PAPI_EINVAL, "%s takes %d event(s)", derivation->name, derivation->named);
+    write_formula(formula, derivation, given, term_count);
+    result = tally_event_derive(&definition.event, definition.name, formula, terms, term_count);
+    return result < 0 ? papi_fail_native(result) : user_events_define(&definition);
+}
+
+static int read_line(struct reader *reader, char *line)
+{
+    line = text_trim(line);
+    if (line[strspn(line, "\"'")] == '#')
+        return PAPI_OK;
+
+    char *command = take_field(&line);
+    const char *after_cpu = text_after(command, "CPU");
+    if (!*command && !line[strspn(line, ", \t")])
+        return PAPI_OK;
+    if (after_cpu && (!*after_cpu || *after_cpu == ' ')) {
+        const char *name = *after_cpu ? after_cpu + strspn(after_cpu, " ") : take_field(&line);
+
+        reader->applies = (reader->is_in_cpu_list && reader->applies) || is_this_cpu(name);
+        reader->is_in_cpu_list = true;
+        return PAPI_OK;
+    }
+    if (!text_same(command, "EVENT") && !text_same(command, "PRESET"))
+        return papi_fail(PAPI_EINVAL,
+                         "a line begins with CPU, EVENT or PRESET and a comma, in UTF-8; not with "
+                         "'%.40s'",
+                         command);
+    reader->is_in_cpu_list = false;
+    return reader->applies ? read_definition(line) : PAPI_OK;
+}
+
+static int read_file(FILE *file, const char *path, bool warns)
+{
+    struct reader reader = { .applies = true };
+    char line[LINE_LENGTH_MAX];
+    char first_fault[PAPI_HUGE_STR_LEN];
+    int first_result = PAPI_OK;
+    int faults = 0;
+
+    for (size_t number = 1; fgets(line, sizeof line, file); number++) {
+        bool is_whole = strchr(line, '\n') || feof(file);
+
+        papi_begin_quiet();
+
+        int result = is_whole ? read_line(&reader, line)
+                              : papi_fail(PAPI_EINVAL,
+                                          "the line is not UTF-8 text of less than %d "
+                                          "bytes",
+                                          LINE_LENGTH_MAX);
+        papi_end_quiet();
+        if (result == PAPI_OK)
+            continue;
+        if (warns)
+            fprintf(stderr, "PAPI Error: %s:%zu: %s\n", path, number, papi_last_detail());
+        if (faults++ == 0) {
+            first_result = result;
+            snprintf(first_fault, sizeof first_fault, "%.200s:%zu: %s", path, number,
+                     papi_last_detail());
+        }
+        if (!is_whole)
+            break;
+    }
+    return faults && !warns ? papi_fail(first_result, "%s", first_fault) : PAPI_OK;
+}
+
+int user_events_load(const char *path, bool warns)
+{
+    GUEST_CALL;
+    FILE *file = fopen(path, "re");
+    int result = file ? read_file(file, path, warns) : PAPI_OK;
+    bool is_unreadable = !file || ferror(file);
+
+    if (is_unreadable && warns)
+        fprintf(stderr, "PAPI Error: cannot read %s: %s\n", path, strerror(errno));
+    else if (is_unreadable)
+        result = papi_fail(PAPI_ESYS, "cannot read %.200s: %s", path, strerror(errno));
+    if (file)
+        fclose(file);
+    return result;
+}
+
+void user_events_load_from_environment(void)
+{
+    static const char *const settings[] = { "PAPI_CSV_EVENT_FILE", "PAPI_USER_EVENTS_FILE" };
+
+    for (size_t i = 0; i < LENGTH(settings); i++) {
+        const char *path = secure_getenv(settings[i]);
+
+        if (path && *path)
+            user_events_load(path, true);
+    }
+}
