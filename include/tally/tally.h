@@ -110,12 +110,13 @@ enum tally_target {
     TALLY_TARGET_CGROUP,   /* everything in `cgroup`, on `cpus` or on any CPU */
 };
 
-/* What an event counts when its name has no :u or :k. */
+/* What an event counts when its name has no :u or :k. The first three combine. */
 enum tally_domain {
-    TALLY_DOMAIN_USER,
-    TALLY_DOMAIN_KERNEL,
-    TALLY_DOMAIN_ALL,
-    TALLY_DOMAIN_PERMITTED, /* all where that is permitted, else user */
+    TALLY_DOMAIN_USER = 1 << 0, /* the default */
+    TALLY_DOMAIN_KERNEL = 1 << 1,
+    TALLY_DOMAIN_HYPERVISOR = 1 << 2,
+    TALLY_DOMAIN_ALL = 7,
+    TALLY_DOMAIN_PERMITTED = 8, /* all where that is permitted, else user */
 };
 
 /* Zero is the default of every field but `size`. */
@@ -125,7 +126,7 @@ struct tally_set_options {
     int id;
     const char *cpus;   /* such as "0-3,8" */
     const char *cgroup; /* a folder, or a path below the cgroup mount */
-    enum tally_domain domain;
+    unsigned domain; /* enum tally_domain */
     bool inherit;  /* also count threads and processes that the target creates from now on */
     bool exact;    /* fail with TALLY_ECOUNTERS rather than let events take turns */
     bool partial;  /* open even if some events cannot be counted; see tally_set_note() */

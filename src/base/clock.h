@@ -30,3 +30,30 @@ static inline uint64_t clock_ns(clockid_t clock)
     clock_gettime(clock, &now);
     return timespec_ns(now);
 }
+
+/* A monotonic time stamp at the least cost. On Arm that is the timer itself, with no call.
+ * x86's counter is not steady on every machine. */
+static inline uint64_t clock_stamp(void)
+{
+#if defined(__aarch64__)
+    uint64_t ticks;
+
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks) : : "memory");
+    return ticks;
+#else
+    return clock_ns(CLOCK_MONOTONIC);
+#endif
+}
+
+/* For the difference between two stamps. */
+static inline uint64_t clock_stamps_to_ns(uint64_t stamps)
+{
+#if defined(__aarch64__)
+    uint64_t per_second;
+
+    __asm__("mrs %0, cntfrq_el0" : "=r"(per_second));
+    return stamps / per_second * NS_PER_S + stamps % per_second * NS_PER_S / per_second;
+#else
+    return stamps;
+#endif
+}

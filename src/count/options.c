@@ -18,7 +18,7 @@ static const char *find_fault(const struct tally_set_options *options)
 
     if ((unsigned)options->target > TALLY_TARGET_CGROUP)
         return "`target` is not a TALLY_TARGET_* value";
-    if ((unsigned)options->domain > TALLY_DOMAIN_PERMITTED)
+    if (options->domain > TALLY_DOMAIN_PERMITTED)
         return "`domain` is not a TALLY_DOMAIN_* value";
     if (options->id < 0 || (options->id && !is_task))
         return "`id` is a positive number, and goes with a thread or a process as the target";
@@ -62,6 +62,8 @@ int options_copy(struct tally_set_options *copy, const struct tally_set_options 
     if (fault)
         return fail(TALLY_EINVAL, "cannot open a set: %s", fault);
     *copy = known;
+    if (!copy->domain)
+        copy->domain = TALLY_DOMAIN_USER;
 
     bool has_cpus = copy_string(&copy->cpus, known.cpus);
     bool has_cgroup = copy_string(&copy->cgroup, known.cgroup);

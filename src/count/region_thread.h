@@ -14,13 +14,13 @@ enum record_kind {
 };
 
 /* The counts are followed by the name, and padding to a multiple of 8 bytes. While a region is
- * open, `ns` and `counts` hold its beginning. */
+ * open, `time` and `counts` hold its beginning. */
 struct record {
     uint64_t size;
     uint64_t kind;
     int64_t parent;
     uint64_t last_read; /* the place of the region's last read, or of the read before; or 0 */
-    uint64_t ns;
+    uint64_t time; /* in clock_stamp()'s unit */
     int64_t counts[];
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "count/region_thread.h"
 
 struct walk {
@@ -12,6 +13,11 @@ struct walk {
     struct tally_region region;
     struct tally_region_reading *reads;
 };
+
+static struct tally_region_reading reading_of(const struct record *record)
+{
+    return (struct tally_region_reading){ clock_stamps_to_ns(record->time), record->counts };
+}
 
 static void free_reads(struct walk *walk)
 {
@@ -37,7 +43,7 @@ static int gather_reads(struct walk *walk, uint64_t place)
             free(read);
             return result;
         }
-        walk->reads[(*count)++] = (struct tally_region_reading){ read->ns, read->counts };
+        walk->reads[(*count)++] = reading_of(read);
         place = read->last_read;
     }
     for (size_t i = 0; i < *count / 2; i++) {
@@ -59,7 +65,7 @@ static int visit_region(struct walk *walk, const struct record *record)
     region->has_ended = record->kind == RECORD_ENDED;
     region->total = (struct tally_region_reading){ 0 };
     if (region->has_ended) {
-        region->total = (struct tally_region_reading){ record->ns, record->counts };
+        region->total = reading_of(record);
         result = gather_reads(walk, record->last_read);
     }
     region->reads = walk->reads;

@@ -122,11 +122,11 @@ static NOINLINE void measure_from_mark(struct region_thread *thread, const struc
 
 /* Stores what has been counted since the frame's beginning. `out` may be its record. */
 static ALWAYS_INLINE void store_since(const struct region_thread *thread, const struct frame *frame,
-                                      uint64_t now_ns, struct record *out)
+                                      uint64_t now, struct record *out)
 {
     const int64_t *begin = frame->record->counts;
 
-    out->ns = now_ns - frame->record->ns;
+    out->time = now - frame->record->time;
     for (size_t i = 0; i < thread->event_count; i++) {
         int64_t count = thread->counts[i];
 
@@ -185,7 +185,7 @@ static ALWAYS_INLINE int begin(struct region_thread *thread, const char *name)
     frame->number = thread->regions_begun++;
 
     /* The counters come last, and first at the end, to leave our own work out. */
-    record->ns = clock_ns(CLOCK_MONOTONIC);
+    record->time = clock_stamp();
     if (likely(thread->is_plain))
         read_plain(thread, record->counts);
     else if (thread->set)
@@ -222,10 +222,10 @@ static ALWAYS_INLINE int end(struct region_thread *thread, const char *name)
     struct frame *frame = &thread->frames[thread->depth - 1];
     measure(thread, frame);
 
-    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    uint64_t now = clock_stamp();
     if (unlikely(strcmp(name, record_name(frame->record, thread->event_count)) != 0))
         return fail_not_innermost(thread, name);
-    store_since(thread, frame, now_ns, frame->record);
+    store_since(thread, frame, now, frame->record);
     frame->record->kind = RECORD_ENDED;
     return unlikely(--thread->depth < thread->copied_depth) ? write_copy_back(thread, frame) : 0;
 }
@@ -248,7 +248,7 @@ static int read_open(struct region_thread *thread, const char *name)
     struct frame *frame = &thread->frames[depth - 1];
     measure(thread, frame);
 
-    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    uint64_t now = clock_stamp();
     int result = has_room(thread, size) ? 0 : next_block(thread, size);
     if (result < 0)
         return result;
@@ -256,7 +256,7 @@ static int read_open(struct region_thread *thread, const char *name)
     struct record *record = append(thread, size);
     record->kind = RECORD_READ;
     record->last_read = frame->record->last_read;
-    store_since(thread, frame, now_ns, record);
+    store_since(thread, frame, now, record);
     frame->record->last_read = region_log_place(&thread->log, record);
     return 0;
 }

@@ -13,7 +13,7 @@ enum {
     COUNTERS_MAX = 32
 };
 
-static bool opens(const char *event, enum tally_domain domain, bool *reads_in_user_space)
+static bool opens(const char *event, unsigned domain, bool *reads_in_user_space)
 {
     struct tally_set_options options = { .size = sizeof options, .domain = domain };
     struct tally_set *set;
@@ -107,6 +107,8 @@ void cpu_component_describe(PAPI_component_info_t *info)
     info->fast_real_timer = 1;
     info->kernel_multiplex = 1;
     info->attach = 1;
+    /* Only the right to trace is needed, but programs stop their target by this, as with PAPI. */
+    info->attach_must_ptrace = 1;
     info->cntr_umasks = 1;
     info->cpu = 1;
     info->inherit = 1;

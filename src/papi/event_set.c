@@ -128,8 +128,9 @@ static void translate(struct native_options *native, const struct set_settings *
 
     *options =
         (struct tally_set_options){ .size = sizeof *options, .exact = !settings->is_multiplexed };
-    if (settings->domain & PAPI_DOM_KERNEL)
-        options->domain = settings->domain & PAPI_DOM_USER ? TALLY_DOMAIN_ALL : TALLY_DOMAIN_KERNEL;
+    options->domain = (settings->domain & PAPI_DOM_USER ? TALLY_DOMAIN_USER : 0) |
+                      (settings->domain & PAPI_DOM_KERNEL ? TALLY_DOMAIN_KERNEL : 0) |
+                      (settings->domain & PAPI_DOM_SUPERVISOR ? TALLY_DOMAIN_HYPERVISOR : 0);
 
     if (cpu == NO_CPU && settings->granularity == PAPI_GRN_SYS)
         cpu = sched_getcpu();

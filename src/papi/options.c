@@ -18,8 +18,8 @@ static int check_domain(int domain)
 {
     if (domain <= 0 || domain > PAPI_DOM_ALL)
         return papi_fail(PAPI_EINVAL, "%#x is no combination of PAPI_DOM_* bits", (unsigned)domain);
-    if (!(domain & (PAPI_DOM_USER | PAPI_DOM_KERNEL)))
-        return papi_fail(PAPI_EINVAL_DOM, "a domain needs PAPI_DOM_USER or PAPI_DOM_KERNEL");
+    if (domain == PAPI_DOM_OTHER)
+        return papi_fail(PAPI_EINVAL_DOM, "Linux has nothing to count in PAPI_DOM_OTHER alone");
     return PAPI_OK;
 }
 

@@ -7,7 +7,7 @@
 
 struct group_key {
     size_t count;
-    enum tally_domain domain;
+    unsigned domain;
     bool is_pinned; /* on the PMU ahead of other users, and never in turns */
     const struct tally_event *events[METER_COUNTERS_MAX];
 };

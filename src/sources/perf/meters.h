@@ -10,4 +10,4 @@ int thread_meter_open(struct meter **opened, const struct group_key *key, const 
 
 /* One event on any target, as a list of meters: one per thread or CPU. */
 int target_meters_open(struct meter **opened, struct plan *plan, size_t term,
-                       enum tally_domain domain);
+                       unsigned domain);

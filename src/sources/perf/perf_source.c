@@ -104,8 +104,8 @@ static int reject(struct plan *plan, size_t term, int error)
     /* The kernel's accounting cannot tell user space from the kernel. */
     bool needs_one_level =
         spec->level_rule == LEVELS_CHOSEN &&
-        (spec->levels ? !(spec->levels & LEVEL_USER && spec->levels & LEVEL_KERNEL)
-                      : plan->options->domain == TALLY_DOMAIN_KERNEL);
+        (spec->levels ? !(spec->levels & TALLY_DOMAIN_USER && spec->levels & TALLY_DOMAIN_KERNEL)
+                      : !(plan->options->domain & TALLY_DOMAIN_USER));
 
     return plan_reject(plan, term, error, !needs_one_level);
 }
@@ -174,7 +174,7 @@ static int open_batch(struct plan *plan, struct batch *batch, struct meter **met
 }
 
 /* With `is_trial` the group only shows which events fit the PMU together. */
-static int open_groups(struct plan *plan, enum family family, enum tally_domain domain,
+static int open_groups(struct plan *plan, enum family family, unsigned domain,
                        bool is_trial)
 {
     struct batch batch;
@@ -199,7 +199,7 @@ static int open_groups(struct plan *plan, enum family family, enum tally_domain 
     return result;
 }
 
-static int open_singly(struct plan *plan, enum family family, enum tally_domain domain)
+static int open_singly(struct plan *plan, enum family family, unsigned domain)
 {
     for (size_t term = 0; term < plan->term_count; term++) {
         struct meter *meters;
@@ -216,7 +216,7 @@ static int open_singly(struct plan *plan, enum family family, enum tally_domain 
     return 0;
 }
 
-static enum tally_domain settle_domain(struct plan *plan)
+static unsigned settle_domain(struct plan *plan)
 {
     if (plan->options->domain != TALLY_DOMAIN_PERMITTED)
         return plan->options->domain;
@@ -238,7 +238,7 @@ static enum tally_domain settle_domain(struct plan *plan)
 static int open_meters(struct plan *plan)
 {
     const struct tally_set_options *options = plan->options;
-    enum tally_domain domain = settle_domain(plan);
+    unsigned domain = settle_domain(plan);
     bool is_own_thread = options->target == TALLY_TARGET_THREAD && !options->id &&
                          !options->inherit && !plan->must_pause;
     int result = 0;

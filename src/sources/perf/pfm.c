@@ -151,10 +151,10 @@ static int parse_locked(const char *name, struct parsed_event *parsed)
     /* If the default changed nothing, the name has chosen. */
     if (spec->is_core && as_user.exclude_user == as_kernel.exclude_user &&
         as_user.exclude_kernel == as_kernel.exclude_kernel) {
-        spec->levels = (as_user.exclude_user ? 0 : LEVEL_USER) |
-                       (as_user.exclude_kernel ? 0 : LEVEL_KERNEL) |
-                       (as_user.exclude_hv ? 0 : LEVEL_HYPERVISOR);
-        if (!(spec->levels & (LEVEL_USER | LEVEL_KERNEL)) && as_user.exclude_hv)
+        spec->levels = (as_user.exclude_user ? 0 : TALLY_DOMAIN_USER) |
+                       (as_user.exclude_kernel ? 0 : TALLY_DOMAIN_KERNEL) |
+                       (as_user.exclude_hv ? 0 : TALLY_DOMAIN_HYPERVISOR);
+        if (!(spec->levels & (TALLY_DOMAIN_USER | TALLY_DOMAIN_KERNEL)) && as_user.exclude_hv)
             return fail(TALLY_EMODIFIER, "its modifiers leave nothing to count");
     }
     if (spec->is_core)

@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-    MODE_GUEST = LEVEL_ALL + 1,
+    MODE_GUEST = TALLY_DOMAIN_ALL + 1,
     MODE_HOST = MODE_GUEST << 1,
     MODE_BUSY = MODE_HOST << 1
 };
@@ -16,9 +16,9 @@ static const struct modifier {
     const char *key;     /* libpfm4's */
     unsigned bit;
 } modifiers_known[] = {
-    { "uU", "u", LEVEL_USER },
-    { "kK", "k", LEVEL_KERNEL },
-    { "h", "h", LEVEL_HYPERVISOR },
+    { "uU", "u", TALLY_DOMAIN_USER },
+    { "kK", "k", TALLY_DOMAIN_KERNEL },
+    { "h", "h", TALLY_DOMAIN_HYPERVISOR },
     { "G", "mg", MODE_GUEST },
     { "H", "mh", MODE_HOST },
     { "I", NULL, MODE_BUSY },
@@ -115,10 +115,10 @@ int spec_apply_modifiers(struct perf_spec *spec, char *modifiers)
     }
     if (choice.on & choice.off)
         return fail(TALLY_EMODIFIER, "its modifiers contradict each other");
-    if ((choice.on | choice.off) & LEVEL_ALL) {
-        spec->levels = chosen(choice, LEVEL_ALL);
-        if (!(choice.on & LEVEL_ALL))
-            spec->levels &= ~(unsigned)LEVEL_HYPERVISOR;
+    if ((choice.on | choice.off) & TALLY_DOMAIN_ALL) {
+        spec->levels = chosen(choice, TALLY_DOMAIN_ALL);
+        if (!(choice.on & TALLY_DOMAIN_ALL))
+            spec->levels &= ~(unsigned)TALLY_DOMAIN_HYPERVISOR;
         if (!spec->levels)
             return fail(TALLY_EMODIFIER, "its modifiers leave nothing to count");
     }
@@ -141,34 +141,28 @@ void spec_set_pmu(struct perf_spec *spec, const struct pmu *pmu)
         text_copy(spec->shared_pmu, sizeof spec->shared_pmu, pmu->name);
 }
 
-static unsigned levels_to_open(const struct perf_spec *spec, enum tally_domain domain)
+static unsigned levels_to_open(const struct perf_spec *spec, unsigned domain)
 {
-    static const unsigned of_domain[] = {
-        [TALLY_DOMAIN_USER] = LEVEL_USER,
-        [TALLY_DOMAIN_KERNEL] = LEVEL_KERNEL,
-        [TALLY_DOMAIN_ALL] = LEVEL_ALL,
-    };
-
     switch (spec->level_rule) {
     case LEVELS_IGNORED:
-        return LEVEL_USER;
+        return TALLY_DOMAIN_USER;
     case LEVELS_KERNEL:
-        return LEVEL_ALL;
+        return TALLY_DOMAIN_ALL;
     case LEVELS_UNKNOWN:
-        return spec->levels ? spec->levels : LEVEL_ALL;
+        return spec->levels ? spec->levels : TALLY_DOMAIN_ALL;
     default:
-        return spec->levels ? spec->levels : of_domain[domain];
+        return spec->levels ? spec->levels : domain;
     }
 }
 
-struct perf_event_attr spec_attr(const struct perf_spec *spec, enum tally_domain domain)
+struct perf_event_attr spec_attr(const struct perf_spec *spec, unsigned domain)
 {
     struct perf_event_attr attr = spec->attr;
     unsigned levels = levels_to_open(spec, domain);
 
-    attr.exclude_user = !(levels & LEVEL_USER);
-    attr.exclude_kernel = !(levels & LEVEL_KERNEL);
-    attr.exclude_hv = !(levels & LEVEL_HYPERVISOR);
+    attr.exclude_user = !(levels & TALLY_DOMAIN_USER);
+    attr.exclude_kernel = !(levels & TALLY_DOMAIN_KERNEL);
+    attr.exclude_hv = !(levels & TALLY_DOMAIN_HYPERVISOR);
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     return attr;
 }

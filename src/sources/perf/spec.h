@@ -6,13 +6,6 @@
 #include "os/pmu.h"
 #include "sources/source.h"
 
-enum level {
-    LEVEL_USER = 1 << 0,
-    LEVEL_KERNEL = 1 << 1,
-    LEVEL_HYPERVISOR = 1 << 2,
-    LEVEL_ALL = LEVEL_USER | LEVEL_KERNEL | LEVEL_HYPERVISOR,
-};
-
 /* How an event relates to user space and the kernel. */
 enum level_rule {
     LEVELS_CHOSEN,  /* by the name's modifiers, or else by the set's domain */
@@ -23,7 +16,7 @@ enum level_rule {
 
 struct perf_spec {
     struct perf_event_attr attr; /* without the levels */
-    unsigned levels;             /* those that the name asks for, or 0 */
+    unsigned levels; /* the TALLY_DOMAIN_* bits that the name asks for, or 0 */
     enum level_rule level_rule;
     bool is_core;                  /* takes one of the core's few counters */
     char shared_pmu[PMU_NAME_MAX]; /* its name, if CPUs share the PMU */
@@ -61,7 +54,7 @@ int spec_apply_modifiers(struct perf_spec *spec, char *modifiers);
 void spec_set_pmu(struct perf_spec *spec, const struct pmu *pmu);
 
 /* The attributes to open the event with. The domain is not TALLY_DOMAIN_PERMITTED. */
-struct perf_event_attr spec_attr(const struct perf_spec *spec, enum tally_domain domain);
+struct perf_event_attr spec_attr(const struct perf_spec *spec, unsigned domain);
 
 static inline const struct perf_spec *spec_of(const struct tally_event *event)
 {
