@@ -126,11 +126,11 @@ struct tally_set_options {
     int id;
     const char *cpus;   /* such as "0-3,8" */
     const char *cgroup; /* a folder, or a path below the cgroup mount */
-    unsigned domain; /* enum tally_domain */
-    bool inherit;  /* also count threads and processes that the target creates from now on */
-    bool exact;    /* fail with TALLY_ECOUNTERS rather than let events take turns */
-    bool partial;  /* open even if some events cannot be counted; see tally_set_note() */
-    bool reserved; /* zero */
+    unsigned domain;    /* enum tally_domain */
+    bool inherit;       /* also count threads and processes that the target creates from now on */
+    bool exact;         /* fail with TALLY_ECOUNTERS rather than let events take turns */
+    bool partial;       /* open even if some events cannot be counted; see tally_set_note() */
+    bool reserved;      /* zero */
 };
 
 enum tally_quality {

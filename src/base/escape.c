@@ -51,10 +51,25 @@ void write_json_string(FILE *out, const char *text)
     putc('"', out);
 }
 
-void write_csv_field(FILE *out, const char *text)
+void write_xml_attribute(FILE *out, const char *text)
 {
-    bool quoted = strpbrk(text, ",;\"\t\r\n") != NULL;
+    putc('"', out);
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        size_t length = character_length(at);
 
+        if (strchr("\"&<>\t\n\r", *at))
+            fprintf(out, "&#%d;", *at);
+        else if (length == 0 || *at < ' ')
+            fputs("&#xfffd;", out);
+        else
+            fwrite(at, 1, length, out);
+        at += length ? length : 1;
+    }
+    putc('"', out);
+}
+
+static void write_csv(FILE *out, const char *text, bool quoted)
+{
     if (quoted)
         putc('"', out);
     if (*text && strchr("=+-@\t\r", *text))
@@ -66,6 +81,16 @@ void write_csv_field(FILE *out, const char *text)
     }
     if (quoted)
         putc('"', out);
+}
+
+void write_csv_field(FILE *out, const char *text)
+{
+    write_csv(out, text, strpbrk(text, ",;\"\t\r\n") != NULL);
+}
+
+void write_csv_quoted(FILE *out, const char *text)
+{
+    write_csv(out, text, true);
 }
 
 void write_printable(FILE *out, const char *text)

@@ -8,6 +8,10 @@ void write_json_string(FILE *out, const char *text);
 
 /* With quotes where needed. What a spreadsheet would run as a formula gets an apostrophe. */
 void write_csv_field(FILE *out, const char *text);
+void write_csv_quoted(FILE *out, const char *text);
+
+/* With quotes. What XML cannot hold becomes U+FFFD. */
+void write_xml_attribute(FILE *out, const char *text);
 
 /* Control characters, which a terminal would obey, become '?'. */
 void write_printable(FILE *out, const char *text);

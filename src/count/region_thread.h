@@ -20,7 +20,7 @@ struct record {
     uint64_t kind;
     int64_t parent;
     uint64_t last_read; /* the place of the region's last read, or of the read before; or 0 */
-    uint64_t time; /* in clock_stamp()'s unit */
+    uint64_t time;      /* in clock_stamp()'s unit */
     int64_t counts[];
 };
 

@@ -9,5 +9,4 @@ int thread_meter_open(struct meter **opened, const struct group_key *key, const 
                       size_t *failed);
 
 /* One event on any target, as a list of meters: one per thread or CPU. */
-int target_meters_open(struct meter **opened, struct plan *plan, size_t term,
-                       unsigned domain);
+int target_meters_open(struct meter **opened, struct plan *plan, size_t term, unsigned domain);

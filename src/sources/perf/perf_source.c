@@ -174,8 +174,7 @@ static int open_batch(struct plan *plan, struct batch *batch, struct meter **met
 }
 
 /* With `is_trial` the group only shows which events fit the PMU together. */
-static int open_groups(struct plan *plan, enum family family, unsigned domain,
-                       bool is_trial)
+static int open_groups(struct plan *plan, enum family family, unsigned domain, bool is_trial)
 {
     struct batch batch;
     int result = 0;

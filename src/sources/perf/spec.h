@@ -16,7 +16,7 @@ enum level_rule {
 
 struct perf_spec {
     struct perf_event_attr attr; /* without the levels */
-    unsigned levels; /* the TALLY_DOMAIN_* bits that the name asks for, or 0 */
+    unsigned levels;             /* the TALLY_DOMAIN_* bits that the name asks for, or 0 */
     enum level_rule level_rule;
     bool is_core;                  /* takes one of the core's few counters */
     char shared_pmu[PMU_NAME_MAX]; /* its name, if CPUs share the PMU */

@@ -284,8 +284,7 @@ static int open_on_target(struct opening *opening, const struct tally_set_option
     }
 }
 
-int target_meters_open(struct meter **opened, struct plan *plan, size_t term,
-                       unsigned domain)
+int target_meters_open(struct meter **opened, struct plan *plan, size_t term, unsigned domain)
 {
     const struct perf_spec *spec = spec_of(plan->terms[term].event);
     struct opening opening = { .spec = spec, .attr = spec_attr(spec, domain), .term = term };
