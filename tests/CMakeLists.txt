@@ -34,7 +34,7 @@ function(check name command)
     add_test(NAME ${name} COMMAND sh -c "${command}" WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
   endif()
   set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-  set(environment TALLY=${bin}/tally LOAD=${bin}/load WITHOUT_PERF=${bin}/without_perf
+  set(environment BIN=${bin} TALLY=${bin}/tally LOAD=${bin}/load WITHOUT_PERF=${bin}/without_perf
                   SCRIPTS=${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
                                           ENVIRONMENT "${environment}")
@@ -45,15 +45,19 @@ program(without_perf support/without_perf.c)
 
 # ---- The native API ----
 
-foreach(name windows targets misuse root)
+foreach(name windows targets misuse root overflow regions)
   program(test_${name} native/test_${name}.c)
   check(${name} bin/test_${name})
 endforeach()
 check(windows.forbidden "bin/without_perf 13 bin/test_windows")
 check(targets.forbidden "bin/test_targets forbidden")
+check(overflow.forbidden "bin/test_overflow forbidden")
+check(regions.forbidden "bin/without_perf 13 bin/test_regions")
 
-program(test_names native/test_names.c support/fake_kernel.c)
-check(names bin/test_names)
+foreach(name names formulas)
+  program(test_${name} native/test_${name}.c support/fake_kernel.c)
+  check(${name} bin/test_${name})
+endforeach()
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   program(test_rdpmc native/test_rdpmc.c support/fake_kernel.c)
@@ -72,10 +76,48 @@ endif()
 
 # ---- PAPI ----
 
-foreach(name core)
+foreach(name core features model any_time reported)
   program(test_${name} papi/test_${name}.c LIBRARIES papi-7.2)
   check(papi.${name} bin/test_${name})
 endforeach()
+
+program(test_sde papi/test_sde.c LIBRARIES papi-7.2 sde)
+check(papi.sde bin/test_sde)
+
+program(test_dlclose papi/test_dlclose.c)
+target_include_directories(test_dlclose PRIVATE ${PROJECT_SOURCE_DIR}/include/papi)
+check(papi.dlclose bin/test_dlclose)
+
+program(regions papi/regions.c LIBRARIES papi-7.2)
+check(papi.regions cli/regions.sh)
+
+add_library(exporter MODULE papi/exporter.c)
+target_include_directories(exporter PRIVATE ${PROJECT_SOURCE_DIR}/include/papi)
+check(papi.utilities cli/utilities.sh)
+
+# Two stand-ins for libpfm4: one with a PMU past all of today's, and one that cannot be loaded.
+add_library(newer_libpfm MODULE papi/newer_libpfm.c)
+target_include_directories(newer_libpfm PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(newer_libpfm PROPERTIES OUTPUT_NAME pfm SUFFIX .so.4
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/newer-libpfm)
+file(WRITE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/no-libpfm/libpfm.so.4 "")
+check(papi.newer_libpfm
+      "LD_LIBRARY_PATH=lib/newer-libpfm PAPI_TEST_NATIVE_EVENT=FUTURE_EVENT bin/test_reported")
+check(papi.no_libpfm "LD_LIBRARY_PATH=lib/no-libpfm PAPI_TEST_NO_LIBPFM=1 bin/test_reported")
+
+# The sanitizers have a malloc of their own.
+if(NOT TALLY_SANITIZE)
+  program(test_failures papi/test_failures.c LIBRARIES papi-7.2)
+  check(papi.failures bin/test_failures)
+endif()
+
+if(CMAKE_CROSSCOMPILING)
+  add_test(NAME papi.suite
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/papi/suite --quick ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+elseif(NOT TALLY_SANITIZE)
+  check(papi.valgrind "${memcheck} bin/test_reported")
+  check(install cli/install.sh)
+endif()
 
 foreach(version ${TALLY_PAPI_VERSIONS})
   string(REPLACE 7.1 7.0 layout ${version})

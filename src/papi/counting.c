@@ -71,15 +71,9 @@ static int count(struct event_set *set, enum operation operation, long long *val
 /* What PAPI_write has set lasts until the counts are next zeroed. */
 static void apply_offsets(struct event_set *set, enum operation operation, long long *values)
 {
-    bool zeroes = operation != READ && operation != STOP;
-
-    for (size_t i = 0; i < set->member_count; i++) {
-        if (values)
-            values[i] = (long long)((uint64_t)values[i] + (uint64_t)set->members[i].offset);
-        if (zeroes)
-            set->members[i].offset = 0;
-    }
-    set->has_offsets = !zeroes;
+    for (size_t i = 0; values && i < set->member_count; i++)
+        values[i] = (long long)((uint64_t)values[i] + (uint64_t)set->members[i].offset);
+    set->has_offsets = operation == READ || operation == STOP;
 }
 
 /* The native set only keeps the state of these: their values need not be whole numbers. */

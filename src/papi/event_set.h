@@ -45,7 +45,7 @@ struct set_settings {
 struct set_member {
     int code;
     const struct tally_event *event;
-    long long offset; /* from PAPI_write */
+    long long offset; /* from PAPI_write; valid while the set has_offsets */
     int threshold;
     struct profile *profile; /* for free(), or NULL */
     struct sde_member *sde;

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # What the shell tests share. They run in the test bed too, where the shell is BusyBox's.
-# TALLY, LOAD and WITHOUT_PERF name the programs.
+# BIN is the folder of programs, and TALLY, LOAD and WITHOUT_PERF name three of them.
 
 passed=0 failed=0
 work=$(mktemp -d)

@@ -98,16 +98,21 @@ static bool wants(const struct plan *plan, size_t term, enum family family)
     return plan_wants(plan, term, &perf_source) && family_of(&plan->terms[term]) == family;
 }
 
+/* The kernel's accounting cannot tell user space from the kernel. */
+static bool needs_one_level(const struct perf_spec *spec, unsigned domain)
+{
+    if (spec->level_rule != LEVELS_CHOSEN)
+        return false;
+    if (spec->levels)
+        return !(spec->levels & TALLY_DOMAIN_USER) || !(spec->levels & TALLY_DOMAIN_KERNEL);
+    return !(domain & (TALLY_DOMAIN_USER | TALLY_DOMAIN_PERMITTED));
+}
+
 static int reject(struct plan *plan, size_t term, int error)
 {
     const struct perf_spec *spec = spec_of(plan->terms[term].event);
-    /* The kernel's accounting cannot tell user space from the kernel. */
-    bool needs_one_level =
-        spec->level_rule == LEVELS_CHOSEN &&
-        (spec->levels ? !(spec->levels & TALLY_DOMAIN_USER && spec->levels & TALLY_DOMAIN_KERNEL)
-                      : !(plan->options->domain & TALLY_DOMAIN_USER));
 
-    return plan_reject(plan, term, error, !needs_one_level);
+    return plan_reject(plan, term, error, !needs_one_level(spec, plan->options->domain));
 }
 
 /* Starts a batch with the family's terms from *next on, as many as a group can hold. */

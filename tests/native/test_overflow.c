@@ -1,0 +1,170 @@
+/* Overflow through the native API. With the argument "forbidden", on the kernel's accounting. */
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+#include "support.h"
+
+static bool is_forbidden;
+static struct tally_set *set;
+
+static struct {
+    _Atomic uint64_t times[2];
+    _Atomic int calls;
+    _Atomic int bad_reads;
+    int stop_at;
+} seen;
+
+static bool note(const struct tally_overflow *overflow, void *context)
+{
+    int64_t counts[2];
+
+    seen.times[overflow->index] += overflow->times;
+    seen.bad_reads += context != &seen || tally_set_read_counts(set, counts) < 0;
+    if (++seen.calls == seen.stop_at)
+        tally_set_stop(set, NULL);
+    errno = EBADF;
+    return true;
+}
+
+static void watch(const char *events, uint64_t first, uint64_t second, uint64_t poll_ns)
+{
+    set = must_open(events, NULL);
+    assert_ok(tally_set_on_overflow(set, (uint64_t[]){ first, second }, poll_ns, note, &seen));
+}
+
+/* The spin gives a timer the chance to catch up. */
+static int64_t take_faults(long pages)
+{
+    int64_t counts[2];
+
+    assert_ok(tally_set_start(set));
+    errno = EDOM;
+    touch_pages(pages);
+    spin_ns(30 * MS);
+    assert_int_equal(errno, EDOM);
+    assert_between(tally_set_stop_counts(set, counts), TALLY_EXACT, TALLY_ESTIMATED);
+    return counts[0];
+}
+
+ISOLATED_TEST(each_event_overflows_at_its_own_period_in_every_window)
+{
+    watch("page-faults,minor-faults", 1000, 3000, 0);
+    for (int window = 1; window <= 2; window++) {
+        assert_between(take_faults(10500), 10500, 10500 + TASK_SLACK / 3);
+        assert_int_equal(seen.times[0], 10 * window);
+        assert_int_equal(seen.times[1], 3 * window);
+    }
+    if (!is_forbidden)
+        assert_int_equal(seen.calls, 26);
+    assert_int_equal(seen.bad_reads, 0);
+
+    assert_ok(tally_set_on_overflow(set, NULL, 0, NULL, NULL));
+    take_faults(5000);
+    assert_int_equal(seen.times[0], 20);
+}
+
+ISOLATED_TEST(a_timer_serves_derived_events)
+{
+    const struct tally_event *faults;
+    const struct tally_event *doubled;
+
+    assert_ok(tally_event_find(&faults, "page-faults"));
+    assert_ok(tally_event_derive(&doubled, "doubled", "2 * N0", &faults, 1));
+    assert_ok(tally_set_open_events(&set, &doubled, 1, NULL));
+    assert_ok(tally_set_on_overflow(set, (uint64_t[]){ 4000 }, 0, note, &seen));
+    take_faults(10500);
+    assert_int_equal(seen.times[0], 5);
+}
+
+ISOLATED_TEST(a_blocked_signal_loses_nothing_and_kills_nobody)
+{
+    sigset_t all;
+    int64_t counts[2];
+
+    watch("page-faults,task-clock", 2, 0, 0);
+    sigfillset(&all);
+    assert_ok(tally_set_start(set));
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    touch_pages(200000);
+    spin_ns(20 * MS);
+    pthread_sigmask(SIG_UNBLOCK, &all, NULL);
+    assert_true(tally_set_stop_counts(set, counts) >= 0);
+    assert_between((long long)seen.times[0], 100000, counts[0] / 2);
+}
+
+ISOLATED_TEST(the_handler_may_stop_the_set)
+{
+    seen.stop_at = 1;
+    watch("page-faults,task-clock", 500, 0, 0);
+    assert_ok(tally_set_start(set));
+    touch_pages(5000);
+    spin_ns(30 * MS);
+    assert_false(tally_set_is_running(set));
+    assert_int_equal(seen.calls, 1);
+    assert_between(take_faults(3000), 3000, 3000 + TASK_SLACK);
+}
+
+static void ignore(int signal_number)
+{
+    (void)signal_number;
+}
+
+ISOLATED_TEST(the_programs_signals_stay_its_own)
+{
+    struct sigaction action;
+
+    signal(SIGURG, ignore);
+    watch("page-faults,task-clock", 1000, 0, 0);
+    assert_int_equal(tally_overflow_signal(), SIGSTKFLT);
+    take_faults(5500);
+    assert_int_equal(seen.times[0], 5);
+    tally_set_close(set);
+    sigaction(SIGSTKFLT, NULL, &action);
+    assert_true(action.sa_handler == SIG_DFL);
+    sigaction(SIGURG, NULL, &action);
+    assert_true(action.sa_handler == ignore);
+
+    signal(SIGSTKFLT, ignore);
+    signal(SIGPWR, SIG_IGN);
+    set = must_open("page-faults", NULL);
+    assert_fails(tally_set_on_overflow(set, (uint64_t[]){ 1 }, 0, note, NULL), TALLY_EUNSUPPORTED,
+                 "SIGURG");
+    assert_between(count_faults(set, 2000), 2000, 2000 + TASK_SLACK);
+}
+
+static void overflow_in_child(void)
+{
+    touch_pages(5000);
+    assert_int_equal(seen.times[0], 0);
+    take_faults(21000);
+    assert_int_equal(seen.times[0], 2);
+}
+
+ISOLATED_TEST(a_forked_child_overflows_only_once_it_starts)
+{
+    watch("page-faults,task-clock", 10000, 0, 0);
+    assert_ok(tally_set_start(set));
+    expect_success(start_child(overflow_in_child));
+    assert_int_equal(seen.times[0], 0);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        ISOLATED(each_event_overflows_at_its_own_period_in_every_window),
+        ISOLATED(a_timer_serves_derived_events),
+        ISOLATED(a_blocked_signal_loses_nothing_and_kills_nobody),
+        ISOLATED(the_handler_may_stop_the_set),
+        ISOLATED(the_programs_signals_stay_its_own),
+        ISOLATED(a_forked_child_overflows_only_once_it_starts),
+    };
+
+    is_forbidden = argc > 1 && strcmp(argv[1], "forbidden") == 0;
+    if (is_forbidden)
+        forbid_perf(EPERM);
+    else
+        require_perf();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
