@@ -202,6 +202,15 @@ static int add_to_listing(const struct tally_listed_event *listed, void *context
     return 0;
 }
 
+static int lock_and_add_to_listing(const struct tally_listed_event *listed, void *context)
+{
+    papi_lock(PAPI_LOCK_CODES);
+
+    int result = add_to_listing(listed, context);
+    papi_unlock(PAPI_LOCK_CODES);
+    return result;
+}
+
 static int step_locked(int *code, int component, enum native_step step)
 {
     const struct native *current = native_of(*code);
@@ -230,15 +239,16 @@ int codes_step_native(int *code, int component, enum native_step step)
     unsigned kinds = TALLY_KIND_SOFTWARE | TALLY_KIND_HARDWARE | TALLY_KIND_NATIVE;
     int listed = 0;
 
+    /* Libraries add counters at any time. */
+    if (component == COMPONENT_SDE && step == NATIVE_FIRST)
+        listed = tally_event_list(TALLY_KIND_SDE, lock_and_add_to_listing, NULL);
+
     papi_lock(PAPI_LOCK_CODES);
     if (!is_listed && component == COMPONENT_CPU) {
         GUEST_CALL;
         listed = tally_event_list(kinds, add_to_listing, NULL);
         is_listed = listed == 0;
     }
-    /* Libraries add counters at any time. */
-    if (listed == 0 && component == COMPONENT_SDE && step == NATIVE_FIRST)
-        listed = tally_event_list(TALLY_KIND_SDE, add_to_listing, NULL);
 
     int result = step_locked(code, component, step);
     papi_unlock(PAPI_LOCK_CODES);

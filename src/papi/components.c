@@ -155,11 +155,15 @@ const PAPI_component_info_t *PAPI_get_component_info(int component)
         return NULL;
 
     PAPI_component_info_t *info = &components[component].info;
+    int sde_events = component == COMPONENT_SDE ? sde_component_count_events() : 0;
+
     papi_lock(PAPI_LOCK_INFO);
     if (!components[component].is_described ||
         components[component].is_disabled != (info->disabled == PAPI_ECMP_DISABLED)) {
         describe(info, component);
         /* Libraries add counters at any time. */
+        if (component == COMPONENT_SDE && !info->disabled)
+            info->num_native_events = sde_events;
         components[component].is_described = papi_is_ready() && component != COMPONENT_SDE;
     } else if (info->default_domain != components[component].domain ||
                info->default_granularity != components[component].granularity) {

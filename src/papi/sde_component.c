@@ -15,8 +15,6 @@ struct sde_member {
 
 void sde_component_describe(PAPI_component_info_t *info)
 {
-    int code = PAPI_NATIVE_MASK;
-
     if (!sde_find_interface()) {
         info->disabled = PAPI_ECMP;
         text_copy(info->disabled_reason, sizeof info->disabled_reason, SDE_MISSING);
@@ -25,9 +23,16 @@ void sde_component_describe(PAPI_component_info_t *info)
     info->num_cntrs = SET_EVENTS_MAX;
     info->num_mpx_cntrs = SET_EVENTS_MAX;
     info->default_granularity = info->available_granularities = PAPI_GRN_THR;
-    while (codes_step_native(&code, COMPONENT_SDE,
-                             info->num_native_events ? NATIVE_NEXT_EVENT : NATIVE_FIRST) == PAPI_OK)
-        info->num_native_events++;
+}
+
+int sde_component_count_events(void)
+{
+    int code = PAPI_NATIVE_MASK;
+    int count = 0;
+
+    while (codes_step_native(&code, COMPONENT_SDE, count ? NATIVE_NEXT_EVENT : NATIVE_FIRST) == 0)
+        count++;
+    return count;
 }
 
 /* Events of this component exist only once libsde does. */

@@ -1,5 +1,6 @@
 /* How libtally and libpapi reach libsde, which they do not link: a program has it only if one of
- * its libraries exports counters. */
+ * its libraries exports counters. A caller holds no lock of Tally's: a fork takes libsde's lock
+ * before or after those, depending on which library was loaded first. */
 #pragma once
 
 #include <stdbool.h>

@@ -22,31 +22,30 @@ struct library {
 int _sde_be_verbose;
 int _sde_debug;
 
-static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct library *libraries;
 static struct table by_name;
 static struct sde_counter **counters;
 static size_t counter_count;
 
+/* Callbacks may call back in. A recursive mutex would do, but a forked child cannot unlock one. */
+static _Thread_local unsigned lock_depth;
+
 void sde_lock(void)
 {
-    pthread_mutex_lock(&mutex);
+    if (lock_depth++ == 0)
+        pthread_mutex_lock(&mutex);
 }
 
 void sde_unlock(void)
 {
-    pthread_mutex_unlock(&mutex);
-}
-
-/* The child's thread has another id, so it could not unlock it. */
-static void renew_lock(void)
-{
-    mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    if (--lock_depth == 0)
+        pthread_mutex_unlock(&mutex);
 }
 
 __attribute__((constructor)) static void guard_forks(void)
 {
-    pthread_atfork(sde_lock, sde_unlock, renew_lock);
+    pthread_atfork(sde_lock, sde_unlock, sde_unlock);
 }
 
 struct sde_counter *counter_find(const char *full_name)

@@ -56,8 +56,10 @@ ISOLATED_TEST(each_event_overflows_at_its_own_period_in_every_window)
         assert_int_equal(seen.times[0], 10 * window);
         assert_int_equal(seen.times[1], 3 * window);
     }
+#ifndef WITH_SANITIZER /* which delays signals */
     if (!is_forbidden)
         assert_int_equal(seen.calls, 26);
+#endif
     assert_int_equal(seen.bad_reads, 0);
 
     assert_ok(tally_set_on_overflow(set, NULL, 0, NULL, NULL));

@@ -22,7 +22,8 @@ struct target_meter {
     struct perf_fd event;
     uint64_t period;
     bool is_core;
-    bool starts_on_exec; /* enabling it would count the opener too */
+    volatile bool is_stuck; /* in a pause that a signal handler could not end */
+    bool starts_on_exec;    /* enabling it would count the opener too */
 };
 
 /* One event on its way to being opened everywhere. */
@@ -36,8 +37,9 @@ struct opening {
 
 static int start(struct meter *meter)
 {
-    const struct target_meter *self = (struct target_meter *)meter;
+    struct target_meter *self = (struct target_meter *)meter;
 
+    self->is_stuck = false;
     if (!self->starts_on_exec && perf_enable(self->event) < 0)
         return fail(TALLY_ELOST, "the program has closed its descriptor");
     if (self->is_core)
@@ -62,6 +64,8 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
         uint64_t count, enabled_ns, running_ns;
     } reading;
 
+    if (self->is_stuck)
+        return fail(TALLY_ELOST, "its counter could not be restarted after an overflow");
     if (perf_read(self->event.fd, &reading, sizeof reading) != sizeof reading)
         return fail(TALLY_ELOST, "its counter can no longer be read");
     snapshot->counts[0] = reading.count;
@@ -79,10 +83,14 @@ static bool arm(struct meter *meter, pid_t thread, int signal)
 
 static void pause_meter(struct meter *meter, bool is_paused)
 {
-    const struct target_meter *self = (struct target_meter *)meter;
+    struct target_meter *self = (struct target_meter *)meter;
 
-    if (!self->starts_on_exec)
-        (is_paused ? perf_disable : perf_enable)(self->event);
+    if (self->starts_on_exec)
+        return;
+    if (is_paused)
+        perf_disable(self->event);
+    else if (perf_enable(self->event) < 0)
+        self->is_stuck = true;
 }
 
 static bool is_intact(struct meter *meter)

@@ -28,9 +28,8 @@ static int resolve(const char *name, struct tally_event *event)
     *event = (struct tally_event){ .description = "A counter that a library exports",
                                    .scale = 1,
                                    .kind = TALLY_KIND_SDE,
-                                   .source = &sde_source,
-                                   .detail = sde_find_interface()->find(own_name) };
-    return event->detail ? 0 : fail_no_memory();
+                                   .source = &sde_source };
+    return 0;
 }
 
 static int list(unsigned kinds, tally_event_visitor *visit, void *context)
@@ -81,11 +80,14 @@ static int open_term(struct plan *plan, size_t term)
     if (options->id || options->target > TALLY_TARGET_PROCESS)
         return fail(TALLY_EUNSUPPORTED, "a library's counter can be read in its own process only");
 
-    struct sde_meter *self = malloc(sizeof *self);
+    const char *own_name = plan->terms[term].event->name + strlen(SDE_PREFIX);
+    struct sde_counter *counter = sde_find_interface()->find(own_name);
+    struct sde_meter *self = counter ? malloc(sizeof *self) : NULL;
+
     if (!self)
         return fail_no_memory();
     self->meter = (struct meter){ .ops = &ops, .count = 1, .terms = { (uint16_t)term } };
-    self->counter = (struct sde_counter *)plan->terms[term].event->detail;
+    self->counter = counter;
     plan_add(plan, &self->meter);
     return 0;
 }
