@@ -39,6 +39,7 @@ struct overflow {
     struct listener *listener; /* while the set runs */
     timer_t timer;
     bool has_timer;
+    volatile sig_atomic_t is_draining;
 
     uint64_t burst_begin_ns;
     uint64_t burst_count;
@@ -124,7 +125,8 @@ static void wake(struct listener *listener, void *owner, void *ucontext)
         if (is_delivered)
             overflow->watches[i].delivered += due.times;
     }
-    pause_meters(set, false);
+    if (!overflow->is_draining)
+        pause_meters(set, false);
 }
 
 /* ---- Starting and stopping ---- */
@@ -181,6 +183,7 @@ int overflow_prepare(struct tally_set *set)
     for (size_t i = 0; i < set->body.member_count; i++)
         overflow->watches[i].delivered = 0;
     overflow->may_be_throttled = false;
+    overflow->is_draining = false;
 
     int result = arm_meters(overflow) ? 0 : start_timer(overflow);
     /* Before the start, where the counters' own periods begin. */
@@ -190,6 +193,15 @@ int overflow_prepare(struct tally_set *set)
 void overflow_begin(struct overflow *overflow)
 {
     listener_begin(overflow->listener);
+}
+
+void overflow_drain(struct overflow *overflow)
+{
+    if (!overflow->listener || overflow->poll_ns || overflow->listener->thread != own_thread_id())
+        return;
+    overflow->is_draining = true;
+    pause_meters(overflow->set, true);
+    raise(overflow->signal);
 }
 
 void overflow_end(struct overflow *overflow)

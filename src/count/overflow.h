@@ -7,6 +7,10 @@
 int overflow_prepare(struct tally_set *set);
 void overflow_begin(struct overflow *overflow);
 
+/* Before a stop: pauses the counters for good, and delivers the overflows whose interrupts are
+ * still on their way. The program's handler may stop or close the set meanwhile. */
+void overflow_drain(struct overflow *overflow);
+
 /* These take NULL, and do nothing twice. */
 void overflow_end(struct overflow *overflow);
 void overflow_disown(struct overflow *overflow);

@@ -392,6 +392,10 @@ int window_measure(struct tally_set *set, enum window_action action, struct outp
     KEEP_ERRNO;
     int result = set_check(set, call);
 
+    if (result == 0 && action == WINDOW_STOP && set->body.overflow) {
+        overflow_drain(set->body.overflow);
+        result = set_check(set, call);
+    }
     if (result < 0)
         return result;
 

@@ -109,7 +109,12 @@ static NOINLINE int run_indirectly(int handle, long long *values, enum operation
     bool changes = operation == START || operation == STOP;
     int result = handle_claim(&claimed, handle, changes ? CLAIM_TO_CHANGE : CLAIM_TO_READ);
 
-    return result < 0 ? result : run(claimed.set, operation, values);
+    if (result < 0)
+        return result;
+    /* The stop delivers the last overflows, whose handler may read the set. */
+    if (operation == STOP && claimed.set->has_overflow && !claimed.set->overflows_by_timer)
+        claimed.set->is_changing = false;
+    return run(claimed.set, operation, values);
 }
 
 static NOINLINE int finish_unusual(int result, struct slot *slot)

@@ -67,6 +67,25 @@ ISOLATED_TEST(each_event_overflows_at_its_own_period_in_every_window)
     assert_int_equal(seen.times[0], 20);
 }
 
+/* The clock's interrupts come later and later, so some stops fall between a period and its own. */
+ISOLATED_TEST(no_overflow_is_lost_at_the_stop)
+{
+    enum {
+        PERIOD_NS = 200000
+    };
+    int64_t count;
+
+    watch("cpu-clock", PERIOD_NS, 0, 0);
+    for (int round = 0; round < 40; round++) {
+        seen.times[0] = 0;
+        assert_ok(tally_set_start(set));
+        spin_ns(3 * MS + round * 17000);
+        assert_between(tally_set_stop_counts(set, &count), TALLY_EXACT, TALLY_ESTIMATED);
+        /* The kernel's accounting cannot be paused. */
+        assert_between(count / PERIOD_NS - (int64_t)seen.times[0], 0, is_forbidden ? 5 : 0);
+    }
+}
+
 ISOLATED_TEST(a_timer_serves_derived_events)
 {
     const struct tally_event *faults;
@@ -156,6 +175,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ISOLATED(each_event_overflows_at_its_own_period_in_every_window),
+        ISOLATED(no_overflow_is_lost_at_the_stop),
         ISOLATED(a_timer_serves_derived_events),
         ISOLATED(a_blocked_signal_loses_nothing_and_kills_nobody),
         ISOLATED(the_handler_may_stop_the_set),

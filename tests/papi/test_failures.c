@@ -1,6 +1,7 @@
 /* Fails each allocation, and then each system call, of one long use of the library. Every call
  * must give an error or a right answer; afterwards the library must work and have leaked nothing.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/perf_event.h>
@@ -67,24 +68,6 @@ EXPORTED void *realloc(void *memory, size_t size)
 
 static atomic_int notices = -1;
 
-static bool is_mount_table(int descriptor)
-{
-    char link[64];
-    char target[64] = "";
-
-    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    return readlink(link, target, sizeof target - 1) > 0 && strstr(target, "/mounts");
-}
-
-static bool can_fail(const struct seccomp_data *call)
-{
-    /* Asking a descriptor for its event's id cannot fail. */
-    if (call->nr == SYS_ioctl)
-        return call->args[1] != PERF_EVENT_IOC_ID;
-    /* libpfm4 crashes by itself if it can open the mount table but not read it. */
-    return call->nr != SYS_read || !is_mount_table((int)call->args[0]);
-}
-
 static void *decide(void *unused)
 {
     while (notices < 0)
@@ -95,9 +78,11 @@ static void *decide(void *unused)
         if (ioctl(notices, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
             continue;
 
+        /* Asking a descriptor for its event's id cannot fail. */
+        bool can_fail = call.data.nr != SYS_ioctl || call.data.args[1] != PERF_EVENT_IOC_ID;
         struct seccomp_notif_resp answer = { .id = call.id };
 
-        if (can_fail(&call.data) && is_next_to_fail(true))
+        if (can_fail && is_next_to_fail(true))
             answer.error = victim % 2 ? -ENOMEM : -EMFILE;
         else
             answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
@@ -208,6 +193,18 @@ static void use_the_library(void)
     PAPI_shutdown();
 }
 
+/* libpfm4 crashes by itself if memory runs out, or a read fails, while it starts. */
+static void start_libpfm(void)
+{
+    void *library = dlopen("libpfm.so.4", RTLD_NOW);
+    int (*initialize)(void) = NULL;
+
+    if (library)
+        *(void **)&initialize = dlsym(library, "pfm_initialize");
+    if (initialize)
+        initialize();
+}
+
 static void fail_one(void)
 {
     if (fails_system_calls)
@@ -228,6 +225,7 @@ static void fail_each(bool system_calls)
 {
     has_struck = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     fails_system_calls = system_calls;
+    start_libpfm();
     setenv("PAPI_EVENTS", FAULTS, 1);
     setenv("PAPI_OUTPUT_DIRECTORY", scratch_folder(), 1);
     for (victim = 1; victim == 1 || *has_struck; victim++) {
