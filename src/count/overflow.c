@@ -192,6 +192,11 @@ int overflow_prepare(struct tally_set *set)
 
 void overflow_begin(struct overflow *overflow)
 {
+    struct tally_set *set = overflow->set;
+
+    /* The window begins where the periods do, so that the count and the overflows agree. */
+    for (size_t i = 0; i < set->body.part_count; i++)
+        set->body.parts[i].begin = overflow->mark[i];
     listener_begin(overflow->listener);
 }
 

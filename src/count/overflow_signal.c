@@ -151,7 +151,10 @@ void listener_end(struct listener *listener)
 
 uint64_t listener_leave(struct listener *listener)
 {
-    return listener->state = in_phase(listener->state, AWAY);
+    uint64_t ticket = in_phase(listener->state, AWAY);
+
+    listener->state = ticket;
+    return ticket;
 }
 
 bool listener_return(struct listener *listener, uint64_t ticket)

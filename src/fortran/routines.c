@@ -236,9 +236,11 @@ ROUTINE(read_ts, READ_TS, const int *set, long long *values, long long *cycles, 
     *check = PAPI_read_ts(*set, values, cycles);
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not know the cleanup attribute */
 TAKES_TEXT(hl_region_begin, HL_REGION_BEGIN)
 TAKES_TEXT(hl_read, HL_READ)
 TAKES_TEXT(hl_region_end, HL_REGION_END)
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 TAKES_NOTHING(hl_stop, HL_STOP)
 
 /* ---- Rates, and PAPI 5's routines ---- */

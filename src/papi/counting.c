@@ -2,6 +2,7 @@
  * the native API; whatever else a set or a result needs is out of line. */
 #include <string.h>
 
+#include "base/wrapping.h"
 #include "papi/errors.h"
 #include "papi/event_set.h"
 #include "papi/overflow.h"
@@ -72,7 +73,7 @@ static int count(struct event_set *set, enum operation operation, long long *val
 static void apply_offsets(struct event_set *set, enum operation operation, long long *values)
 {
     for (size_t i = 0; values && i < set->member_count; i++)
-        values[i] = (long long)((uint64_t)values[i] + (uint64_t)set->members[i].offset);
+        values[i] = wrapping_add(values[i], set->members[i].offset);
     set->has_offsets = operation == READ || operation == STOP;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/wrapping.h"
 #include "papi/codes.h"
 #include "papi/errors.h"
 
@@ -94,7 +95,7 @@ static long long add_values(long long sum, struct sde_value value)
     if (value.form == SDE_REAL)
         total.real += value.bits.real;
     else
-        total.whole = (long long)((uint64_t)sum + (uint64_t)value.bits.whole);
+        total.whole = wrapping_add(sum, value.bits.whole);
     return total.whole;
 }
 

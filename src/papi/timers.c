@@ -23,7 +23,7 @@ static long long ns_to_cycles(uint64_t ns)
 
 long long PAPI_get_real_nsec(void)
 {
-    return (long long)(clock_ns(CLOCK_MONOTONIC) + epoch_offset_ns);
+    return (int64_t)(clock_ns(CLOCK_MONOTONIC) + epoch_offset_ns);
 }
 
 long long PAPI_get_real_usec(void)

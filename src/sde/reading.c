@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/wrapping.h"
 #include "sde/counter.h"
 
 struct baseline {
@@ -91,7 +92,7 @@ static struct sde_value combine(int operation, struct sde_value left, struct sde
 
     result.form = is_whole ? SDE_WHOLE : SDE_REAL;
     if (operation == PAPI_SDE_SUM && is_whole)
-        result.bits.whole = (long long)((uint64_t)left.bits.whole + (uint64_t)right.bits.whole);
+        result.bits.whole = wrapping_add(left.bits.whole, right.bits.whole);
     else if (is_whole)
         result.bits = chosen.bits;
     else

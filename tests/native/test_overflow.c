@@ -79,7 +79,7 @@ ISOLATED_TEST(no_overflow_is_lost_at_the_stop)
     for (int round = 0; round < 40; round++) {
         seen.times[0] = 0;
         assert_ok(tally_set_start(set));
-        spin_ns(3 * MS + round * 17000);
+        spin_ns(3 * MS + round * 17000L);
         assert_between(tally_set_stop_counts(set, &count), TALLY_EXACT, TALLY_ESTIMATED);
         /* The kernel's accounting cannot be paused. */
         assert_between(count / PERIOD_NS - (int64_t)seen.times[0], 0, is_forbidden ? 5 : 0);

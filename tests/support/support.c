@@ -138,8 +138,9 @@ int count_descriptors(void)
     DIR *folder = opendir("/proc/self/fd");
     int count = 0;
 
-    assert_non_null(folder);
-    while (folder && readdir(folder))
+    if (!folder)
+        abort();
+    while (readdir(folder))
         count++;
     closedir(folder);
     return count;
