@@ -1,5 +1,6 @@
 #include "os/machine.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -16,7 +17,7 @@ static bool cpu_reports_hypervisor(void)
            text_contains(flags, " hypervisor");
 }
 
-bool machine_is_virtual(void)
+static bool shows_signs_of_hypervisor(void)
 {
     static const char *const signs[] = { "qemu", "kvm", "vmware", "virt", "xen", "compute engine" };
     static const char *const files[] = { "/sys/class/dmi/id/sys_vendor",
@@ -31,6 +32,19 @@ bool machine_is_virtual(void)
                 return true;
     }
     return cpu_reports_hypervisor();
+}
+
+/* Remembered, since a listing asks once for each event that it cannot count. */
+bool machine_is_virtual(void)
+{
+    static atomic_bool is_known;
+    static atomic_bool is_virtual;
+
+    if (!is_known) {
+        is_virtual = shows_signs_of_hypervisor();
+        is_known = true;
+    }
+    return is_virtual;
 }
 
 /* Valgrind takes these rotations, which change nothing on a real CPU, as a client request. */
