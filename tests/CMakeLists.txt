@@ -81,6 +81,8 @@ foreach(name core features model any_time reported)
   check(papi.${name} bin/test_${name})
 endforeach()
 
+program(test_host papi/test_host.c LIBRARIES papi-7.2)
+check(papi.host bin/test_host)
 program(test_sde papi/test_sde.c LIBRARIES papi-7.2 sde)
 check(papi.sde bin/test_sde)
 

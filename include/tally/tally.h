@@ -216,12 +216,13 @@ struct tally_overflow {
  * It may read or stop the set. If it returns false, the overflow is offered again next time. */
 typedef bool tally_overflow_handler(const struct tally_overflow *overflow, void *context);
 
-/* Calls `handler` each time that event i has counted periods[i] more since the start. A period of 0
- * leaves an event out, and NULL for `periods` turns overflow off. The set must be stopped, and
- * loses its last window; from then on its reads are system calls.
+/* Calls `handler` each time that event i has counted periods[i] more. A period of 0 leaves an event
+ * out, and NULL for `periods` turns overflow off. The set must be stopped, and loses its last
+ * window; from then on its reads are system calls.
  *
- * With `poll_ns` 0 the counter itself interrupts, where it can. Otherwise the set is looked at
- * after every `poll_ns` of the thread's CPU time. */
+ * With `poll_ns` 0 the counter itself interrupts, where it can, and a period goes on from one
+ * window into the next. Otherwise the set is looked at after every `poll_ns` of the thread's CPU
+ * time. */
 int tally_set_on_overflow(struct tally_set *set, const uint64_t *periods, uint64_t poll_ns,
                           tally_overflow_handler *handler, void *context);
 

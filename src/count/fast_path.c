@@ -129,21 +129,6 @@ static int fail_null(const char *call)
 
 /* ---- Start ---- */
 
-static NOINLINE int start_otherwise(struct tally_set *set)
-{
-    struct group_reading reading;
-
-    if (admits(set, SYSTEM_STOPPED) && claim_try_hold(set->access.claim)) {
-        if (read_group(set, &reading)) {
-            keep_reading(&set->first_part.begin, &reading);
-            set_gate(set, SYSTEM_RUNNING);
-            return 0;
-        }
-        claim_drop(set->access.claim);
-    }
-    return window_start(set, "tally_set_start");
-}
-
 int tally_set_start(struct tally_set *set)
 {
     if (admits(set, USER_STOPPED) && claim_try_hold(set->access.claim)) {
@@ -153,7 +138,7 @@ int tally_set_start(struct tally_set *set)
         }
         claim_drop(set->access.claim);
     }
-    return start_otherwise(set);
+    return window_start(set, "tally_set_start");
 }
 
 /* ---- Read ---- */

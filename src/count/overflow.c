@@ -26,6 +26,7 @@ static const uint64_t SHORTEST_TICK_NS = NS_PER_MS;
 
 struct watch {
     uint64_t period;
+    uint64_t carried; /* counted in earlier windows, and not yet delivered */
     uint64_t delivered;
 };
 
@@ -39,6 +40,7 @@ struct overflow {
     struct listener *listener; /* while the set runs */
     timer_t timer;
     bool has_timer;
+    bool has_begun;
     volatile sig_atomic_t is_draining;
 
     uint64_t burst_begin_ns;
@@ -90,15 +92,20 @@ static void watch_for_throttling(struct overflow *overflow, uint64_t times)
     }
 }
 
+static uint64_t progress(const struct overflow *overflow, size_t index)
+{
+    int64_t count = window_member_value(overflow->set, index, overflow->totals).count;
+
+    return overflow->watches[index].carried + (count > 0 ? (uint64_t)count : 0);
+}
+
 static uint64_t periods_due(const struct overflow *overflow, size_t index)
 {
     const struct watch *watch = &overflow->watches[index];
 
     if (!watch->period)
         return 0;
-
-    int64_t count = window_member_value(overflow->set, index, overflow->totals).count;
-    return window_elapsed(watch->delivered, count > 0 ? (uint64_t)count / watch->period : 0);
+    return window_elapsed(watch->delivered, progress(overflow, index) / watch->period);
 }
 
 static void wake(struct listener *listener, void *owner, void *ucontext)
@@ -117,13 +124,15 @@ static void wake(struct listener *listener, void *owner, void *ucontext)
         if (due.times == 0)
             continue;
         watch_for_throttling(overflow, due.times);
+        /* Beforehand, since the handler may stop the set. */
+        overflow->watches[i].delivered += due.times;
 
         uint64_t ticket = listener_leave(listener);
         bool is_delivered = handler(&due, context);
         if (!listener_return(listener, ticket))
             return;
-        if (is_delivered)
-            overflow->watches[i].delivered += due.times;
+        if (!is_delivered)
+            overflow->watches[i].delivered -= due.times;
     }
     if (!overflow->is_draining)
         pause_meters(set, false);
@@ -149,18 +158,23 @@ static bool arm_meters(const struct overflow *overflow)
     return is_enough;
 }
 
+/* A clock that stands still with the target interrupts no sleep of the program's. */
+static clockid_t clock_of_target(const struct tally_set_options *options)
+{
+    if (options->id || options->target > TALLY_TARGET_PROCESS)
+        return CLOCK_MONOTONIC;
+    return options->target == TALLY_TARGET_THREAD ? CLOCK_THREAD_CPUTIME_ID
+                                                  : CLOCK_PROCESS_CPUTIME_ID;
+}
+
 static int start_timer(struct overflow *overflow)
 {
-    const struct tally_set_options *options = &overflow->set->body.options;
     struct sigevent notice = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = overflow->signal };
     struct timespec interval =
         timespec_from_ns(overflow->poll_ns ? overflow->poll_ns : FALLBACK_POLL_NS);
-    /* Another target runs on while this thread sleeps. */
-    bool is_own_thread = options->target == TALLY_TARGET_THREAD && !options->id;
 
     notice.sigev_notify_thread_id = own_thread_id();
-    if (timer_create(is_own_thread ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &notice,
-                     &overflow->timer) < 0)
+    if (timer_create(clock_of_target(&overflow->set->body.options), &notice, &overflow->timer) < 0)
         return fail_errno(errno, "cannot start the timer for overflow");
     overflow->has_timer = true;
     timer_settime(overflow->timer, 0, &(struct itimerspec){ interval, interval }, NULL);
@@ -171,6 +185,10 @@ int overflow_prepare(struct tally_set *set)
 {
     struct overflow *overflow = set->body.overflow;
 
+    if (!overflow_signal_is_ours(overflow->signal))
+        return fail(TALLY_EUNSUPPORTED,
+                    "the program has taken signal %d from overflow; set it up before overflow is",
+                    overflow->signal);
     /* A forked child may have more meters than its parent had. */
     if (overflow->mark_length < set->body.part_count) {
         free(overflow->mark);
@@ -197,6 +215,7 @@ void overflow_begin(struct overflow *overflow)
     /* The window begins where the periods do, so that the count and the overflows agree. */
     for (size_t i = 0; i < set->body.part_count; i++)
         set->body.parts[i].begin = overflow->mark[i];
+    overflow->has_begun = true;
     listener_begin(overflow->listener);
 }
 
@@ -209,21 +228,47 @@ void overflow_drain(struct overflow *overflow)
     raise(overflow->signal);
 }
 
+/* A counter goes on in the next window from where it stood in its period, so that windows shorter
+ * than a period are sampled too. A timer's periods, and a library's, begin anew. */
+static void carry_over(struct overflow *overflow)
+{
+    window_total_since(overflow->set, overflow->mark, overflow->totals);
+    for (size_t i = 0; i < overflow->set->body.member_count; i++) {
+        struct watch *watch = &overflow->watches[i];
+
+        if (overflow->set->body.members[i].event->kind != TALLY_KIND_SDE)
+            watch->carried =
+                window_elapsed(watch->delivered * watch->period, progress(overflow, i));
+    }
+}
+
+static void forget_window(struct overflow *overflow)
+{
+    overflow->listener = NULL;
+    overflow->has_timer = false;
+    overflow->has_begun = false;
+}
+
 void overflow_end(struct overflow *overflow)
 {
-    if (overflow && overflow->listener)
+    if (!overflow)
+        return;
+    if (overflow->listener)
         listener_end(overflow->listener);
-    if (overflow && overflow->has_timer)
+    if (overflow->has_timer)
         timer_delete(overflow->timer);
-    overflow_disown(overflow);
+    if (overflow->has_begun && !overflow->poll_ns)
+        carry_over(overflow);
+    forget_window(overflow);
 }
 
 void overflow_disown(struct overflow *overflow)
 {
-    if (overflow) {
-        overflow->listener = NULL;
-        overflow->has_timer = false;
-    }
+    if (!overflow)
+        return;
+    forget_window(overflow);
+    for (size_t i = 0; i < overflow->set->body.member_count; i++)
+        overflow->watches[i].carried = 0;
 }
 
 void overflow_free(struct overflow *overflow)
@@ -281,6 +326,7 @@ static int reopen_with(struct tally_set *set, struct overflow *overflow)
         if (overflow->watches[i].period && (!formula || formula->step_count == 1))
             set->body.terms[member->terms[0]].period = overflow->watches[i].period;
     }
+    overflow_disown(overflow);
     set->body.overflow = overflow;
     set->body.reads_in_user_space = false;
     set->body.life = SET_NEEDS_METERS;

@@ -55,16 +55,33 @@ static void on_signal(int signal_number, siginfo_t *info, void *ucontext)
     }
 }
 
+/* One that the caller has blocked will do if there is no other: it may be for another thread. */
 static int find_free_signal(void)
 {
+    sigset_t blocked;
+    int fallback = 0;
+
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     for (size_t i = 0; i < LENGTH(candidates); i++) {
         struct sigaction action;
 
-        if (sigaction(candidates[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        if (sigaction(candidates[i], NULL, &action) < 0 || action.sa_handler != SIG_DFL)
+            continue;
+        if (!sigismember(&blocked, candidates[i]))
             return candidates[i];
+        fallback = fallback ? fallback : candidates[i];
     }
+    if (fallback)
+        return fallback;
     return fail(TALLY_EUNSUPPORTED, "overflow needs one of SIGURG, SIGSTKFLT and SIGPWR, and the "
                                     "program uses all three");
+}
+
+bool overflow_signal_is_ours(int signal_number)
+{
+    struct sigaction action;
+
+    return sigaction(signal_number, NULL, &action) == 0 && action.sa_sigaction == on_signal;
 }
 
 int tally_overflow_signal(void)
@@ -95,11 +112,8 @@ int overflow_signal_acquire(void)
 
 void overflow_signal_release(void)
 {
-    struct sigaction action;
-
     lock(LOCK_SIGNAL);
-    if (--users == 0 && sigaction(taken_signal, NULL, &action) == 0 &&
-        action.sa_sigaction == on_signal) {
+    if (--users == 0 && overflow_signal_is_ours(taken_signal)) {
         /* Ignoring a signal discards it wherever it is pending. */
         sigaction(taken_signal, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
         sigaction(taken_signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);

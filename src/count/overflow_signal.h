@@ -22,6 +22,7 @@ struct listener {
 /* Installs the handler for the first user, and returns the signal or an error. */
 int overflow_signal_acquire(void);
 void overflow_signal_release(void);
+bool overflow_signal_is_ours(int signal_number);
 
 /* For the calling thread, and deaf until listener_begin(). NULL if memory ran out. */
 struct listener *listener_take(void (*wake)(struct listener *, void *, void *), void *owner);

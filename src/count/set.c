@@ -121,7 +121,7 @@ static int try_open_meters(struct tally_set *set)
     set->body.meters = plan.meters;
     if (result == 0)
         result = make_parts(set);
-    else
+    else if (result != TALLY_ENOTARGET)
         set_name_error(set, plan.failed_term, "count");
     if (result < 0)
         set_close_meters(set, false);

@@ -35,6 +35,7 @@ int perf_open(struct perf_fd *opened, struct perf_event_attr *attr, struct perf_
         return -error;
     }
     opened->fd = fd;
+    opened->opener = getpid();
     return 0;
 }
 
@@ -45,31 +46,31 @@ bool perf_is_ours(struct perf_fd event)
     return event.fd >= 0 && ioctl(event.fd, PERF_EVENT_IOC_ID, &id) == 0 && id == event.id;
 }
 
-static int control(struct perf_fd event, unsigned long request)
+static int control(struct perf_fd event, unsigned long request, unsigned long flags)
 {
     if (!perf_is_ours(event))
         return -EBADF;
-    return ioctl(event.fd, request, 0) < 0 ? -errno : 0;
+    return ioctl(event.fd, request, flags) < 0 ? -errno : 0;
 }
 
 int perf_enable(struct perf_fd event)
 {
-    return control(event, PERF_EVENT_IOC_ENABLE);
+    return control(event, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
 }
 
 int perf_disable(struct perf_fd event)
 {
-    return control(event, PERF_EVENT_IOC_DISABLE);
+    /* A child of _Fork() or clone() runs no fork handlers, and must not stop its parent's. */
+    return event.opener == getpid() ? control(event, PERF_EVENT_IOC_DISABLE, 0) : -EBADF;
 }
 
-int perf_arm(struct perf_fd event, uint64_t period, pid_t thread, int signal)
+int perf_arm(struct perf_fd event, pid_t thread, int signal)
 {
     struct f_owner_ex owner = { F_OWNER_TID, thread };
 
     if (!perf_is_ours(event))
         return -EBADF;
-    if (ioctl(event.fd, PERF_EVENT_IOC_PERIOD, &period) < 0 ||
-        fcntl(event.fd, F_SETOWN_EX, &owner) < 0 || fcntl(event.fd, F_SETSIG, signal) < 0 ||
+    if (fcntl(event.fd, F_SETOWN_EX, &owner) < 0 || fcntl(event.fd, F_SETSIG, signal) < 0 ||
         fcntl(event.fd, F_SETFL, O_ASYNC) < 0)
         return -errno;
     return 0;

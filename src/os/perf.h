@@ -15,6 +15,7 @@
  * shows whether a descriptor is still ours. */
 struct perf_fd {
     int fd;
+    pid_t opener;
     uint64_t id;
 };
 
@@ -31,8 +32,8 @@ bool perf_is_ours(struct perf_fd event);
 int perf_enable(struct perf_fd event);
 int perf_disable(struct perf_fd event);
 
-/* Begins a sampling event's period anew, and has it signal a thread at the end of each. */
-int perf_arm(struct perf_fd event, uint64_t period, pid_t thread, int signal);
+/* Has a sampling event signal a thread at the end of each period. */
+int perf_arm(struct perf_fd event, pid_t thread, int signal);
 
 void perf_close(struct perf_fd *event);
 

@@ -58,10 +58,16 @@ static int start(struct event_set *set)
 
 static int count(struct event_set *set, enum operation operation, long long *values)
 {
+    if (operation == START || operation == RESET)
+        set->kept_error = PAPI_OK;
     if (operation == START)
         return start(set);
     if (set->was_started)
         return translate_result(set, call_native(event_set_counters(set), operation, values));
+
+    if (set->kept_error && operation != STOP)
+        return papi_fail(set->kept_error, "set %d has no counts %s; start it", set->handle,
+                         set->kept_error == PAPI_ENOTRUN ? "in this forked child" : "to keep");
 
     /* Before its first start, a set has counted nothing. */
     if (operation == READ && values)
@@ -98,6 +104,28 @@ static int run(struct event_set *set, enum operation operation, long long *value
     result = count(set, operation, values);
     if (result == PAPI_OK && set->has_offsets)
         apply_offsets(set, operation, values);
+    return result;
+}
+
+static NOINLINE void keep_counts(struct event_set *set)
+{
+    long long values[SET_EVENTS_MAX];
+
+    papi_begin_quiet();
+    set->kept_error = run(set, READ, values);
+    papi_end_quiet();
+    set->was_started = false;
+    set->has_offsets = set->kept_error == PAPI_OK;
+    for (size_t i = 0; set->has_offsets && i < set->member_count; i++)
+        set->members[i].offset = values[i];
+}
+
+int event_set_claim_keeping_counts(struct claimed *claimed, int handle)
+{
+    int result = event_set_claim_stopped(claimed, handle);
+
+    if (result == PAPI_OK && claimed->set->was_started && claimed->set->component == COMPONENT_CPU)
+        keep_counts(claimed->set);
     return result;
 }
 

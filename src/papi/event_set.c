@@ -32,7 +32,6 @@ static void replace_counters(struct event_set *set, struct tally_set *counters)
 
     set->was_started = false;
     set->has_overflow = false;
-    set->has_offsets = false;
     slots[set->handle].counters = counters;
     tally_set_close(old);
 }
@@ -85,6 +84,8 @@ void event_set_clear(struct event_set *set)
     free(set->members);
     set->members = NULL;
     set->member_count = 0;
+    set->has_offsets = false;
+    set->kept_error = PAPI_OK;
     set->component = NO_COMPONENT;
     set->settings = component_default_settings(COMPONENT_CPU);
     set->settings.is_multiplexed = is_multiplexed;
@@ -207,7 +208,7 @@ int event_set_reopen(struct event_set *set)
         set->thread = caller;
     }
     if (variety && !set->was_started && !set->has_overflow && set->thread == caller &&
-        !set->has_offsets && counters_cover_members(set))
+        counters_cover_members(set))
         return PAPI_OK;
     return open_counters(set, caller);
 }

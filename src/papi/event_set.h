@@ -45,7 +45,7 @@ struct set_settings {
 struct set_member {
     int code;
     const struct tally_event *event;
-    long long offset; /* from PAPI_write; valid while the set has_offsets */
+    long long offset; /* written, or kept from older counters; if the set has_offsets */
     int threshold;
     struct profile *profile; /* for free(), or NULL */
     struct sde_member *sde;
@@ -61,6 +61,7 @@ struct event_set {
     struct set_member *members;
     size_t member_count;
     bool has_offsets;
+    int kept_error; /* what reading gives until the next start or reset, if its counts are gone */
     bool has_overflow; /* in the counters that it has now */
     bool overflows_by_timer;
     PAPI_overflow_handler_t handler;
@@ -87,6 +88,9 @@ static inline bool event_set_is_direct(const struct event_set *set)
 
 /* Claims a set in order to change it, which needs it stopped. */
 int event_set_claim_stopped(struct claimed *claimed, int handle);
+
+/* The same for a change that may replace its counters: reading goes on giving its last counts. */
+int event_set_claim_keeping_counts(struct claimed *claimed, int handle);
 int event_set_check_bound(const struct event_set *set);
 
 /* Makes sure that the members can be counted together, with the settings that the set has now.

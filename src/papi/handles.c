@@ -179,6 +179,8 @@ void handles_after_fork(void)
 
         if (state == SLOT_FREE || state == thread_token())
             continue;
+        if (sets[handle]->was_started)
+            sets[handle]->kept_error = PAPI_ENOTRUN;
         sets[handle]->was_started = false;
         sets[handle]->thread = 0;
         slots[handle].state = sets[handle]->is_changing ? SLOT_FREE : SLOT_INDIRECT;

@@ -125,7 +125,7 @@ int overflow_configure(int handle, int code, int threshold, bool by_timer,
 {
     KEEP_ERRNO;
     CLAIMED claimed;
-    int result = event_set_claim_stopped(&claimed, handle);
+    int result = event_set_claim_keeping_counts(&claimed, handle);
 
     if (result == PAPI_OK)
         result = configure(claimed.set, code, threshold, by_timer, &profile);

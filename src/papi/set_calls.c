@@ -144,7 +144,7 @@ static int change_each(int handle, const int *codes, int count, member_change *c
 {
     KEEP_ERRNO;
     CLAIMED claimed;
-    int result = event_set_claim_stopped(&claimed, handle);
+    int result = event_set_claim_keeping_counts(&claimed, handle);
 
     if (result < 0)
         return result;

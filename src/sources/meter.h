@@ -97,9 +97,8 @@ struct meter_ops {
     /* Optional. */
     bool (*is_intact)(struct meter *meter);
 
-    /* Optional, for overflow. arm() comes before start(): it begins the term's period anew, and
-     * aims the signal at a thread. It returns false if the meter cannot interrupt. pause() is for
-     * signal handlers. */
+    /* Optional, for overflow. arm() comes before start(): it aims the signal at a thread. It
+     * returns false if the meter cannot interrupt. pause() is for signal handlers. */
     bool (*arm)(struct meter *meter, pid_t thread, int signal);
     void (*pause)(struct meter *meter, bool is_paused);
 

@@ -70,7 +70,7 @@ static void print_derived_event(const PAPI_event_info_t *info)
     printf("Short Description:           |%s|\n", info->short_descr);
     printf("Long Description:            |%s|\n", info->long_descr);
     printf("Developer's Notes:           |%s|\n", info->note);
-    printf("Derived Type:                |%s|\n", info->derived);
+    printf("Derived Type:                |%s|\n", *info->derived ? info->derived : "NOT_DERIVED");
     printf("Postfix Processing String:   |%s|\n", info->postfix);
     for (unsigned i = 0; i < info->count; i++) {
         tool_check(PAPI_get_event_info((int)info->code[i], &native), info->name[i]);
@@ -91,6 +91,9 @@ static void print_one_event(const char *name)
         printf("Not available:               |%s|\n", PAPI_strerror(result));
     if (!IS_NATIVE(walk.code)) {
         print_derived_event(&walk.info);
+        if (result < 0)
+            printf("\nPRESET event %s is NOT available on this architecture!\n\n",
+                   walk.info.symbol);
         return;
     }
     printf("Number of Register Values:    0\n");
@@ -152,6 +155,9 @@ static void print_totals(void)
     else
         printf("Of %d possible events, %d are available, of which %d %s derived.\n\n",
                totals.possible, totals.available, totals.derived, verb);
+
+    if (totals.available == 0)
+        puts("No events detected!");
 
     int result = PAPI_query_event(PAPI_TOT_INS);
     if (result < 0)

@@ -47,6 +47,7 @@ ISOLATED_TEST(names_have_the_kernels_encodings)
         { "papi_tot_ins", PERF_TYPE_HARDWARE, 1 },
         { "faults", PERF_TYPE_SOFTWARE, 2 },
         { "perf::MAJOR-FAULTS", PERF_TYPE_SOFTWARE, 6 },
+        { "perf_event:::perf::PAGE-FAULTS:pinned=1:excl=0:period=100", PERF_TYPE_SOFTWARE, 2 },
         { "l1-DCACHE-load-misses", PERF_TYPE_HW_CACHE, 0x10000 },
         { "LLC-stores", PERF_TYPE_HW_CACHE, 0x102 },
         { "r01C2", PERF_TYPE_RAW, 0x1c2 },

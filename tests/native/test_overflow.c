@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support.h"
 
@@ -53,18 +54,18 @@ ISOLATED_TEST(each_event_overflows_at_its_own_period_in_every_window)
     watch("page-faults,minor-faults", 1000, 3000, 0);
     for (int window = 1; window <= 2; window++) {
         assert_between(take_faults(10500), 10500, 10500 + TASK_SLACK / 3);
-        assert_int_equal(seen.times[0], 10 * window);
-        assert_int_equal(seen.times[1], 3 * window);
+        assert_int_equal(seen.times[0], 10500 * window / 1000);
+        assert_int_equal(seen.times[1], 10500 * window / 3000);
     }
 #ifndef WITH_SANITIZER /* which delays signals */
     if (!is_forbidden)
-        assert_int_equal(seen.calls, 26);
+        assert_int_equal(seen.calls, 28);
 #endif
     assert_int_equal(seen.bad_reads, 0);
 
     assert_ok(tally_set_on_overflow(set, NULL, 0, NULL, NULL));
     take_faults(5000);
-    assert_int_equal(seen.times[0], 20);
+    assert_int_equal(seen.times[0], 21);
 }
 
 /* The clock's interrupts come later and later, so some stops fall between a period and its own. */
@@ -74,16 +75,51 @@ ISOLATED_TEST(no_overflow_is_lost_at_the_stop)
         PERIOD_NS = 200000
     };
     int64_t count;
+    int64_t total = 0;
 
     watch("cpu-clock", PERIOD_NS, 0, 0);
     for (int round = 0; round < 40; round++) {
-        seen.times[0] = 0;
         assert_ok(tally_set_start(set));
         spin_ns(3 * MS + round * 17000L);
         assert_between(tally_set_stop_counts(set, &count), TALLY_EXACT, TALLY_ESTIMATED);
+        total += count;
         /* The kernel's accounting cannot be paused. */
-        assert_between(count / PERIOD_NS - (int64_t)seen.times[0], 0, is_forbidden ? 5 : 0);
+        assert_between(total / PERIOD_NS - (int64_t)seen.times[0], 0, is_forbidden ? 5 : 0);
     }
+}
+
+ISOLATED_TEST(windows_shorter_than_the_period_add_up)
+{
+    int64_t total = 0;
+
+    watch("page-faults", 1000, 0, 0);
+    for (int window = 0; window < 11; window++)
+        total += take_faults(300);
+    assert_int_equal(seen.times[0], total / 1000);
+}
+
+ISOLATED_TEST(a_timer_does_not_wake_a_sleeping_process)
+{
+    set = must_open("task-clock",
+                    &(struct tally_set_options){ .size = sizeof(struct tally_set_options),
+                                                 .target = TALLY_TARGET_PROCESS });
+    assert_ok(tally_set_on_overflow(set, (uint64_t[]){ 100 * MS }, 20 * MS, note, &seen));
+    assert_ok(tally_set_start(set));
+    assert_ok(usleep(100000));
+}
+
+ISOLATED_TEST(a_blocked_signal_is_passed_over_and_a_lost_one_is_an_error)
+{
+    sigset_t urgent;
+
+    sigemptyset(&urgent);
+    sigaddset(&urgent, SIGURG);
+    pthread_sigmask(SIG_BLOCK, &urgent, NULL);
+    watch("page-faults", 1000, 0, 0);
+    take_faults(3500);
+    assert_int_equal(seen.times[0], 3);
+    signal(tally_overflow_signal(), SIG_IGN);
+    assert_int_equal(tally_set_start(set), TALLY_EUNSUPPORTED);
 }
 
 ISOLATED_TEST(a_timer_serves_derived_events)
@@ -176,6 +212,9 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         ISOLATED(each_event_overflows_at_its_own_period_in_every_window),
         ISOLATED(no_overflow_is_lost_at_the_stop),
+        ISOLATED(windows_shorter_than_the_period_add_up),
+        ISOLATED(a_timer_does_not_wake_a_sleeping_process),
+        ISOLATED(a_blocked_signal_is_passed_over_and_a_lost_one_is_an_error),
         ISOLATED(a_timer_serves_derived_events),
         ISOLATED(a_blocked_signal_loses_nothing_and_kills_nobody),
         ISOLATED(the_handler_may_stop_the_set),

@@ -359,6 +359,7 @@ static int parents_set;
 
 static void misuse_parents_set(void)
 {
+    assert_papi(PAPI_read(parents_set, (long long[1]){ 0 }), PAPI_ENOTRUN);
     assert_papi(PAPI_stop(parents_set, NULL), PAPI_ENOTRUN);
     papi_ok(PAPI_reset(parents_set));
     assert_between(measure(parents_set, 9000), 9000, 9000 + TASK_SLACK);

@@ -55,9 +55,9 @@ static void add(struct model *model, size_t event)
 
     assert_papi(PAPI_add_event(model->handle, codes[event]), expected);
     if (expected == PAPI_OK) {
+        model->least[model->count] = 0;
         model->members[model->count++] = event;
         model->is_bound = true;
-        zero(model);
     }
 }
 
@@ -68,9 +68,10 @@ static void remove_event(struct model *model, size_t event)
 
     assert_papi(PAPI_remove_event(model->handle, codes[event]), expected);
     if (expected == PAPI_OK) {
-        for (model->count--; index < model->count; index++)
+        for (model->count--; index < model->count; index++) {
             model->members[index] = model->members[index + 1];
-        zero(model);
+            model->least[index] = model->least[index + 1];
+        }
     }
 }
 
@@ -123,10 +124,7 @@ static void multiplex(struct model *model, size_t unused)
     (void)unused;
     expected = model->is_running ? PAPI_EISRUN : expected;
     assert_papi(PAPI_set_multiplex(model->handle), expected);
-    if (expected == PAPI_OK) {
-        model->is_multiplexed = true;
-        zero(model);
-    }
+    model->is_multiplexed |= expected == PAPI_OK;
 }
 
 static void clean_up_or_destroy(struct model *model, size_t which)

@@ -122,6 +122,20 @@ void group_park(struct group *group)
         perf_disable(group->fds[0]);
 }
 
+int group_confirm_hold(struct group *group)
+{
+    if (group->pages[0] && group->pages[0]->index != 0)
+        return 0;
+
+    /* Enabling a group that another set holds would hide from that set that it was off. */
+    bool is_sound =
+        group->claim.holds == 1 ? perf_enable(group->fds[0]) == 0 : perf_is_ours(group->fds[0]);
+    if (is_sound)
+        return 0;
+    claim_drop(&group->claim);
+    return fail(TALLY_ELOST, "the program has closed its descriptor");
+}
+
 static long read_all(const struct group *group, struct group_reading *reading)
 {
     return perf_read(group->fds[0].fd, reading, group_reading_size(group->key.count));

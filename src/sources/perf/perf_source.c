@@ -38,8 +38,10 @@ static int parse(const char *name, struct parsed_event *parsed)
 static int resolve(const char *name, struct tally_event *event)
 {
     struct parsed_event parsed;
+    const char *after_prefix = text_after(name, "perf_event:::");
+    const char *own_name = after_prefix ? after_prefix : name;
     /* Three colons follow the name of another source. */
-    int result = strstr(name, ":::") ? TALLY_ENOEVENT : parse(name, &parsed);
+    int result = strstr(own_name, ":::") ? TALLY_ENOEVENT : parse(own_name, &parsed);
 
     if (result < 0)
         return result;

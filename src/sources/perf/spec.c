@@ -24,6 +24,11 @@ static const struct modifier {
     { "I", NULL, MODE_BUSY },
     /* These matter to sampling only. */
     { "pP", "precise", 0 },
+    { "", "period", 0 },
+    { "", "freq", 0 },
+    /* These change how the kernel shares the counters out, and not what they count. */
+    { "", "pinned", 0 },
+    { "", "excl", 0 },
 };
 
 struct choice {

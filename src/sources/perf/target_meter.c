@@ -78,7 +78,7 @@ static bool arm(struct meter *meter, pid_t thread, int signal)
 {
     const struct target_meter *self = (struct target_meter *)meter;
 
-    return self->period && perf_arm(self->event, self->period, thread, signal) == 0;
+    return self->period && perf_arm(self->event, thread, signal) == 0;
 }
 
 static void pause_meter(struct meter *meter, bool is_paused)

@@ -32,7 +32,7 @@ static int start_locked(struct thread_meter *self)
             return result;
     }
     if (claim_try_hold(&self->group->claim))
-        return 0;
+        return group_confirm_hold(self->group);
     return thread_counters_enable(self->thread, self->group);
 }
 
@@ -41,7 +41,7 @@ static int start(struct meter *meter)
     struct thread_meter *self = (struct thread_meter *)meter;
 
     if (is_on_own_thread(self) && has_exact_group(self) && claim_try_hold(&self->group->claim))
-        return 0;
+        return group_confirm_hold(self->group);
 
     GUEST_CALL;
     lock(self->thread->lock);
