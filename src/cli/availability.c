@@ -28,7 +28,9 @@ struct availability availability_with(const char *name, struct tally_set_options
 
 struct availability availability_of(const char *name)
 {
-    struct tally_set_options options = { .domain = TALLY_DOMAIN_PERMITTED };
+    /* As tally stat would: the kernel's accounting knows more of a thread than of a command. */
+    struct tally_set_options options = { .target = TALLY_TARGET_COMMANDS,
+                                         .domain = TALLY_DOMAIN_PERMITTED };
     struct availability found = availability_with(name, options);
 
     if (found.status != TALLY_EUNSUPPORTED)

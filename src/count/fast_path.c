@@ -10,11 +10,8 @@
 
 enum {
     USER_RUNNING = 0,
-    USER_STOPPED = GATE_STOPPED
-};
-enum {
-    SYSTEM_RUNNING = GATE_SYSTEM_CALL,
-    SYSTEM_STOPPED = GATE_SYSTEM_CALL | GATE_STOPPED
+    USER_STOPPED = GATE_STOPPED,
+    SYSTEM_RUNNING = GATE_SYSTEM_CALL
 };
 
 static ALWAYS_INLINE bool admits(const struct tally_set *set, uintptr_t state)
@@ -87,10 +84,10 @@ static ALWAYS_INLINE void store_elapsed(const struct tally_set *set, const uint6
         counts[i] = (int64_t)(now[i] - set->first_part.begin.counts[i]);
 }
 
-static ALWAYS_INLINE int finish_stop(struct tally_set *set, uintptr_t state, int64_t *counts)
+static ALWAYS_INLINE int finish_stop(struct tally_set *set, int64_t *counts)
 {
     claim_drop(set->access.claim);
-    set_gate(set, state);
+    set_gate(set, USER_STOPPED);
     if (counts)
         store_elapsed(set, set->first_part.end.counts, counts);
     return TALLY_EXACT;
@@ -98,7 +95,8 @@ static ALWAYS_INLINE int finish_stop(struct tally_set *set, uintptr_t state, int
 
 /* ---- With one system call ---- */
 
-/* The count guards against a descriptor that the program has closed and reused. */
+/* Only reads come this way. Asking whether the descriptor is still ours would cost as much again,
+ * so that is left to starts and stops; here the size and the count must do. */
 static ALWAYS_INLINE bool read_group(const struct tally_set *set, struct group_reading *reading)
 {
     size_t size = group_reading_size(set->body.member_count);
@@ -238,12 +236,6 @@ int tally_set_reset(struct tally_set *set, struct tally_value *values)
 
 static NOINLINE int stop_otherwise(struct tally_set *set, int64_t *counts)
 {
-    struct group_reading reading;
-
-    if (admits(set, SYSTEM_RUNNING) && !must_yield(set) && read_exact_group(set, &reading)) {
-        keep_reading(&set->first_part.end, &reading);
-        return finish_stop(set, SYSTEM_STOPPED, counts);
-    }
     return window_measure(set, WINDOW_STOP, (struct output){ .counts = counts }, "tally_set_stop");
 }
 
@@ -255,7 +247,7 @@ static ALWAYS_INLINE int stop(struct tally_set *set, int64_t *counts)
 
         if (lost_no_time(set, clock.lost_ns) && !must_yield(set)) {
             set->first_part.end.clock = clock;
-            return finish_stop(set, USER_STOPPED, counts);
+            return finish_stop(set, counts);
         }
     }
     return stop_otherwise(set, counts);

@@ -3,17 +3,25 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-/* A program that has closed its standard streams may open them again, or write to them. */
-static int leave_standard_streams(int fd)
+/* A program that closes all its descriptors opens the lowest numbers again, so keep off those. Past
+ * 63 the kernel would have to grow the table, which stalls a process with threads. */
+static int leave_low_numbers(int fd)
 {
-    if (fd > STDERR_FILENO)
+    enum {
+        FIRST_NUMBER = 32
+    };
+
+    if (fd >= FIRST_NUMBER)
         return fd;
 
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int result = moved < 0 ? -EMFILE : moved;
-
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_NUMBER);
+    if (moved < 0 && fd > STDERR_FILENO)
+        return fd;
+    /* The program may write to a standard stream that it has closed. */
+    if (moved < 0)
+        moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(fd);
-    return result;
+    return moved < 0 ? -EMFILE : moved;
 }
 
 int perf_open(struct perf_fd *opened, struct perf_event_attr *attr, struct perf_place place,
@@ -25,7 +33,7 @@ int perf_open(struct perf_fd *opened, struct perf_event_attr *attr, struct perf_
     attr->size = sizeof *attr;
 
     int fd = (int)syscall(SYS_perf_event_open, attr, place.pid, place.cpu, leader_fd, flags);
-    fd = fd < 0 ? -errno : leave_standard_streams(fd);
+    fd = fd < 0 ? -errno : leave_low_numbers(fd);
     if (fd < 0)
         return fd;
     if (ioctl(fd, PERF_EVENT_IOC_ID, &opened->id) < 0) {

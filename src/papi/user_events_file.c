@@ -187,6 +187,21 @@ static int read_line(struct reader *reader, char *line)
     return reader->applies ? read_definition(line) : PAPI_OK;
 }
 
+/* A line ends with LF, CRLF or CR. False at the end of the file. */
+static bool take_line(char *line, bool *is_whole, FILE *file)
+{
+    size_t length = 0;
+    int byte;
+
+    while ((byte = getc(file)) > 0 && byte != '\n' && byte != '\r' && length < LINE_LENGTH_MAX - 1)
+        line[length++] = (char)byte;
+    line[length] = '\0';
+    *is_whole = byte == EOF || byte == '\n' || byte == '\r';
+    if (byte == '\r' && (byte = getc(file)) != '\n')
+        ungetc(byte, file);
+    return length > 0 || byte != EOF;
+}
+
 static int read_file(FILE *file, const char *path, bool warns)
 {
     struct reader reader = { .applies = true };
@@ -194,10 +209,9 @@ static int read_file(FILE *file, const char *path, bool warns)
     char first_fault[PAPI_HUGE_STR_LEN];
     int first_result = PAPI_OK;
     int faults = 0;
+    bool is_whole;
 
-    for (size_t number = 1; fgets(line, sizeof line, file); number++) {
-        bool is_whole = strchr(line, '\n') || feof(file);
-
+    for (size_t number = 1; take_line(line, &is_whole, file); number++) {
         papi_begin_quiet();
 
         int result = is_whole ? read_line(&reader, line)

@@ -35,7 +35,7 @@ run sh -c "$describe"
 mv out expected
 run "$TALLY" stat -o counts sh -c "$describe"
 check cmp out expected
-run "$TALLY" stat -- no-such-command
+run env PATH="$work" "$TALLY" stat -- no-such-command
 check exits 127
 check has err "cannot run no-such-command"
 check lacks err page-faults

@@ -174,7 +174,6 @@ TEST(random_names_never_crash)
 
 ISOLATED_TEST(running_out_of_descriptors_says_so_and_leaks_none)
 {
-    struct tally_set *running = must_open("page-faults", NULL);
     struct tally_set *set;
     struct rlimit limit;
     int64_t count;
@@ -182,9 +181,11 @@ ISOLATED_TEST(running_out_of_descriptors_says_so_and_leaks_none)
     int lowest_free = open("/dev/null", O_RDONLY);
 
     close(lowest_free);
-    assert_ok(tally_set_start(running));
     getrlimit(RLIMIT_NOFILE, &limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ (rlim_t)lowest_free + 1, limit.rlim_max });
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ (rlim_t)lowest_free + 2, limit.rlim_max });
+
+    struct tally_set *running = must_open("page-faults", NULL);
+    assert_ok(tally_set_start(running));
     assert_fails(tally_set_open(&set, "minor-faults,major-faults,task-clock", NULL), TALLY_ESYSTEM,
                  "ulimit -n");
     touch_pages(3000);
@@ -196,7 +197,7 @@ ISOLATED_TEST(running_out_of_descriptors_says_so_and_leaks_none)
     tally_set_close(must_open("minor-faults,major-faults", NULL));
     setrlimit(RLIMIT_NOFILE, &limit);
     tally_release_idle_counters();
-    assert_int_equal(count_descriptors(), descriptors - 1);
+    assert_int_equal(count_descriptors(), descriptors);
 }
 
 ISOLATED_TEST(descriptors_that_the_program_closed_are_not_touched_again)
@@ -228,9 +229,9 @@ ISOLATED_TEST(descriptors_avoid_the_standard_streams_and_close_on_exec)
 {
     close(STDIN_FILENO);
 
-    int before = open("/dev/null", O_RDONLY);
-    int next = open("/dev/null", O_RDONLY);
-    close(before);
+    tally_release_idle_counters();
+
+    int next = fcntl(STDERR_FILENO, F_DUPFD, 32);
     close(next);
 
     struct tally_set *set = must_open("major-faults", NULL);

@@ -12,22 +12,46 @@ enum {
     DESCRIPTORS = 64
 };
 
-ISOLATED_TEST(a_start_takes_nothing_from_a_reused_descriptor)
-{
-    int ends[2];
-    char text[8];
+static int ends[2];
 
+static void fill_pipe(void)
+{
+    assert_ok(pipe2(ends, O_NONBLOCK));
+    assert_int_equal(write(ends[1], "hello", 5), 5);
+}
+
+static void expect_full_pipe(void)
+{
+    assert_int_equal(read(ends[0], (char[8]){ 0 }, 8), 5);
+}
+
+ISOLATED_TEST(a_read_takes_nothing_from_a_file_opened_after_closing_all)
+{
     init();
 
     int set = set_of(FAULTS);
+    papi_ok(PAPI_start(set));
+    closefrom(STDERR_FILENO + 1);
+    fill_pipe();
+    assert_papi(PAPI_read(set, (long long[1]){ 0 }), PAPI_ECLOST);
+    expect_full_pipe();
+}
+
+ISOLATED_TEST(a_start_or_stop_takes_nothing_from_a_reused_descriptor)
+{
+    init();
+
+    int set = set_of(FAULTS);
+    int running = set_of(MINOR);
     measure(set, PAGES);
-    assert_ok(pipe2(ends, O_NONBLOCK));
-    assert_int_equal(write(ends[1], "hello", 5), 5);
+    papi_ok(PAPI_start(running));
+    fill_pipe();
     for (int fd = STDERR_FILENO + 1; fd < DESCRIPTORS; fd++)
         if (fd != ends[0] && fd != ends[1])
             dup2(ends[0], fd);
     assert_papi(PAPI_start(set), PAPI_ECLOST);
-    assert_int_equal(read(ends[0], text, sizeof text), 5);
+    assert_papi(PAPI_stop(running, (long long[1]){ 0 }), PAPI_ECLOST);
+    expect_full_pipe();
 }
 
 ISOLATED_TEST(a_start_turns_on_what_prctl_has_turned_off)
@@ -71,7 +95,8 @@ ISOLATED_TEST(a_child_of_a_raw_clone_cannot_stop_its_parents_set)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ISOLATED(a_start_takes_nothing_from_a_reused_descriptor),
+        ISOLATED(a_read_takes_nothing_from_a_file_opened_after_closing_all),
+        ISOLATED(a_start_or_stop_takes_nothing_from_a_reused_descriptor),
         ISOLATED(a_start_turns_on_what_prctl_has_turned_off),
 #ifndef WITH_SANITIZER
         ISOLATED(a_child_of_a_raw_clone_cannot_stop_its_parents_set),

@@ -1,6 +1,7 @@
 #include "fake_kernel.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -78,10 +79,20 @@ void fake_schedule(struct fake_event *event, uint64_t count, uint64_t counter)
     event->page->lock += 2;
 }
 
+/* With a number that the library leaves as it is. */
+static int open_file(void)
+{
+    int low = memfd_create("event", MFD_CLOEXEC);
+    int fd = fcntl(low, F_DUPFD_CLOEXEC, 32);
+
+    close(low);
+    return fd;
+}
+
 static long open_event(const struct perf_event_attr *attr, int pid, int cpu, int leader_fd)
 {
     int index = fake_event_count;
-    int fd = memfd_create("event", MFD_CLOEXEC);
+    int fd = open_file();
     struct fake_event *leader = leader_fd < 0 ? NULL : event_of(leader_fd);
     struct fake_event *event = &fake_events[index];
 

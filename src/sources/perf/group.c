@@ -124,13 +124,10 @@ void group_park(struct group *group)
 
 int group_confirm_hold(struct group *group)
 {
-    if (group->pages[0] && group->pages[0]->index != 0)
-        return 0;
+    bool is_on_pmu = group->pages[0] && group->pages[0]->index != 0;
 
     /* Enabling a group that another set holds would hide from that set that it was off. */
-    bool is_sound =
-        group->claim.holds == 1 ? perf_enable(group->fds[0]) == 0 : perf_is_ours(group->fds[0]);
-    if (is_sound)
+    if (is_on_pmu || group->claim.holds > 1 || perf_enable(group->fds[0]) == 0)
         return 0;
     claim_drop(&group->claim);
     return fail(TALLY_ELOST, "the program has closed its descriptor");
@@ -176,14 +173,17 @@ int group_read(struct group *group, struct snapshot *snapshot, bool on_its_threa
     if (on_its_thread && group->pages[0] && read_pages(group, snapshot))
         return 0;
 
+    if (!perf_is_ours(group->fds[0])) {
+        group->claim.must_yield = true;
+        return fail(TALLY_ELOST, "the program has closed its descriptor");
+    }
+
     reading.count = 0;
     long length = read_all(group, &reading);
     if (length != (long)group_reading_size(group->key.count) || reading.count != group->key.count) {
         /* A pinned group that was pushed off reads as empty until it is enabled again. */
         group->claim.must_yield = true;
-        return fail(TALLY_ELOST, perf_is_ours(group->fds[0])
-                                     ? "another program has taken its counters"
-                                     : "the program has closed its descriptor");
+        return fail(TALLY_ELOST, "another program has taken its counters");
     }
     snapshot->clock = (struct page_clock){ .origin_ns = reading.enabled_ns,
                                            .lost_ns = reading.enabled_ns - reading.running_ns };

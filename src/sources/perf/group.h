@@ -51,7 +51,7 @@ void group_park(struct group *group);
 bool group_is_on_pmu(const struct group *group);
 
 /* For a hold just taken on a group that was left running: meanwhile the program may have disabled
- * it with prctl(), or reused its descriptor for a pipe. Drops the hold on failure. */
+ * it with prctl(). Drops the hold on failure. */
 int group_confirm_hold(struct group *group);
 
 int group_read(struct group *group, struct snapshot *snapshot, bool on_its_thread);

@@ -66,6 +66,8 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
 
     if (self->is_stuck)
         return fail(TALLY_ELOST, "its counter could not be restarted after an overflow");
+    if (!perf_is_ours(self->event))
+        return fail(TALLY_ELOST, "the program has closed its descriptor");
     if (perf_read(self->event.fd, &reading, sizeof reading) != sizeof reading)
         return fail(TALLY_ELOST, "its counter can no longer be read");
     snapshot->counts[0] = reading.count;
