@@ -11,6 +11,8 @@
 #include "os/perf.h"
 #include "os/pmu.h"
 
+static const struct tally_set_options own_thread = { .domain = TALLY_DOMAIN_PERMITTED };
+
 static const char HELP[] =
     "Usage: tally doctor\n"
     "\n"
@@ -73,10 +75,8 @@ static void check_permissions(void)
 {
     struct tally_set_options machine = { .target = TALLY_TARGET_CPUS };
 
-    report_availability(
-        "CPU time, page faults and context switches",
-        availability_with("task-clock,page-faults,context-switches",
-                          (struct tally_set_options){ .domain = TALLY_DOMAIN_PERMITTED }));
+    report_availability("CPU time, page faults and context switches",
+                        availability_with("task-clock,page-faults,context-switches", own_thread));
     report_refusal("perf_event_open on your own programs, in user space", perf_probe(false),
                    ACCESS_USER);
     report_refusal("their time in the kernel too (:k, cpu-migrations)", perf_probe(true),
@@ -84,9 +84,7 @@ static void check_permissions(void)
     /* An event that the kernel's accounting cannot stand in for. */
     report_availability("whole CPUs and cgroups (-a, -C, -G)",
                         availability_with("alignment-faults", machine));
-    report_availability("tracepoints", availability_with("sched:sched_switch",
-                                                         (struct tally_set_options){
-                                                             .domain = TALLY_DOMAIN_PERMITTED }));
+    report_availability("tracepoints", availability_with("sched:sched_switch", own_thread));
 
     struct access access = access_read();
     if (perf_probe(true) < 0 && !access.has_seccomp_filter && !access.in_user_namespace)
@@ -145,8 +143,7 @@ static void check_hardware(void)
     static const char NAMES[] = "this CPU's own event names";
 
     report_availability("hardware counters (cycles, instructions)",
-                        availability_with("instructions", (struct tally_set_options){
-                                                              .domain = TALLY_DOMAIN_PERMITTED }));
+                        availability_with("instructions", own_thread));
     if (pmu_count_core_kinds() <= 0)
         return;
     check_fast_reads();

@@ -30,7 +30,8 @@ check has counts "s elapsed"
 run "$TALLY" stat sh -c 'kill -TERM $$'
 check exits 143
 check has err page-faults
-describe='grep -E "^Sig(Blk|Ign)" /proc/self/status; ulimit -n; ls /proc/self/fd'
+# Only the last digits of each mask: libc has signals of its own, which a sanitizer's thread uses.
+describe='grep -E "^Sig(Blk|Ign)" /proc/self/status | cut -c1-7,18-; ulimit -n; ls /proc/self/fd'
 run sh -c "$describe"
 mv out expected
 run "$TALLY" stat -o counts sh -c "$describe"
