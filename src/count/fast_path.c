@@ -11,7 +11,8 @@
 enum {
     USER_RUNNING = 0,
     USER_STOPPED = GATE_STOPPED,
-    SYSTEM_RUNNING = GATE_SYSTEM_CALL
+    SYSTEM_RUNNING = GATE_SYSTEM_CALL,
+    SYSTEM_STOPPED = GATE_SYSTEM_CALL | GATE_STOPPED
 };
 
 static ALWAYS_INLINE bool admits(const struct tally_set *set, uintptr_t state)
@@ -84,10 +85,10 @@ static ALWAYS_INLINE void store_elapsed(const struct tally_set *set, const uint6
         counts[i] = (int64_t)(now[i] - set->first_part.begin.counts[i]);
 }
 
-static ALWAYS_INLINE int finish_stop(struct tally_set *set, int64_t *counts)
+static ALWAYS_INLINE int finish_stop(struct tally_set *set, uintptr_t state, int64_t *counts)
 {
     claim_drop(set->access.claim);
-    set_gate(set, USER_STOPPED);
+    set_gate(set, state);
     if (counts)
         store_elapsed(set, set->first_part.end.counts, counts);
     return TALLY_EXACT;
@@ -95,13 +96,13 @@ static ALWAYS_INLINE int finish_stop(struct tally_set *set, int64_t *counts)
 
 /* ---- With one system call ---- */
 
-/* Only reads come this way. Asking whether the descriptor is still ours would cost as much again,
- * so that is left to starts and stops; here the size and the count must do. */
+/* Asking whether the descriptor is still ours would cost as much again, so only starts and stops
+ * do. For a read, the size and the count must suffice. */
 static ALWAYS_INLINE bool read_group(const struct tally_set *set, struct group_reading *reading)
 {
     size_t size = group_reading_size(set->body.member_count);
 
-    return likely(perf_read(set->access.fd, reading, size) == (long)size) &&
+    return likely(perf_read(set->access.leader.fd, reading, size) == (long)size) &&
            likely(reading->count == set->body.member_count);
 }
 
@@ -127,6 +128,21 @@ static int fail_null(const char *call)
 
 /* ---- Start ---- */
 
+static NOINLINE int start_otherwise(struct tally_set *set)
+{
+    struct group_reading reading;
+
+    if (admits(set, SYSTEM_STOPPED) && claim_try_hold(set->access.claim)) {
+        if (claim_confirm(set->access.claim, set->access.leader) && read_group(set, &reading)) {
+            keep_reading(&set->first_part.begin, &reading);
+            set_gate(set, SYSTEM_RUNNING);
+            return 0;
+        }
+        claim_drop(set->access.claim);
+    }
+    return window_start(set, "tally_set_start");
+}
+
 int tally_set_start(struct tally_set *set)
 {
     if (admits(set, USER_STOPPED) && claim_try_hold(set->access.claim)) {
@@ -136,7 +152,7 @@ int tally_set_start(struct tally_set *set)
         }
         claim_drop(set->access.claim);
     }
-    return window_start(set, "tally_set_start");
+    return start_otherwise(set);
 }
 
 /* ---- Read ---- */
@@ -236,6 +252,13 @@ int tally_set_reset(struct tally_set *set, struct tally_value *values)
 
 static NOINLINE int stop_otherwise(struct tally_set *set, int64_t *counts)
 {
+    struct group_reading reading;
+
+    if (admits(set, SYSTEM_RUNNING) && !must_yield(set) && perf_is_ours(set->access.leader) &&
+        read_exact_group(set, &reading)) {
+        keep_reading(&set->first_part.end, &reading);
+        return finish_stop(set, SYSTEM_STOPPED, counts);
+    }
     return window_measure(set, WINDOW_STOP, (struct output){ .counts = counts }, "tally_set_stop");
 }
 
@@ -247,7 +270,7 @@ static ALWAYS_INLINE int stop(struct tally_set *set, int64_t *counts)
 
         if (lost_no_time(set, clock.lost_ns) && !must_yield(set)) {
             set->first_part.end.clock = clock;
-            return finish_stop(set, counts);
+            return finish_stop(set, USER_STOPPED, counts);
         }
     }
     return stop_otherwise(set, counts);

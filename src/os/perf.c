@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include "base/guest.h"
+
 /* A program that closes all its descriptors opens the lowest numbers again, so keep off those. Past
  * 63 the kernel would have to grow the table, which stalls a process with threads. */
 static int leave_low_numbers(int fd)
@@ -49,6 +51,7 @@ int perf_open(struct perf_fd *opened, struct perf_event_attr *attr, struct perf_
 
 bool perf_is_ours(struct perf_fd event)
 {
+    KEEP_ERRNO;
     uint64_t id = 0;
 
     return event.fd >= 0 && ioctl(event.fd, PERF_EVENT_IOC_ID, &id) == 0 && id == event.id;
@@ -56,6 +59,8 @@ bool perf_is_ours(struct perf_fd event)
 
 static int control(struct perf_fd event, unsigned long request, unsigned long flags)
 {
+    KEEP_ERRNO;
+
     if (!perf_is_ours(event))
         return -EBADF;
     return ioctl(event.fd, request, flags) < 0 ? -errno : 0;

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "os/perf.h"
 #include "os/user_read.h"
 
 enum {
@@ -59,6 +60,14 @@ static ALWAYS_INLINE bool claim_try_hold(struct claim *claim)
     return true;
 }
 
+/* For a hold just taken on counters that were left running: meanwhile the program may have reused
+ * their descriptor, or disabled them with prctl(). Enabling counters that another set holds would
+ * hide from that set that they were off. */
+static inline bool claim_confirm(const struct claim *claim, struct perf_fd leader)
+{
+    return claim->holds > 1 ? perf_is_ours(leader) : perf_enable(leader) == 0;
+}
+
 static ALWAYS_INLINE void claim_drop(struct claim *claim)
 {
     atomic_fetch_sub(&claim->holds, 1);
@@ -66,10 +75,10 @@ static ALWAYS_INLINE void claim_drop(struct claim *claim)
 
 /* Lets the counted thread read a meter with no call to it. */
 struct direct_access {
-    counter_page *pages[METER_COUNTERS_MAX + 1]; /* up to a NULL; none if only `fd` will do */
+    counter_page *pages[METER_COUNTERS_MAX + 1]; /* up to a NULL; none if only read() will do */
     struct tick_rate rate;
     struct claim *claim;
-    int fd; /* gives a struct group_reading */
+    struct perf_fd leader; /* gives a struct group_reading */
 };
 
 /* The word that admits one thread to direct access: its thread_token() and these bits. When the

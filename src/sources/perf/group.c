@@ -126,8 +126,7 @@ int group_confirm_hold(struct group *group)
 {
     bool is_on_pmu = group->pages[0] && group->pages[0]->index != 0;
 
-    /* Enabling a group that another set holds would hide from that set that it was off. */
-    if (is_on_pmu || group->claim.holds > 1 || perf_enable(group->fds[0]) == 0)
+    if (is_on_pmu || claim_confirm(&group->claim, group->fds[0]))
         return 0;
     claim_drop(&group->claim);
     return fail(TALLY_ELOST, "the program has closed its descriptor");

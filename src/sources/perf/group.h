@@ -50,8 +50,7 @@ void group_park(struct group *group);
 /* Of an enabled group of the calling thread: whether it is being counted just now. */
 bool group_is_on_pmu(const struct group *group);
 
-/* For a hold just taken on a group that was left running: meanwhile the program may have disabled
- * it with prctl(). Drops the hold on failure. */
+/* claim_confirm(), unless the group is plainly counting. Drops the hold on failure. */
 int group_confirm_hold(struct group *group);
 
 int group_read(struct group *group, struct snapshot *snapshot, bool on_its_thread);

@@ -104,7 +104,7 @@ static bool grant_access(struct meter *meter, struct direct_access *access, _Ato
         return false;
     self->gate = gate;
     access->claim = &group->claim;
-    access->fd = group->fds[0].fd;
+    access->leader = group->fds[0];
     for (size_t i = 0; i <= meter->count; i++)
         access->pages[i] = group->pages[i];
     if (group->pages[0])
