@@ -49,7 +49,9 @@ ISOLATED_TEST(overflow_follows_its_event_and_leaves_the_hosts_timers_alone)
     papi_ok(PAPI_start(set));
     for (int i = 0; i < 3; i++) {
         touch_pages(1000);
-        spin_ns(40 * MS);
+        /* On a busy machine, many ticks of the kernel's timer may pass this thread by. */
+        for (int wait = 0; wait < 500 && overflows < 16 + i; wait++)
+            spin_ns(10 * MS);
     }
     papi_ok(PAPI_state(set, &state));
     papi_ok(PAPI_stop(set, NULL));
