@@ -215,8 +215,8 @@ ISOLATED_TEST(a_file_of_events_reads_the_same_however_it_was_saved)
         "\"EVENT\",\"TRIPLE\",DERIVED_SUB,BOTH,major-faults\r\n"
         "EVENT,TRIPLE,DERIVED_INFIX,N0+(N1*1),both,faults,ldesc,'It's three, really'",
 
-        "# Old line ends\rEVENT,BOTH,DERIVED_ADD,faults,faults\r"
-        "EVENT,TRIPLE,DERIVED_ADD,BOTH,faults,LDESC,\"It's three, really\"\r",
+        ("# Old line ends\rEVENT,BOTH,DERIVED_ADD,faults,faults\r"
+         "EVENT,TRIPLE,DERIVED_ADD,BOTH,faults,LDESC,\"It's three, really\"\r"),
     };
     static PAPI_event_info_t info;
 
