@@ -30,8 +30,8 @@ has() { grep -qF -- "$2" "$1"; }
 lacks() { ! has "$@"; }
 between() { awk -v x="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(x != "" && x >= low && x <= high) }'; }
 
-# json FILE FILTER: whether jq finds the filter true.
-json() { jq -e "$2" "$1"; }
+# json FILE FILTER: whether jq finds the filter true. By itself, jq 1.6 succeeds on an empty file.
+json() { grep -q '[^[:space:]]' "$1" && jq -e "$2" "$1"; }
 value_of() { jq ".events[$2].value" "$1"; }
 
 # refuses WORDS ARGUMENT...: tally fails on its own account, and says why.

@@ -74,7 +74,8 @@ check [ "$(folders)" = 6 ]
 check [ -e papi_hl_output/rank_000002.json ]
 
 if command -v papi_hl_output_writer >/dev/null; then
-    run papi_hl_output_writer --source_dir papi_hl_output --format json --type summary
+    run papi_hl_output_writer --source papi_hl_output --format json --type summary
+    check exits 0
     check json out '.a["Region count"] == 3'
 fi
 finish
