@@ -11,6 +11,7 @@ enum lock_id {
     LOCK_SPILL,       /* the opening of the regions' file */
     LOCK_CATALOG,     /* events found so far */
     LOCK_PFM,         /* calls into libpfm4 */
+    LOCK_SDE_SEARCH,  /* looking for libsde: a fork in mid-dlopen() breaks the child's loader */
     LOCK_SIGNAL,      /* the overflow signal's handler */
     LOCK_SETS,        /* the pool of sets */
     LOCK_THREAD_LIST, /* the list of threads that have counters */

@@ -56,7 +56,9 @@ static void read_program(void)
         text_copy(program.fullname, sizeof program.fullname, program_invocation_name);
     text_copy(program.address_info.name, sizeof program.address_info.name,
               basename(program.fullname));
+    papi_lock(PAPI_LOCK_INFO);
     dl_iterate_phdr(map_program, &program.address_info);
+    papi_unlock(PAPI_LOCK_INFO);
 }
 
 const PAPI_exe_info_t *PAPI_get_executable_info(void)
@@ -106,16 +108,17 @@ const PAPI_shlib_info_t *PAPI_get_shared_lib_info(void)
     struct library_list *fresh = calloc(1, sizeof *fresh);
     struct library_list *found = NULL;
 
+    /* Around each walk too: a child forked during it would find the loader locked for good. */
+    papi_lock(PAPI_LOCK_INFO);
     if (fresh && dl_iterate_phdr(map_library, &fresh->info) == 0) {
-        papi_lock(PAPI_LOCK_INFO);
         for (found = newest; found && !is_same_list(&found->info, &fresh->info);)
             found = found->older;
         if (!found) {
             fresh->older = newest;
             found = newest = fresh;
         }
-        papi_unlock(PAPI_LOCK_INFO);
     }
+    papi_unlock(PAPI_LOCK_INFO);
     if (fresh && found != fresh) {
         free(fresh->info.map);
         free(fresh);

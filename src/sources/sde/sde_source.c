@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/locks.h"
 #include "base/text.h"
 #include "sde/interface.h"
 
@@ -34,8 +35,12 @@ static int resolve(const char *name, struct tally_event *event)
 
 static int list(unsigned kinds, tally_event_visitor *visit, void *context)
 {
-    const struct sde_interface *sde = kinds & TALLY_KIND_SDE ? sde_find_interface() : NULL;
     int result = 0;
+
+    lock(LOCK_SDE_SEARCH);
+
+    const struct sde_interface *sde = kinds & TALLY_KIND_SDE ? sde_find_interface() : NULL;
+    unlock(LOCK_SDE_SEARCH);
 
     for (size_t i = 0; sde && sde->at(i) && result == 0; i++) {
         char name[EVENT_NAME_MAX + 1];
