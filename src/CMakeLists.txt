@@ -49,7 +49,7 @@ add_custom_target(tally_tables DEPENDS cpus.inc presets.inc)
 # ---- Helpers that the libraries and the command each link a private copy of ----
 
 add_library(tally_support STATIC
-  base/array.c base/escape.c base/loader.c base/names.c base/table.c base/text.c
+  base/array.c base/complain.c base/escape.c base/loader.c base/names.c base/table.c base/text.c
   os/access.c os/cgroup.c os/cpus.c os/files.c os/machine.c os/perf.c os/pmu.c os/tasks.c
   os/tracefs.c sde/find.c)
 target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
@@ -83,12 +83,18 @@ add_subdirectory(sde)
 add_subdirectory(papi)
 add_subdirectory(fortran)
 add_subdirectory(tools)
+add_subdirectory(trace)
 
-# ---- The command ----
+# ---- The commands ----
 
 add_executable(tally_command
-  cli/availability.c cli/doctor.c cli/list.c cli/main.c cli/ratios.c cli/results.c cli/stat.c
-  cli/stat_data.c cli/stat_options.c cli/stat_table.c cli/workload.c)
-target_link_libraries(tally_command PRIVATE tally tally_support m)
+  cli/availability.c cli/convert.c cli/convert_options.c cli/doctor.c cli/list.c cli/main.c
+  cli/ratios.c cli/results.c cli/stat.c cli/stat_data.c cli/stat_options.c cli/stat_table.c
+  cli/workload.c)
+target_link_libraries(tally_command PRIVATE tally tally_trace tally_support m)
 set_target_properties(tally_command PROPERTIES OUTPUT_NAME tally)
-install(TARGETS tally_command)
+
+add_executable(starpu_fxt_tool cli/starpu_fxt_tool.c cli/convert_options.c)
+target_compile_definitions(starpu_fxt_tool PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(starpu_fxt_tool PRIVATE tally_trace m)
+install(TARGETS tally_command starpu_fxt_tool)

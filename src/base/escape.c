@@ -14,8 +14,7 @@ static const struct {
     { 0xf1, 0xf3, 0x80, 0xbf, 4 }, { 0xf4, 0xf4, 0x80, 0x8f, 4 },
 };
 
-/* The length of the character at `text`, or 0 if it is malformed. */
-static size_t character_length(const unsigned char *text)
+size_t utf8_length(const unsigned char *text)
 {
     if (text[0] < 0x80)
         return 1;
@@ -36,7 +35,7 @@ void write_json_string(FILE *out, const char *text)
 {
     putc('"', out);
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        size_t length = character_length(at);
+        size_t length = utf8_length(at);
 
         if (length == 0)
             fputs("\\ufffd", out);
@@ -55,7 +54,7 @@ void write_xml_attribute(FILE *out, const char *text)
 {
     putc('"', out);
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        size_t length = character_length(at);
+        size_t length = utf8_length(at);
 
         if (strchr("\"&<>\t\n\r", *at))
             fprintf(out, "&#%d;", *at);

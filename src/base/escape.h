@@ -3,6 +3,9 @@
 
 #include <stdio.h>
 
+/* The length of the character at `text`, or 0 if it is malformed. */
+size_t utf8_length(const unsigned char *text);
+
 /* With quotes. Bytes that are not UTF-8 become U+FFFD. */
 void write_json_string(FILE *out, const char *text);
 

@@ -1,12 +1,10 @@
 #include <errno.h>
 #include <getopt.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <tally/tally.h>
 
-#include "base/escape.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
@@ -17,22 +15,9 @@ static const struct {
 } subcommands[] = {
     { "stat", stat_main, "count events while a command runs" },
     { "list", list_main, "show the events that can be counted here" },
+    { "convert", convert_main, "turn StarPU's traces into a timeline, a task graph and records" },
     { "doctor", doctor_main, "say what this machine cannot count, and how to fix that" },
 };
-
-int complain(const char *format, ...)
-{
-    char text[2048];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    fputs("tally: ", stderr);
-    write_printable(stderr, text);
-    fputc('\n', stderr);
-    return EXIT_TALLY_FAILED;
-}
 
 int complain_of_option(int letter, char **argv)
 {
@@ -49,13 +34,6 @@ int finish_output(FILE *out, const char *name)
 
     has_failed |= (out == stderr || out == stdout ? fflush(out) : fclose(out)) != 0;
     return has_failed ? complain("cannot write to %s: %s", name, strerror(errno)) : 0;
-}
-
-void *must_have(void *allocation)
-{
-    if (!allocation)
-        exit(complain("out of memory"));
-    return allocation;
 }
 
 static void print_usage(FILE *out)

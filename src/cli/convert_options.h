@@ -1,0 +1,44 @@
+/* What tally convert and starpu_fxt_tool have in common. */
+#pragma once
+
+#include <stdio.h>
+
+#include "trace/convert.h"
+
+/* An input was damaged, and the outputs hold the rest. */
+enum {
+    EXIT_DAMAGED = 1
+};
+
+struct convert_request {
+    struct conversion conversion;
+    struct buffer inputs; /* char *, each to be freed */
+    bool has_chosen_outputs;
+    bool counts_codes;
+};
+
+struct convert_option {
+    const char *name;
+    const char *value_name; /* NULL for a switch */
+    const char *help;
+    size_t switch_offset; /* of a bool in the request */
+    bool (*take)(struct convert_request *request, const char *value);
+};
+
+enum {
+    CONVERT_OPTION_COUNT = 18
+};
+
+extern const struct convert_option convert_options[CONVERT_OPTION_COUNT];
+
+/* These two complain of a failure. A folder stands for the traces in it. */
+bool convert_take_option(struct convert_request *request, const struct convert_option *option,
+                         const char *value);
+bool convert_take_input(struct convert_request *request, const char *path);
+
+/* `dashes` go before the name of a switch. */
+void convert_print_options(FILE *out, const char *dashes);
+
+/* Gives the exit status. */
+int convert_run(struct convert_request *request);
+void convert_request_free(struct convert_request *request);

@@ -1,0 +1,106 @@
+#include "trace/model/label.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/complain.h"
+#include "base/escape.h"
+#include "trace/util/buffer.h"
+
+static uint64_t hash_of(const char *bytes, size_t length)
+{
+    uint64_t hash = length;
+    uint64_t word = 0;
+
+    for (; length >= sizeof word; bytes += sizeof word, length -= sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = id_mix(hash, word);
+    }
+    for (word = 0; length > 0; length--)
+        word = word << 8 | (unsigned char)*bytes++;
+    return id_mix(hash, word);
+}
+
+static struct label *find(struct label *chain, const char *bytes, size_t length)
+{
+    while (chain && (chain->length != length || memcmp(chain->text, bytes, length) != 0))
+        chain = chain->same_hash;
+    return chain;
+}
+
+static void repair(struct buffer *out, const char *bytes, size_t length)
+{
+    static const char REPLACEMENT[] = "\xef\xbf\xbd";
+    char *text = must_have(strndup(bytes, length));
+
+    buffer_reserve(out, length);
+    for (const char *at = text; *at;) {
+        size_t size = utf8_length((const unsigned char *)at);
+
+        if (size)
+            buffer_append(out, at, size);
+        else
+            buffer_append(out, REPLACEMENT, sizeof REPLACEMENT - 1);
+        at += size ? size : 1;
+    }
+    free(text);
+}
+
+static bool is_plain(const char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || strchr("\"\\&<\x7f", *text))
+            return false;
+    return true;
+}
+
+static NOINLINE const struct label *add(struct labels *labels, const char *bytes, size_t length)
+{
+    struct buffer valid = { 0 };
+
+    repair(&valid, bytes, length);
+
+    uint64_t hash = hash_of(valid.bytes, valid.length);
+    struct label *chain = id_map_get(&labels->by_hash, hash);
+    struct label *label = find(chain, valid.bytes, valid.length);
+    if (!label) {
+        label = arena_take(&labels->arena, sizeof *label + valid.length + 1);
+        label->same_hash = chain;
+        label->length = (uint32_t)valid.length;
+        memcpy(label->text, valid.bytes, valid.length);
+        label->text[valid.length] = '\0';
+        label->is_plain = is_plain(label->text);
+        id_map_put(&labels->by_hash, hash, label);
+    }
+    buffer_free(&valid);
+    return label;
+}
+
+const struct label *label_from_bytes(struct labels *labels, const char *bytes, size_t length)
+{
+    struct label *label = find(id_map_get(&labels->by_hash, hash_of(bytes, length)), bytes, length);
+
+    return label ? label : add(labels, bytes, length);
+}
+
+const struct label *label_from_format(struct labels *labels, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+
+    const struct label *label =
+        label_from_bytes(labels, must_have(length < 0 ? NULL : text), (size_t)length);
+    free(text);
+    return label;
+}
+
+void labels_free(struct labels *labels)
+{
+    arena_free(&labels->arena);
+    id_map_free(&labels->by_hash);
+}

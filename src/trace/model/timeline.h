@@ -1,0 +1,328 @@
+/* The timeline: tracks, and the entries that say what happened on each. */
+#pragma once
+
+#include <stdint.h>
+
+#include "trace/model/label.h"
+#include "trace/util/buffer.h"
+
+enum {
+    NO_RANK = -1,
+    NO_WORKER = -1,
+    RUN_TRACK = 0 /* the root of all tracks */
+};
+
+enum track_kind {
+    TRACK_RUN,
+    TRACK_PROGRAM, /* one rank */
+    TRACK_SCHEDULER,
+    TRACK_MEMORY_NODE,
+    TRACK_MEMORY_MANAGER,
+    TRACK_THREAD,
+    TRACK_WORKER,
+    TRACK_USER_THREAD,
+    TRACK_MPI_THREAD,
+    TRACK_KIND_COUNT
+};
+
+struct track {
+    enum track_kind kind;
+    uint32_t parent;
+    uint32_t program;
+    int rank;
+    int node;
+    int worker;
+    int64_t thread;
+    bool is_second_role; /* the thread has an earlier track of another kind */
+    const struct label *name;
+};
+
+enum state {
+    STATE_IDLE,
+    STATE_INITIALIZING,
+    STATE_DEINITIALIZING,
+    STATE_FETCHING_INPUT,
+    STATE_PUSHING_OUTPUT,
+    STATE_CALLBACK,
+    STATE_OVERHEAD,
+    STATE_PARALLEL_SYNC,
+    STATE_EXECUTING,
+    STATE_SCHEDULING,
+    STATE_SLEEPING,
+    STATE_PROGRESSING,
+    STATE_UNPARTITIONING,
+    STATE_HYPERVISOR,
+    STATE_BUILDING,
+    STATE_SUBMITTING,
+    STATE_THROTTLING,
+    STATE_MPI_DECODING,
+    STATE_MPI_PREPARING,
+    STATE_MPI_FINISHING,
+    STATE_WAITING,
+    STATE_WAITING_FOR_ALL,
+    STATE_NOTHING,
+    /* The MPI thread's */
+    STATE_PROCESSING,
+    STATE_POLLING,
+    STATE_DRIVER_RUN,
+    STATE_DETACHED_TESTING,
+    STATE_USER_TESTING,
+    STATE_USER_WAITING,
+    STATE_SEND_SUBMITTED,
+    STATE_RECEIVE_SUBMITTED,
+    STATE_SEND_COMPLETED,
+    STATE_RECEIVE_COMPLETED,
+    STATE_TESTING_DETACHED,
+    STATE_MPI_TEST,
+    /* A memory manager's */
+    STATE_ALLOCATING,
+    STATE_REUSING,
+    STATE_FREEING,
+    STATE_WRITING_BACK,
+    STATE_WRITING_BACK_ASYNC,
+    STATE_RECLAIMING,
+    STATE_COPYING,
+    STATE_COPYING_ASYNC,
+    STATE_COUNT
+};
+
+/* Whose time a state is. */
+enum category {
+    CATEGORY_RUNTIME,
+    CATEGORY_OTHER,
+    CATEGORY_USER,
+    CATEGORY_UNKNOWN,
+    CATEGORY_MPI,
+    CATEGORY_TASK
+};
+
+enum variable {
+    VARIABLE_SUBMITTED,
+    VARIABLE_READY,
+    VARIABLE_TOTAL_GFLOPS,
+    VARIABLE_GFLOPS,
+    VARIABLE_MEMORY_MIB,
+    VARIABLE_COPY_IN,
+    VARIABLE_COPY_OUT,
+    VARIABLE_MPI_IN,
+    VARIABLE_MPI_OUT,
+    VARIABLE_COUNT
+};
+
+enum point {
+    POINT_TASK_PUSH,
+    POINT_TASK_POP,
+    POINT_USER,
+    POINT_WORKER_USER,
+    POINT_PROGRAM_TEXT,
+    POINT_THREAD_TEXT,
+    POINT_USER_THREAD_TEXT,
+    POINT_MPI_THREAD_TEXT,
+    POINT_CHECKPOINT_BEGIN,
+    POINT_CHECKPOINT_END,
+    POINT_REGISTER,
+    POINT_UNREGISTER,
+    POINT_DATA_INVALID,
+    POINT_DATA_SHARED,
+    POINT_DATA_OWNER,
+    POINT_DATA_WONT_USE,
+    POINT_REQUEST,
+    POINT_ALLOCATION_BEGIN,
+    POINT_ALLOCATION_END,
+    POINT_REUSE_BEGIN,
+    POINT_REUSE_END,
+    POINT_FREE_BEGIN,
+    POINT_FREE_END,
+    POINT_WRITE_BACK_BEGIN,
+    POINT_WRITE_BACK_END,
+    POINT_COPY_BEGIN,
+    POINT_COPY_END,
+    POINT_ASYNC_COPY_BEGIN,
+    POINT_ASYNC_COPY_END,
+    POINT_COUNT
+};
+
+enum link {
+    LINK_FETCH,
+    LINK_TASK_PREFETCH,
+    LINK_PREFETCH,
+    LINK_IDLE_FETCH,
+    LINK_STEAL,
+    LINK_MESSAGE,
+    LINK_COUNT
+};
+
+enum message_type {
+    MESSAGE_UNKNOWN,
+    MESSAGE_POINT_TO_POINT,
+    MESSAGE_COLLECTIVE
+};
+
+/* Each with the meaning of `what`, and the struct that the entry begins. */
+enum entry_kind {
+    ENTRY_TRACK_BEGIN,
+    ENTRY_TRACK_END,
+    ENTRY_SET,        /* state */
+    ENTRY_PUSH,       /* state */
+    ENTRY_POP,
+    ENTRY_SET_IN_JOB, /* state; number_entry */
+    ENTRY_TASK,       /* task_entry */
+    ENTRY_DETAILS,    /* details_entry */
+    ENTRY_VARIABLE,   /* variable; variable_entry */
+    ENTRY_NUMBER,     /* point; number_entry */
+    ENTRY_ADDRESS,    /* point; number_entry */
+    ENTRY_TEXT,       /* point; text_entry */
+    ENTRY_CHECKPOINT, /* point; checkpoint_entry */
+    ENTRY_MEMORY,     /* point; memory_entry */
+    ENTRY_LINK_BEGIN, /* link; link_begin_entry */
+    ENTRY_LINK_END,   /* link; link_entry */
+    ENTRY_KIND_COUNT
+};
+
+enum entry_flag {
+    ENTRY_OF_THREAD = 1, /* on a worker's track, but said of its thread */
+    ENTRY_PAUSED = 2,    /* a worker's state while tracing was paused: not drawn */
+    ENTRY_DRAWN_ONLY = 4 /* not listed among the threads' states */
+};
+
+struct entry {
+    int64_t time_ns; /* since the run began; never negative */
+    uint32_t track;
+    uint8_t kind;
+    uint8_t what;
+    uint8_t category;
+    uint8_t flags;
+};
+
+/* What the tasks of one name share. */
+struct task_kind {
+    const struct label *name;
+    uint32_t colour; /* 0xRRGGBB, or 0 for none */
+    uint32_t index;
+};
+
+struct task_entry {
+    struct entry entry;
+    const struct task_kind *kind;
+    uint64_t context; /* 0 for the default one */
+};
+
+struct coordinates {
+    int32_t x, y;
+};
+
+struct details_entry {
+    struct task_entry task;
+    const struct label *parameters;
+    const struct label *numa_nodes;
+    uint64_t job;
+    uint64_t submit_order;
+    uint64_t size;
+    uint64_t tag;
+    uint64_t kflops;
+    uint32_t footprint;
+    int32_t priority;
+    int32_t iteration, subiteration;
+    struct coordinates written;
+};
+
+struct variable_entry {
+    struct entry entry;
+    double value;
+};
+
+struct number_entry {
+    struct entry entry;
+    uint64_t number;
+};
+
+struct text_entry {
+    struct entry entry;
+    const struct label *text;
+};
+
+struct checkpoint_entry {
+    struct entry entry;
+    int32_t instance, domain;
+};
+
+struct memory_entry {
+    struct entry entry;
+    uint64_t request;
+    uint64_t handle;
+    uint64_t size;
+    uint32_t info;
+    int32_t other_node;
+};
+
+/* Both ends of a link are always there. Between ranks, the end may have the earlier time. */
+struct link_entry {
+    struct entry entry;
+    int64_t other_end_ns;
+    uint64_t key;
+    uint64_t size;
+};
+
+/* The piece of data that is being moved. */
+struct cargo {
+    uint64_t handle;
+    const struct label *name; /* may be NULL */
+    struct coordinates place;
+};
+
+struct link_begin_entry {
+    struct link_entry link;
+    struct cargo cargo;
+    int64_t tag;
+    int32_t priority;
+    enum message_type type;
+};
+
+union any_entry {
+    struct entry entry;
+    struct task_entry task;
+    struct details_entry details;
+    struct variable_entry variable;
+    struct number_entry number;
+    struct text_entry text;
+    struct checkpoint_entry checkpoint;
+    struct memory_entry memory;
+    struct link_entry link;
+    struct link_begin_entry link_begin;
+};
+
+static inline size_t entry_size(const struct entry *entry)
+{
+    static const uint8_t sizes[ENTRY_KIND_COUNT] = {
+        [ENTRY_SET_IN_JOB] = sizeof(struct number_entry),
+        [ENTRY_TASK] = sizeof(struct task_entry),
+        [ENTRY_DETAILS] = sizeof(struct details_entry),
+        [ENTRY_VARIABLE] = sizeof(struct variable_entry),
+        [ENTRY_NUMBER] = sizeof(struct number_entry),
+        [ENTRY_ADDRESS] = sizeof(struct number_entry),
+        [ENTRY_TEXT] = sizeof(struct text_entry),
+        [ENTRY_CHECKPOINT] = sizeof(struct checkpoint_entry),
+        [ENTRY_MEMORY] = sizeof(struct memory_entry),
+        [ENTRY_LINK_BEGIN] = sizeof(struct link_begin_entry),
+        [ENTRY_LINK_END] = sizeof(struct link_entry),
+    };
+
+    /* A branch that is foreseen lets the next entry be fetched before this one is. */
+    return likely(entry->kind <= ENTRY_POP) ? sizeof *entry : sizes[entry->kind];
+}
+
+static inline void entry_copy(struct buffer *to, const struct entry *entry)
+{
+    if (likely(entry->kind <= ENTRY_POP))
+        buffer_append(to, entry, sizeof *entry);
+    else
+        buffer_append(to, entry, entry_size(entry));
+}
+
+/* Entries lie end to end in a buffer. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
+#define FOR_EACH_ENTRY(name, buffer)                                                               \
+    for (const struct entry *name = BUFFER_ITEMS(buffer, struct entry);                            \
+         (size_t)((const char *)name - (buffer)->bytes) < (buffer)->length;                        \
+         name = (const struct entry *)((const char *)name + entry_size(name)))
+/* NOLINTEND(bugprone-macro-parentheses) */

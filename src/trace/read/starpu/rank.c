@@ -1,0 +1,75 @@
+#include "trace/read/starpu/rank.h"
+
+#include "trace/read/starpu/handlers.h"
+
+uint32_t rank_add_track(struct rank *rank, int64_t time_ns, struct track track)
+{
+    track.rank = rank->number;
+
+    uint32_t index = trace_add_track(rank->trace, track);
+    EMIT_ENTRY(rank, struct entry, time_ns, index, ENTRY_TRACK_BEGIN);
+    return index;
+}
+
+static void add_scheduler(struct rank *rank)
+{
+    struct track track = { .kind = TRACK_SCHEDULER,
+                           .parent = rank->program_track,
+                           .name = label_from_format(&rank->trace->labels, "scheduler") };
+
+    rank->scheduler_track = rank_add_track(rank, 0, track);
+    if (!rank->options.omits_counters) {
+        emit_variable(rank, 0, rank->scheduler_track, VARIABLE_SUBMITTED, 0);
+        emit_variable(rank, 0, rank->scheduler_track, VARIABLE_READY, 0);
+    }
+    if (!rank->options.omits_flops)
+        emit_variable(rank, 0, rank->scheduler_track, VARIABLE_TOTAL_GFLOPS, 0);
+}
+
+void rank_begin(struct rank *rank, struct shared_state *shared, const struct survey *survey,
+                int number, struct batch *batch)
+{
+    struct track program = { .kind = TRACK_PROGRAM,
+                             .parent = RUN_TRACK,
+                             .name = label_from_format(&shared->trace->labels, "program") };
+
+    *rank = (struct rank){ .shared = shared,
+                           .trace = shared->trace,
+                           .options = *shared->options,
+                           .survey = survey,
+                           .batch = batch,
+                           .number = number };
+    rank->program_track = rank_add_track(rank, 0, program);
+    if (!rank->options.omits_counters || !rank->options.omits_flops)
+        add_scheduler(rank);
+    flops_begin(rank);
+    copies_begin(rank);
+}
+
+void rank_end(struct rank *rank)
+{
+    flops_end(rank);
+    copies_end(rank);
+    data_end(rank);
+}
+
+void rank_free(struct rank *rank)
+{
+    BUFFER_FOR_EACH (struct worker *, worker, &rank->worker_list)
+        buffer_free(&(*worker)->descriptions);
+    buffer_free(&rank->worker_list);
+    buffer_free(&rank->scratch);
+    buffer_free(&rank->tasks);
+    buffer_free(&rank->rate_steps.items);
+    buffer_free(&rank->copy_steps.items);
+    id_map_free(&rank->threads);
+    id_map_free(&rank->workers);
+    id_map_free(&rank->nodes);
+    id_map_free(&rank->device_uses);
+    id_map_free(&rank->task_pages);
+    id_map_free(&rank->data);
+    id_map_free(&rank->open_copies);
+    id_map_free(&rank->components);
+    arena_free(&rank->arena);
+    *rank = (struct rank){ 0 };
+}

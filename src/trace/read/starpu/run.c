@@ -1,0 +1,263 @@
+#include "trace/read/starpu/run.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/complain.h"
+#include "trace/read/fxt_scan.h"
+#include "trace/util/crew.h"
+#include "trace/util/progress.h"
+
+enum {
+    /* Each may hold a descriptor, and a decompressor's window. */
+    SURVEYORS_MAX = 32,
+    RANGES_SHOWN = 50
+};
+
+/* ---- Surveying ---- */
+
+struct survey_job {
+    struct run *run;
+    struct spool *spool;
+    _Atomic size_t next;
+};
+
+static void *survey_some(void *argument)
+{
+    struct survey_job *job = argument;
+
+    for (size_t i = job->next++; i < job->run->file_count; i = job->next++)
+        survey_file(&job->run->files[i], job->spool);
+    return NULL;
+}
+
+static void survey_all(struct run *run, struct spool *spool, size_t thread_count)
+{
+    struct survey_job job = { run, spool };
+    uint64_t byte_count = 0;
+    struct stat status;
+
+    for (size_t i = 0; i < run->file_count; i++)
+        if (stat(run->files[i].file.input.path, &status) == 0)
+            byte_count += (uint64_t)status.st_size;
+    if (thread_count > run->file_count)
+        thread_count = run->file_count;
+    progress_begin("Scanning", byte_count);
+    crew_run(thread_count < SURVEYORS_MAX ? thread_count : SURVEYORS_MAX, survey_some, &job);
+    progress_end();
+}
+
+/* ---- Telling whether the files are one run ---- */
+
+static const char *path_of(const struct survey *survey)
+{
+    return survey->file.input.path;
+}
+
+static bool is_damaged(const struct survey *survey)
+{
+    const struct fxt_file *file = &survey->file;
+
+    return file->gap_count > 0 || file->input.size < file->events_end;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct survey *a = left;
+    const struct survey *b = right;
+
+    if (a->has_rank != b->has_rank)
+        return a->has_rank ? -1 : 1;
+    if (a->has_rank && a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    return strcmp(path_of(a), path_of(b));
+}
+
+static bool are_all_readable(const struct run *run)
+{
+    bool is_right = true;
+
+    for (size_t i = 0; i < run->file_count; i++) {
+        const struct survey *survey = &run->files[i];
+
+        if (!survey->is_readable) {
+            complain("%s: %s", path_of(survey), survey->file.input.problem);
+            is_right = false;
+        } else if (run->has_ranks && !survey->has_rank && !is_damaged(survey)) {
+            complain("%s: has no MPI rank, so these are files of different runs; convert each run "
+                     "by itself",
+                     path_of(survey));
+            is_right = false;
+        }
+    }
+    return is_right;
+}
+
+static bool are_one_run(const struct run *run)
+{
+    const struct survey *keyed = NULL;
+
+    for (size_t i = 0; i < run->rank_count; i++) {
+        const struct survey *survey = &run->files[i];
+        const struct survey *stranger = NULL;
+
+        if (!keyed && survey->barrier_count > 0)
+            keyed = survey;
+        if (survey->barrier_count > 0 && survey->run_key != keyed->run_key)
+            stranger = keyed;
+        if (survey->world_size != run->files[0].world_size)
+            stranger = &run->files[0];
+        if (stranger) {
+            complain("%s and %s are of different runs; convert each run by itself",
+                     path_of(stranger), path_of(survey));
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_each_rank_once(const struct run *run)
+{
+    for (size_t i = 1; i < run->rank_count; i++) {
+        const struct survey *survey = &run->files[i];
+
+        if (survey->rank == survey[-1].rank) {
+            complain("rank %d is given twice: %s and %s", survey->rank, path_of(survey - 1),
+                     path_of(survey));
+            return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Clocks ---- */
+
+/* Each barrier is put where the rank that took longest to reach it has it. */
+static void align_clocks(struct run *run)
+{
+    int64_t first_ns = 0;
+    int64_t second_ns = 0;
+
+    for (size_t i = 0; i < run->rank_count; i++) {
+        const struct clock_map *clock = &run->files[i].clock;
+
+        if (clock->first_barrier_ns > first_ns)
+            first_ns = clock->first_barrier_ns;
+        if (run->files[i].barrier_count == 2 && clock->second_barrier_ns > second_ns)
+            second_ns = clock->second_barrier_ns;
+    }
+    for (size_t i = 0; i < run->rank_count; i++) {
+        struct clock_map *clock = &run->files[i].clock;
+        int64_t own_span_ns = clock->second_barrier_ns - clock->first_barrier_ns;
+
+        if (run->files[i].barrier_count > 0)
+            clock->offset_ns = first_ns - clock->first_barrier_ns;
+        if (run->files[i].barrier_count == 2 && second_ns > first_ns)
+            clock->drift = (double)(second_ns - first_ns - own_span_ns) / (double)own_span_ns;
+    }
+}
+
+bool run_open(struct run *run, char *const *paths, size_t path_count, struct spool *spool,
+              size_t thread_count)
+{
+    *run = (struct run){ .files = must_have(calloc(path_count, sizeof *run->files)),
+                         .file_count = path_count,
+                         .has_ranks = path_count > 1 };
+    for (size_t i = 0; i < path_count; i++)
+        run->files[i].file.input = (struct input){ .path = paths[i], .fd = -1 };
+    survey_all(run, spool, thread_count);
+    qsort(run->files, path_count, sizeof *run->files, compare_ranks);
+    if (!are_all_readable(run))
+        return false;
+
+    for (size_t i = 0; i < path_count; i++)
+        if (run->has_ranks ? run->files[i].has_rank : run->files[i].file.stretches.length > 0)
+            run->rank_count++;
+    if (run->rank_count == 0) {
+        run_report(run);
+        complain("nothing is left to convert");
+        return false;
+    }
+    if (!are_one_run(run) || !has_each_rank_once(run))
+        return false;
+    align_clocks(run);
+    return true;
+}
+
+static int compare_with_rank(const void *rank, const void *survey)
+{
+    return COMPARE(*(const int *)rank, ((const struct survey *)survey)->rank);
+}
+
+bool run_has_rank(const struct run *run, int rank)
+{
+    return bsearch(&rank, run->files, run->rank_count, sizeof *run->files, compare_with_rank);
+}
+
+/* ---- Reporting ---- */
+
+static void report_missing_ranks(const struct run *run)
+{
+    int world_size = run->files[0].world_size;
+    char list[RANGES_SHOWN * sizeof ", 2147483647-2147483647" + sizeof ", ..."];
+    size_t range_count = 0;
+    int length = 0;
+    int expected = 0;
+
+    if (!run->files[0].has_rank || run->rank_count == (size_t)world_size)
+        return;
+    for (size_t i = 0; i <= run->rank_count && range_count <= RANGES_SHOWN; i++) {
+        int present = i < run->rank_count ? run->files[i].rank : world_size;
+
+        if (present > expected && range_count++ == RANGES_SHOWN)
+            length += sprintf(list + length, ", ...");
+        else if (present > expected + 1)
+            length += sprintf(list + length, ", %d-%d", expected, present - 1);
+        else if (present > expected)
+            length += sprintf(list + length, ", %d", expected);
+        expected = present < world_size ? present + 1 : present;
+    }
+    if ((size_t)world_size - run->rank_count == 1)
+        complain("warning: rank %s of %d is missing", list + 2, world_size);
+    else
+        complain("warning: ranks %s of %d are missing", list + 2, world_size);
+}
+
+bool run_report(const struct run *run)
+{
+    const struct survey *unfinished = NULL;
+    size_t unfinished_count = 0;
+    bool is_whole = true;
+
+    for (size_t i = 0; i < run->file_count; i++) {
+        const struct survey *survey = &run->files[i];
+
+        if (fxt_report_damage(&survey->file))
+            is_whole = false;
+        else if (survey->is_unfinished && unfinished_count++ == 0)
+            unfinished = survey;
+        if (run->has_ranks && !survey->has_rank)
+            complain("%s: left out, since the event that gives its rank is lost", path_of(survey));
+        else if (run->has_ranks && survey->barrier_count == 0)
+            complain("warning: %s has no barrier, so its clock is not aligned with the others",
+                     path_of(survey));
+    }
+    if (unfinished_count == 1)
+        complain("note: %s ends before its workers do: the run was killed, or tracing was off",
+                 path_of(unfinished));
+    else if (unfinished)
+        complain("note: %s and %zu more end before their workers do: the run was killed, or "
+                 "tracing was off",
+                 path_of(unfinished), unfinished_count - 1);
+    if (run->rank_count > 0)
+        report_missing_ranks(run);
+    return is_whole;
+}
+
+void run_close(struct run *run)
+{
+    for (size_t i = 0; i < run->file_count; i++)
+        fxt_close(&run->files[i].file);
+    free(run->files);
+}

@@ -1,0 +1,153 @@
+#include "trace/read/starpu/survey.h"
+
+#include <stdlib.h>
+
+#include "trace/read/fxt_scan.h"
+
+enum code {
+    WORKER_BEGIN = 0x5100,
+    WORKER_READY = 0x5101,
+    WORKER_END = 0x5117,
+    TASK_LINE = 0x512f,
+    REQUEST = 0x5185,
+    MPI_START = 0x5201,
+    MPI_BARRIER = 0x5203,
+    OLD_MPI_SLEEP = 0x5212,
+    OLD_MPI_TEST = 0x5216,
+    OLD_MPI_WAIT_END = 0x5219,
+    MPI_RECEIVED = 0x521b
+};
+
+/* Most records are of no interest here. One look-up tells, and is seldom mispredicted. */
+static const bool may_matter[256] = {
+    [WORKER_BEGIN & 0xff] = true,     [WORKER_READY & 0xff] = true,  [WORKER_END & 0xff] = true,
+    [TASK_LINE & 0xff] = true,        [REQUEST & 0xff] = true,       [MPI_BARRIER & 0xff] = true,
+    [OLD_MPI_SLEEP & 0xff] = true,    [OLD_MPI_TEST & 0xff] = true,  [MPI_RECEIVED & 0xff] = true,
+    [OLD_MPI_WAIT_END & 0xff] = true,
+};
+
+struct evidence {
+    bool has_old_cpu;
+    bool has_sign_of_1_4;
+    int64_t open_workers;
+};
+
+/* A CPU is kind 0x100 from 1.4 on, and was 0x101 before. 0x101 is now CUDA, whose workers, unlike
+ * a CPU's, are not synchronous. */
+static void note_worker(struct survey *survey, struct evidence *evidence,
+                        const struct fxt_record *record)
+{
+    if (record->count < 5)
+        return;
+
+    uint64_t kind = fxt_word(&survey->file, record, 0);
+    bool is_sync = fxt_word(&survey->file, record, record->count - 2);
+    bool is_1_1 = record->count == 5;
+
+    evidence->has_old_cpu |= is_1_1 || (kind == 0x101 && is_sync);
+    evidence->has_sign_of_1_4 |= !is_1_1 && (kind == 0x100 || kind > 0x106);
+    evidence->has_sign_of_1_4 |= !is_1_1 && kind == 0x101 && !is_sync;
+    survey->dialect.has_old_mpi_codes |= is_1_1;
+}
+
+/* With mpi_sync_clocks, word 3 has the instant that the ranks agreed on. A 32-bit word holds its
+ * low half. */
+uint64_t survey_barrier_stamp(const struct fxt_file *file, const struct fxt_record *record)
+{
+    uint64_t agreed_ns = record->count >= 5 ? fxt_word(file, record, 3) : 0;
+
+    if (!agreed_ns)
+        return record->time_ns;
+    if (file->word_size == 4)
+        return record->time_ns + (uint64_t)(int32_t)(agreed_ns - record->time_ns);
+    return agreed_ns;
+}
+
+static void note_rank(struct survey *survey, const struct fxt_record *record)
+{
+    if (survey->has_rank || record->count < 3)
+        return;
+    survey->rank = (int)fxt_word(&survey->file, record, 0);
+    survey->world_size = (int)fxt_word(&survey->file, record, 1);
+    survey->has_rank = survey->rank >= 0 && survey->rank < survey->world_size;
+}
+
+static void note_barrier(struct survey *survey, const struct fxt_record *record)
+{
+    int64_t time_ns = survey_elapsed_ns(survey, survey_barrier_stamp(&survey->file, record));
+
+    if (record->count < 4)
+        return;
+    note_rank(survey, record);
+    if (survey->barrier_count == 0) {
+        survey->run_key = (uint32_t)fxt_word(&survey->file, record, 2);
+        survey->clock.first_barrier_ns = time_ns;
+        survey->clock.second_barrier_ns = time_ns;
+        survey->barrier_count = 1;
+    } else if (survey->barrier_count == 1 && time_ns > survey->clock.first_barrier_ns) {
+        survey->clock.second_barrier_ns = time_ns;
+        survey->barrier_count = 2;
+    }
+}
+
+static void note(struct survey *survey, struct evidence *evidence, const struct fxt_record *record)
+{
+    struct dialect *dialect = &survey->dialect;
+
+    switch (record->code) {
+    case WORKER_BEGIN:
+        note_worker(survey, evidence, record);
+        break;
+    case WORKER_READY:
+        evidence->open_workers++;
+        break;
+    case WORKER_END:
+        evidence->open_workers--;
+        break;
+    case TASK_LINE:
+        evidence->has_sign_of_1_4 = true;
+        break;
+    case REQUEST:
+        evidence->has_sign_of_1_4 |= record->count >= 6;
+        break;
+    case MPI_START:
+        note_rank(survey, record);
+        break;
+    case MPI_BARRIER:
+        evidence->has_sign_of_1_4 |= record->count >= 5;
+        note_barrier(survey, record);
+        break;
+    case OLD_MPI_SLEEP:
+        dialect->has_old_mpi_codes |= record->count == 1;
+        break;
+    case OLD_MPI_TEST:
+    case OLD_MPI_WAIT_END:
+        dialect->has_old_mpi_codes |= record->count == 3;
+        break;
+    case MPI_RECEIVED:
+        dialect->has_receive_endings = true;
+        break;
+    default:
+        break;
+    }
+}
+
+void survey_file(struct survey *survey, struct spool *spool)
+{
+    struct evidence evidence = { 0 };
+    struct fxt_cursor cursor;
+    struct fxt_record record;
+
+    survey->is_readable = fxt_open(&survey->file, spool);
+    if (!survey->is_readable) {
+        input_rest(&survey->file.input);
+        return;
+    }
+    fxt_scan_begin(&cursor, &survey->file);
+    while (fxt_scan_next(&cursor, &record))
+        if (unlikely(may_matter[record.code & 0xff]))
+            note(survey, &evidence, &record);
+    fxt_cursor_end(&cursor);
+    survey->dialect.is_before_1_4 = evidence.has_old_cpu || !evidence.has_sign_of_1_4;
+    survey->is_unfinished = evidence.open_workers > 0;
+}

@@ -1,0 +1,24 @@
+#include "trace/util/buffer.h"
+
+#include <stdlib.h>
+
+#include "base/complain.h"
+
+void buffer_grow(struct buffer *buffer, size_t room)
+{
+    buffer->capacity = 2 * buffer->length + room + 1;
+    buffer->bytes = must_have(realloc(buffer->bytes, buffer->capacity));
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->bytes);
+    *buffer = (struct buffer){ 0 };
+}
+
+void buffer_sort(struct buffer *buffer, size_t item_size,
+                 int (*compare)(const void *, const void *))
+{
+    if (buffer->length > item_size)
+        qsort(buffer->bytes, buffer->length / item_size, item_size, compare);
+}

@@ -1,0 +1,43 @@
+#include "trace/util/id_map.h"
+
+#include <stdlib.h>
+
+#include "base/complain.h"
+
+enum {
+    SMALLEST_CAPACITY = 16
+};
+
+/* Slots that were set to NULL are left behind, so the table may also shrink. */
+static void rebuild(struct id_map *map)
+{
+    struct id_map fresh = { .capacity = SMALLEST_CAPACITY };
+    size_t slot_count = map->slots ? map->capacity + 1 : 0;
+
+    for (size_t i = 0; i < slot_count; i++)
+        fresh.used += map->slots[i].value != NULL;
+    while (fresh.capacity < 3 * fresh.used)
+        fresh.capacity *= 2;
+    fresh.slots = must_have(calloc(fresh.capacity + 1, sizeof *fresh.slots));
+    for (size_t i = 0; i < slot_count; i++)
+        if (map->slots[i].value)
+            *id_map_locate(&fresh, map->slots[i].id) = map->slots[i];
+    free(map->slots);
+    *map = fresh;
+}
+
+void id_map_put(struct id_map *map, uint64_t id, void *value)
+{
+    if (2 * map->used >= map->capacity)
+        rebuild(map);
+
+    struct id_map_slot *slot = id_map_locate(map, id);
+    map->used += slot->id != id;
+    *slot = (struct id_map_slot){ id, value };
+}
+
+void id_map_free(struct id_map *map)
+{
+    free(map->slots);
+    *map = (struct id_map){ 0 };
+}

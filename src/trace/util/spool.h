@@ -1,0 +1,21 @@
+/* A nameless temporary file, for what would not fit in memory. Threads may share one. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct spool {
+    int fd;
+    const char *folder;
+    _Atomic uint64_t length;
+    atomic_flag has_complained;
+};
+
+/* These three complain of a failure. */
+bool spool_open(struct spool *spool, const char *folder);
+bool spool_append(struct spool *spool, const void *bytes, size_t size, uint64_t *offset);
+bool spool_read(struct spool *spool, void *bytes, size_t size, uint64_t offset);
+
+void spool_close(struct spool *spool);

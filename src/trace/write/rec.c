@@ -1,0 +1,135 @@
+/* The record files that have one short record for each item of a topic. */
+#include "trace/write/rec.h"
+
+/* A backslash at the end of a line would join the next line to it. */
+const char *rec_escape(const char *at)
+{
+    if (*at == '\n')
+        return "\n+ ";
+    if (*at == '\\' && (at[1] == '\n' || at[1] == '\0'))
+        return "\\ ";
+    return *at == '\t' ? NULL : flatten(at);
+}
+
+static void write_datum(struct buffer *out, const struct datum *datum, int rank)
+{
+    rec_hex(out, "Handle: ", datum->handle);
+    rec_signed(out, "HomeNode: ", datum->home_node);
+    if (rank != NO_RANK)
+        rec_signed(out, "MPIRank: ", rank);
+    if (datum->name)
+        rec_text(out, "Name: ", datum->name);
+    rec_unsigned(out, "Size: ", datum->size);
+    if (datum->max_size != -1)
+        rec_signed(out, "MaxSize: ", datum->max_size);
+    if (datum->description && datum->description->length > 0)
+        rec_text(out, "Description: ", datum->description);
+    if (datum->parent_handle)
+        rec_hex(out, "ParentHandle: ", datum->parent_handle);
+    for (int i = 0; i < datum->dimensions; i++) {
+        put(out, i ? " " : "Coordinates: ");
+        put_signed(out, datum->coordinates[i]);
+    }
+    if (datum->dimensions > 0)
+        put_char(out, '\n');
+    if (datum->owner >= 0)
+        rec_signed(out, "MPIOwner: ", datum->owner);
+    if (datum->mpi_tag >= 0)
+        rec_signed(out, "MPITag: ", datum->mpi_tag);
+    rec_end(out);
+}
+
+static void write_data(const struct writing *writing, const struct batch *batch, struct buffer *out)
+{
+    (void)writing;
+    BUFFER_FOR_EACH (const struct datum, datum, &batch->topics[TOPIC_DATA])
+        write_datum(out, datum, batch->rank);
+}
+
+static void write_message(struct buffer *out, const struct trace *trace,
+                          const struct message *message)
+{
+    struct prefix sender = prefix_of(trace, message->send.rank);
+    struct prefix receiver = prefix_of(trace, message->receive.rank);
+
+    rec_signed(out, "Src: ", message->send.rank);
+    rec_signed(out, "Dst: ", message->receive.rank);
+    rec_signed(out, "Tag: ", message->tag);
+    rec_time(out, "SendTime: ", message->send.time_ns);
+    rec_time(out, "RecvTime: ", message->receive.time_ns);
+    rec_hex(out, "SendHandle: ", message->send.handle);
+    rec_hex(out, "RecvHandle: ", message->receive.handle);
+    if (message->send.job_before != NO_JOB)
+        rec_job(out, "SendJobId: ", &sender, (uint64_t)message->send.job_before);
+    if (message->receive.job_after != NO_JOB)
+        rec_job(out, "RecvJobId: ", &receiver, (uint64_t)message->receive.job_after);
+    rec_unsigned(out, "Size: ", message->size);
+    rec_signed(out, "Priority: ", message->priority);
+    rec_word(out, "Type: ", message_type_name(message->type));
+    put(out, "SendNumaNodes: ");
+    put_bit_numbers(out, message->send.numa_nodes);
+    put(out, "\nRecvNumaNodes: ");
+    put_bit_numbers(out, message->receive.numa_nodes);
+    put_char(out, '\n');
+    rec_end(out);
+}
+
+static void write_messages(const struct writing *writing, const struct batch *batch,
+                           struct buffer *out)
+{
+    BUFFER_FOR_EACH (const struct message, message, &batch->topics[TOPIC_MESSAGES])
+        write_message(out, writing->trace, message);
+}
+
+static void write_queue(const struct writing *writing, const struct batch *batch,
+                        struct buffer *out)
+{
+    struct prefix prefix = prefix_of(writing->trace, batch->rank);
+
+    BUFFER_FOR_EACH (const struct queue_move, move, &batch->topics[TOPIC_QUEUE]) {
+        rec_word(out, "Type: ", move->is_pop ? "pop" : "push");
+        rec_time(out, "Time: ", move->time_ns);
+        rec_signed(out, "Priority: ", move->priority);
+        if (move->job != NO_JOB)
+            rec_job(out, "JobId: ", &prefix, (uint64_t)move->job);
+        rec_end(out);
+    }
+}
+
+static const char *preset_name(uint32_t papi_code)
+{
+    static const uint32_t FIRST_PRESET = 0x80000000;
+    static const char *const names[] = {
+#define ROW(name, topics, title, description) name,
+#include "presets.inc"
+#undef ROW
+    };
+
+    return papi_code - FIRST_PRESET < LENGTH(names) ? names[papi_code - FIRST_PRESET] : NULL;
+}
+
+static void write_counts(const struct writing *writing, const struct batch *batch,
+                         struct buffer *out)
+{
+    (void)writing;
+    BUFFER_FOR_EACH (const struct task_count, count, &batch->topics[TOPIC_COUNTS]) {
+        const char *name = preset_name(count->papi_code);
+
+        rec_unsigned(out, "JobId: ", count->job);
+        if (name)
+            rec_word(out, "Event: ", name);
+        else
+            rec_unsigned(out, "Event: ", count->papi_code);
+        rec_signed(out, "Value: ", count->value);
+        if (batch->rank != NO_RANK)
+            rec_signed(out, "MPIRank: ", batch->rank);
+        rec_end(out);
+    }
+}
+
+const struct writer data_writer = { "data", "data.rec", TOPIC_DATA, .write = write_data };
+const struct writer messages_writer = { "comms", "comms.rec", TOPIC_MESSAGES,
+                                        .write = write_messages };
+const struct writer queue_writer = { "sched_tasks", "sched_tasks.rec", TOPIC_QUEUE,
+                                     .write = write_queue };
+const struct writer counts_writer = { "papi", "papi.rec", TOPIC_COUNTS, .write = write_counts };
