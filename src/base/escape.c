@@ -14,21 +14,38 @@ static const struct {
     { 0xf1, 0xf3, 0x80, 0xbf, 4 }, { 0xf4, 0xf4, 0x80, 0x8f, 4 },
 };
 
-size_t utf8_length(const unsigned char *text)
+/* How many bytes at `text` are right so far, and whether they are a whole character. */
+static size_t match(const unsigned char *text, bool *is_whole)
 {
-    if (text[0] < 0x80)
-        return 1;
-    for (size_t i = 0; i < LENGTH(sequences); i++) {
+    *is_whole = text[0] < 0x80;
+    for (size_t i = 0; i < LENGTH(sequences) && !*is_whole; i++) {
+        size_t length = 2;
+
         if (text[0] < sequences[i].first_min || text[0] > sequences[i].first_max)
             continue;
         if (text[1] < sequences[i].second_min || text[1] > sequences[i].second_max)
-            return 0;
-        for (size_t at = 2; at < sequences[i].length; at++)
-            if ((text[at] & 0xc0) != 0x80)
-                return 0;
-        return sequences[i].length;
+            break;
+        while (length < sequences[i].length && (text[length] & 0xc0) == 0x80)
+            length++;
+        *is_whole = length == sequences[i].length;
+        return length;
     }
-    return 0;
+    return 1;
+}
+
+size_t utf8_length(const unsigned char *text)
+{
+    bool is_whole;
+    size_t length = match(text, &is_whole);
+
+    return is_whole ? length : 0;
+}
+
+size_t utf8_step(const unsigned char *text)
+{
+    bool is_whole;
+
+    return match(text, &is_whole);
 }
 
 void write_json_string(FILE *out, const char *text)
@@ -45,7 +62,7 @@ void write_json_string(FILE *out, const char *text)
             fprintf(out, "\\u%04x", *at);
         else
             fwrite(at, 1, length, out);
-        at += length ? length : 1;
+        at += utf8_step(at);
     }
     putc('"', out);
 }
@@ -62,7 +79,7 @@ void write_xml_attribute(FILE *out, const char *text)
             fputs("&#xfffd;", out);
         else
             fwrite(at, 1, length, out);
-        at += length ? length : 1;
+        at += utf8_step(at);
     }
     putc('"', out);
 }

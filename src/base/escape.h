@@ -6,6 +6,9 @@
 /* The length of the character at `text`, or 0 if it is malformed. */
 size_t utf8_length(const unsigned char *text);
 
+/* The same, but for a malformed one the bytes that one U+FFFD replaces (Unicode, section 3.9). */
+size_t utf8_step(const unsigned char *text);
+
 /* With quotes. Bytes that are not UTF-8 become U+FFFD. */
 void write_json_string(FILE *out, const char *text);
 

@@ -42,7 +42,7 @@ static void repair(struct buffer *out, const char *bytes, size_t length)
             buffer_append(out, at, size);
         else
             buffer_append(out, REPLACEMENT, sizeof REPLACEMENT - 1);
-        at += size ? size : 1;
+        at += utf8_step((const unsigned char *)at);
     }
     free(text);
 }

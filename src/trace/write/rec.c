@@ -8,7 +8,7 @@ const char *rec_escape(const char *at)
         return "\n+ ";
     if (*at == '\\' && (at[1] == '\n' || at[1] == '\0'))
         return "\\ ";
-    return *at == '\t' ? NULL : flatten(at);
+    return NULL;
 }
 
 static void write_datum(struct buffer *out, const struct datum *datum, int rank)

@@ -3,11 +3,6 @@
 
 #include "trace/read/starpu/handlers.h"
 
-/* The mask of events while the program has paused tracing. */
-enum {
-    PAUSED_MASK = 1
-};
-
 static ALWAYS_INLINE struct thread *known_thread(struct rank *rank, uint64_t id)
 {
     if (!rank->last_thread || rank->last_thread->id != id)

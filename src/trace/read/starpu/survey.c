@@ -15,7 +15,8 @@ enum code {
     OLD_MPI_SLEEP = 0x5212,
     OLD_MPI_TEST = 0x5216,
     OLD_MPI_WAIT_END = 0x5219,
-    MPI_RECEIVED = 0x521b
+    MPI_RECEIVED = 0x521b,
+    MASK_CHANGE = 0xfffe
 };
 
 /* Most records are of no interest here. One look-up tells, and is seldom mispredicted. */
@@ -23,12 +24,13 @@ static const bool may_matter[256] = {
     [WORKER_BEGIN & 0xff] = true,     [WORKER_READY & 0xff] = true,  [WORKER_END & 0xff] = true,
     [TASK_LINE & 0xff] = true,        [REQUEST & 0xff] = true,       [MPI_BARRIER & 0xff] = true,
     [OLD_MPI_SLEEP & 0xff] = true,    [OLD_MPI_TEST & 0xff] = true,  [MPI_RECEIVED & 0xff] = true,
-    [OLD_MPI_WAIT_END & 0xff] = true,
+    [OLD_MPI_WAIT_END & 0xff] = true, [MASK_CHANGE & 0xff] = true,
 };
 
 struct evidence {
     bool has_old_cpu;
     bool has_sign_of_1_4;
+    bool is_paused;
     int64_t open_workers;
 };
 
@@ -127,6 +129,9 @@ static void note(struct survey *survey, struct evidence *evidence, const struct 
     case MPI_RECEIVED:
         dialect->has_receive_endings = true;
         break;
+    case MASK_CHANGE:
+        evidence->is_paused = record->count > 0 && fxt_word(&survey->file, record, 0) == PAUSED_MASK;
+        break;
     default:
         break;
     }
@@ -149,5 +154,5 @@ void survey_file(struct survey *survey, struct spool *spool)
             note(survey, &evidence, &record);
     fxt_cursor_end(&cursor);
     survey->dialect.is_before_1_4 = evidence.has_old_cpu || !evidence.has_sign_of_1_4;
-    survey->is_unfinished = evidence.open_workers > 0;
+    survey->is_unfinished = evidence.open_workers > 0 && !evidence.is_paused;
 }

@@ -3,6 +3,11 @@
 
 #include "trace/read/fxt.h"
 
+/* The mask of events while the program has paused tracing. */
+enum {
+    PAUSED_MASK = 1
+};
+
 /* For the few events whose shape does not tell their meaning. */
 struct dialect {
     bool is_before_1_4;       /* numbers kinds of worker and levels of prefetch differently */
@@ -29,7 +34,7 @@ struct survey {
     int barrier_count; /* up to 2 */
     struct clock_map clock;
 
-    bool is_unfinished; /* some workers began and never ended */
+    bool is_unfinished; /* some workers never ended, though tracing was on */
 };
 
 /* `survey->file.input.path` is set. Prints nothing. */

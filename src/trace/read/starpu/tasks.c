@@ -175,7 +175,8 @@ void on_submit(struct rank *rank, const struct event *event)
     set_type(task, field(event, TYPE));
 }
 
-/* For a task with no name, late 1.3 stores the address of the word "unknown". */
+/* For a task with no name, late 1.3 stores the address of the word "unknown". That can only be
+ * guessed, so the graph goes by the guess and the task keeps what was recorded. */
 static bool has_address_for_name(const struct event *event)
 {
     unsigned char bytes[sizeof(uint64_t) + 1] = { 0 };
@@ -195,15 +196,14 @@ static bool has_address_for_name(const struct event *event)
 void on_task_name(struct rank *rank, const struct event *event)
 {
     struct task *task = event_task(rank, event);
-    bool is_nameless =
-        has_field(event, HAS_NAME) ? !field(event, HAS_NAME) : has_address_for_name(event);
+    bool is_nameless = has_field(event, HAS_NAME) && !field(event, HAS_NAME);
 
     if (!task->name)
         task->name = is_nameless ? rank->shared->unknown : text_field(rank, event);
     if (has_field(event, IS_EXCLUDED))
         task->is_excluded = field(event, IS_EXCLUDED);
     if (is_drawn(rank, task))
-        DRAW(rank, GRAPH_TASK, task->colour, task->job, .text = task->name,
+        DRAW(rank, GRAPH_TASK, task->colour, task->job, .text = has_address_for_name(event) ? rank->shared->unknown : task->name,
              .iteration = task->iteration, .subiteration = task->subiteration,
              .worker = style_of_thread(rank, event));
 }
