@@ -3,10 +3,12 @@
 #   make demo     counts an example, from outside and from within
 #   make test     natively, under the sanitizers, and in the PMU test bed
 #   make lint     clang-format, clang-tidy and shellcheck
-#   make bench    what each call costs, beside PAPI and the raw system calls
+#   make fuzz     a short seeded pass over the trace reader; FUZZ=-max_total_time=600 for more
+#   make bench    what each call and a conversion cost, beside PAPI and FxT
 
 JOBS ?= $(shell nproc)
 WERROR ?= OFF
+FUZZ ?= -seed=1 -runs=20000
 CONFIGURE = cmake >/dev/null -S . -B build/$@ -DTALLY_WERROR=$(WERROR) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
 BUILD = cmake --build build/$@ --parallel $(JOBS) -- --no-print-directory -s
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
@@ -14,7 +16,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 # The sanitizers of gcc 12 and 13 cannot cope with the address randomisation of newer kernels.
 FIXED_LAYOUT = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: native asan tsan arm64 demo test test-host test-bed lint bench clean
+.PHONY: native asan tsan arm64 fuzz demo test test-host test-bed lint bench clean
 .NOTPARALLEL:
 
 native:
@@ -34,6 +36,11 @@ arm64:
 		-DCMAKE_SYSROOT="$$(tests/pmu-vm --with libcmocka-dev --sysroot)"
 	$(BUILD)
 
+fuzz:
+	$(CONFIGURE) -DCMAKE_C_COMPILER=clang -DTALLY_SANITIZE=fuzzer-no-link,address,undefined
+	$(BUILD) fuzz_convert make_trace
+	cd build/fuzz && BIN="$$PWD/bin" $(FIXED_LAYOUT) ../../tests/trace/fuzz.sh -verbosity=0 $(FUZZ)
+
 demo:
 	@scripts/install-packages build
 	@$(MAKE) -s native >/dev/null
@@ -43,7 +50,7 @@ demo:
 
 test:
 	@scripts/install-packages build test
-	@$(MAKE) --no-print-directory test-host
+	@$(MAKE) --no-print-directory test-host fuzz
 	@if tests/pmu-vm --check; then $(MAKE) --no-print-directory test-bed; else test -z "$$CI"; fi
 
 test-host: native asan tsan

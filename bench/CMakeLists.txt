@@ -3,3 +3,8 @@ target_include_directories(cost PRIVATE ${PROJECT_SOURCE_DIR}/include/papi
                                         ${PROJECT_SOURCE_DIR}/tests/support)
 target_link_libraries(cost PRIVATE tally ${CMAKE_DL_LIBS})
 target_link_options(cost PRIVATE LINKER:-z,now)
+
+add_library(fxt_writer STATIC ${PROJECT_SOURCE_DIR}/tests/support/fxt_writer.c)
+target_include_directories(fxt_writer PUBLIC ${PROJECT_SOURCE_DIR}/tests/support)
+add_executable(generate generate.c)
+target_link_libraries(generate PRIVATE fxt_writer)

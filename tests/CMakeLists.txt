@@ -149,3 +149,5 @@ if(CMAKE_CROSSCOMPILING)
 elseif(NOT TALLY_SANITIZE)
   check(versus_perf cli/versus_perf.sh)
 endif()
+
+add_subdirectory(trace)

@@ -197,8 +197,8 @@ static char *spool_folder(const struct job *job)
     for (const struct output *output = job->outputs; output < job->outputs + job->file_count;
          output++)
         if (output->target)
-            return must_have(
-                strndup(output->target, (size_t)(strrchr(output->target, '/') + 1 - output->target)));
+            return must_have(strndup(output->target,
+                                     (size_t)(strrchr(output->target, '/') + 1 - output->target)));
     return must_have(strdup(temporary && *temporary ? temporary : P_tmpdir));
 }
 

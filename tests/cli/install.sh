@@ -9,6 +9,8 @@ export PKG_CONFIG_PATH="$prefix/lib/pkgconfig" PAPI_OUTPUT_DIRECTORY="$work"
 
 run "$prefix/bin/tally" stat true
 check exits 0
+run "$prefix/bin/starpu_fxt_tool" --version
+check has err 1.4.12
 run "$prefix/bin/papi_version"
 check exits 0
 check grep -x '#define PAPI_VERSION PAPI_VERSION_NUMBER(7,2,0,0)' "$prefix/include/papi.h"

@@ -115,7 +115,8 @@ static void replace_top(struct merger *merger, struct head head)
 {
     size_t at = 0;
 
-    for (const struct head *child; (child = earlier_child(merger, at)) && is_before(child, &head);) {
+    for (const struct head *child;
+         (child = earlier_child(merger, at)) && is_before(child, &head);) {
         merger->heap[at] = *child;
         at = (size_t)(child - merger->heap);
     }

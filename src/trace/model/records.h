@@ -128,7 +128,7 @@ struct graph_item {
     };
     union {
         const struct worker_style *worker; /* whose thread it happened on, or NULL */
-        bool has_subtasks; /* GRAPH_TASK_NESTING */
+        bool has_subtasks;                 /* GRAPH_TASK_NESTING */
         const struct message *message;     /* GRAPH_MESSAGE */
     };
 };

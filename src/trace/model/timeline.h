@@ -162,8 +162,8 @@ enum message_type {
 enum entry_kind {
     ENTRY_TRACK_BEGIN,
     ENTRY_TRACK_END,
-    ENTRY_SET,        /* state */
-    ENTRY_PUSH,       /* state */
+    ENTRY_SET,  /* state */
+    ENTRY_PUSH, /* state */
     ENTRY_POP,
     ENTRY_SET_IN_JOB, /* state; number_entry */
     ENTRY_TASK,       /* task_entry */

@@ -41,8 +41,10 @@ static void put_item(struct buffer *out, int64_t number)
 
 static void write_step(struct buffer *out, int rank, const struct component_step *step)
 {
-    static const char *const kinds[] = { [STEP_COMPONENT] = "component", [STEP_CONNECT] = "connect",
-                                         [STEP_PUSH] = "push",           [STEP_PULL] = "pull",
+    static const char *const kinds[] = { [STEP_COMPONENT] = "component",
+                                         [STEP_CONNECT] = "connect",
+                                         [STEP_PUSH] = "push",
+                                         [STEP_PULL] = "pull",
                                          [STEP_RUN] = "run" };
 
     put(out, "[\"");
@@ -90,6 +92,7 @@ static void write_tail(struct writing *writing, struct buffer *out)
     put(out, strstr(PAGE, MARK) + strlen(MARK));
 }
 
-const struct writer animation_writer = { "html", "trace.html", TOPIC_COMPONENTS,
-                                         .begin = write_head, .write = write_batch,
-                                         .end = write_tail };
+const struct writer animation_writer = {
+    "html",           "trace.html", TOPIC_COMPONENTS, .begin = write_head, .write = write_batch,
+    .end = write_tail
+};

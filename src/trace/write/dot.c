@@ -272,5 +272,6 @@ static void write_tail(struct writing *writing, struct buffer *out)
     put(out, "}\n}\n");
 }
 
-const struct writer dot_writer = { "dag",  "dag.dot",           TOPIC_GRAPH, .begin = write_head,
-                                   .write = write_batch, .end = write_tail };
+const struct writer dot_writer = {
+    "dag", "dag.dot", TOPIC_GRAPH, .begin = write_head, .write = write_batch, .end = write_tail
+};

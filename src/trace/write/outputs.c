@@ -48,8 +48,8 @@ static char *resolve(const struct output *output)
         return realpath(output->path, NULL);
 
     const char *slash = strrchr(output->path, '/');
-    char *folder = must_have(slash ? strndup(output->path, (size_t)(slash + 1 - output->path))
-                                   : strdup("."));
+    char *folder =
+        must_have(slash ? strndup(output->path, (size_t)(slash + 1 - output->path)) : strdup("."));
     char *real = realpath(folder, NULL);
     char *target = real ? join(real, (int)strlen(real), slash ? slash + 1 : output->path) : NULL;
 
@@ -60,9 +60,9 @@ static char *resolve(const struct output *output)
 
 bool output_plan(struct output *output, const char *folder, const char *name)
 {
-    *output = (struct output){ .path = folder && name[0] != '/'
-                                           ? join(folder, (int)strlen(folder), name)
-                                           : must_have(strdup(name)) };
+    *output =
+        (struct output){ .path = folder && name[0] != '/' ? join(folder, (int)strlen(folder), name)
+                                                          : must_have(strdup(name)) };
     output->exists = stat(output->path, &output->status) == 0;
     if (!output->exists && errno != ENOENT)
         return cannot_write(output);

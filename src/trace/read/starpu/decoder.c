@@ -22,7 +22,7 @@ struct stranger {
 struct decoder {
     struct arena arena;
     struct id_map strangers_by_shape;
-    struct buffer strangers;           /* struct stranger *, by first sight */
+    struct buffer strangers;          /* struct stranger *, by first sight */
     uint16_t first_rules[CODE_LIMIT]; /* 0 for none */
     struct rule rules[];              /* from 1, between two that suit nothing */
 };

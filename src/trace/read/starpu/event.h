@@ -60,7 +60,7 @@ struct layout {
     uint16_t code;
     event_handler *handle;
     uint8_t fields[10];
-    uint8_t state;    /* or whatever else the handler tells its events apart by */
+    uint8_t state; /* or whatever else the handler tells its events apart by */
     uint8_t point;
     uint8_t category;
     uint8_t flags;

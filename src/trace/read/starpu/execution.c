@@ -29,6 +29,7 @@ void on_task_begin(struct rank *rank, const struct event *event)
         trace_task_kind(rank->trace, task->name ? task->name : rank->shared->unknown, task->colour);
     worker->unclaimed = NULL;
     worker->descriptions.length = 0;
+    worker->earlier_access_count = work->access_count;
     worker->has_details = false;
     if (context_of(event))
         trace_note_context(rank->trace, worker->kind, context_of(event));
@@ -59,20 +60,33 @@ static const struct label *label_of(struct rank *rank, struct buffer *text)
     return label_from_bytes(&rank->trace->labels, text->bytes, text->length);
 }
 
-static const struct label *numa_nodes_of(struct rank *rank, const struct task_work *work)
+/* A task that runs again lists its buffers again, and StarPU's format has the whole list on each
+ * line. Past the length that StarPU's own tool can write, that would only be quadratic. */
+static size_t first_shown_access(const struct worker *worker, const struct task_work *work)
+{
+    enum {
+        WHOLE_LIST_MAX = 66
+    };
+
+    return work->access_count <= WHOLE_LIST_MAX ? 0 : worker->earlier_access_count;
+}
+
+static const struct label *numa_nodes_of(struct rank *rank, const struct task_work *work,
+                                         size_t first)
 {
     rank->scratch.length = 0;
-    for (size_t i = 0; i < work->access_count; i++) {
-        if (i > 0)
+    for (size_t i = first; i < work->access_count; i++) {
+        if (i > first)
             put_char(&rank->scratch, '_');
         put_bit_numbers(&rank->scratch, work->accesses[i].numa_nodes);
     }
     return label_of(rank, &rank->scratch);
 }
 
-static struct coordinates first_written_place(struct rank *rank, const struct task_work *work)
+static struct coordinates first_written_place(struct rank *rank, const struct task_work *work,
+                                              size_t first)
 {
-    for (size_t i = 0; i < work->access_count; i++)
+    for (size_t i = first; i < work->access_count; i++)
         if (work->accesses[i].mode & ACCESS_WRITE)
             return data_cargo(rank, work->accesses[i].handle).place;
     return (struct coordinates){ 0 };
@@ -89,20 +103,21 @@ void on_details(struct rank *rank, const struct event *event)
 
     struct task *task = has_field(event, JOB) ? task_of(rank, field(event, JOB)) : worker->task;
     struct task_work *work = task_work_of(rank, task);
-    work->parameters = worker->descriptions.length ? label_of(rank, &worker->descriptions)
-                                                   : rank->shared->no_data;
+    work->parameters =
+        worker->descriptions.length ? label_of(rank, &worker->descriptions) : rank->shared->no_data;
     work->footprint = (uint32_t)field(event, FOOTPRINT);
     work->kflops = field(event, KFLOPS);
     work->tag = field(event, TAG);
     if (context_of(event))
         trace_note_context(rank->trace, worker->kind, context_of(event));
 
+    size_t first = first_shown_access(worker, work);
     struct details_entry details = {
         .task = { { worker->last_start.time_ns, worker->track, ENTRY_DETAILS },
                   worker->kind,
                   context_of(event) },
         .parameters = work->parameters,
-        .numa_nodes = numa_nodes_of(rank, work),
+        .numa_nodes = numa_nodes_of(rank, work, first),
         .job = task->job,
         .submit_order = task->submit_order,
         .size = field(event, SIZE),
@@ -112,7 +127,7 @@ void on_details(struct rank *rank, const struct event *event)
         .priority = task->priority,
         .iteration = task->iteration,
         .subiteration = task->subiteration,
-        .written = first_written_place(rank, work),
+        .written = first_written_place(rank, work, first),
     };
     entry_copy(&rank->batch->topics[TOPIC_TIMELINE], &details.task.entry);
 }

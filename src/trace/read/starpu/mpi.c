@@ -69,14 +69,13 @@ void on_barrier(struct rank *rank, const struct event *event)
 {
     const char *call = field(event, VALUE) ? "mpi_sync_clocks_barrier" : "MPI_Barrier";
     uint64_t stamp_ns = survey_barrier_stamp(event->file, &event->record);
-    int64_t time_ns =
-        clock_map_ns(&rank->survey->clock, survey_elapsed_ns(rank->survey, stamp_ns));
+    int64_t time_ns = clock_map_ns(&rank->survey->clock, survey_elapsed_ns(rank->survey, stamp_ns));
 
-    EMIT_ENTRY(rank, struct text_entry,
-               { time_ns, rank->program_track, ENTRY_TEXT, POINT_PROGRAM_TEXT,
-                 .flags = ENTRY_DRAWN_ONLY },
-               label_from_format(&rank->trace->labels, "end of %s, rank %d", call,
-                                 int_field(event, PEER)));
+    EMIT_ENTRY(
+        rank, struct text_entry,
+        { time_ns, rank->program_track, ENTRY_TEXT, POINT_PROGRAM_TEXT, .flags = ENTRY_DRAWN_ONLY },
+        label_from_format(&rank->trace->labels, "end of %s, rank %d", call,
+                          int_field(event, PEER)));
 }
 
 static struct message_end message_end_of(const struct rank *rank, const struct event *event)

@@ -22,6 +22,7 @@ struct worker {
     const struct task_kind *kind; /* of the task that it runs, or NULL */
     struct task *task;
     struct buffer descriptions;
+    size_t earlier_access_count; /* of the task, when this run of it began */
     bool has_details;
     struct moment last_start, last_end;
     bool has_ended_task;

@@ -244,10 +244,12 @@ bool run_report(const struct run *run)
                      path_of(survey));
     }
     if (unfinished_count == 1)
-        complain("note: %s ends before its workers do: the run was killed",
-                 path_of(unfinished));
+        complain(
+            "note: %s ends before its workers do: the run was killed, or StarPU was not shut down",
+            path_of(unfinished));
     else if (unfinished)
-        complain("note: %s and %zu more end before their workers do: the run was killed",
+        complain("note: %s and %zu more end before their workers do: the run was killed, or StarPU "
+                 "was not shut down",
                  path_of(unfinished), unfinished_count - 1);
     if (run->rank_count > 0)
         report_missing_ranks(run);

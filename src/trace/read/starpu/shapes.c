@@ -73,8 +73,9 @@ bool is_end_by_address(const struct rank *rank, const struct event *event)
 /* A lone word may be a nameless task's address; see tasks.c. */
 bool is_name_without_thread(const struct rank *rank, const struct event *event)
 {
-    return event->record.count == 2 ? rank->survey->dialect.is_before_1_4
-                                    : has_text_in_place(rank, event);
+    bool is_lone_word = event->record.count == 2 && rank->survey->dialect.is_before_1_4;
+
+    return is_lone_word || has_text_in_place(rank, event);
 }
 
 /* Where 1.3 has a flag and a name, master has a thread and a flag. */
@@ -84,21 +85,22 @@ bool is_start_with_thread(const struct rank *rank, const struct event *event)
     return field(event, THREAD) != 0 && field(event, HAS_NO_BODY) <= 1;
 }
 
-/* Word 3 is the home node in 1.4, and the description before. Only an empty one looks like a node. */
+/* Word 3 is the home node in 1.4, and the description before. Only an empty one looks like a node.
+ */
 bool is_register_without_max_size(const struct rank *rank, const struct event *event)
 {
     enum {
         LOWEST_TWO_LETTERS = 0x2020
     };
-    int32_t node = (int32_t)event_word(event, 3);
+    uint64_t word = event_word(event, 3);
     size_t length;
 
     event_text(event, 3, &length);
-    if (event->record.count <= 4 && event_word(event, 3) == 0)
+    if (event->record.count <= 4 && word == 0)
         return event->record.count == 3 || rank->survey->dialect.is_before_1_4;
     if (event->record.count == 4 && length == 1)
         return rank->survey->dialect.is_before_1_4;
-    return length > 1 && (node < -1 || node >= LOWEST_TWO_LETTERS);
+    return length > 1 && word >= LOWEST_TWO_LETTERS && (int32_t)word != -1;
 }
 
 /* Word 5 is the handle there, and a job on master. */

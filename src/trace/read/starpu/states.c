@@ -109,9 +109,9 @@ void on_push(struct rank *rank, const struct event *event)
 
     if (thread->role != ROLE_USER)
         category = thread->role == ROLE_MPI ? CATEGORY_MPI : CATEGORY_RUNTIME;
-    emit_for_thread(rank, thread,
-                    (struct entry){ event->time_ns, 0, ENTRY_PUSH, layout->state, category,
-                                    layout->flags });
+    emit_for_thread(
+        rank, thread,
+        (struct entry){ event->time_ns, 0, ENTRY_PUSH, layout->state, category, layout->flags });
 }
 
 void on_pop(struct rank *rank, const struct event *event)

@@ -21,9 +21,9 @@ enum code {
 
 /* Most records are of no interest here. One look-up tells, and is seldom mispredicted. */
 static const bool may_matter[256] = {
-    [WORKER_BEGIN & 0xff] = true,     [WORKER_READY & 0xff] = true,  [WORKER_END & 0xff] = true,
-    [TASK_LINE & 0xff] = true,        [REQUEST & 0xff] = true,       [MPI_BARRIER & 0xff] = true,
-    [OLD_MPI_SLEEP & 0xff] = true,    [OLD_MPI_TEST & 0xff] = true,  [MPI_RECEIVED & 0xff] = true,
+    [WORKER_BEGIN & 0xff] = true,     [WORKER_READY & 0xff] = true, [WORKER_END & 0xff] = true,
+    [TASK_LINE & 0xff] = true,        [REQUEST & 0xff] = true,      [MPI_BARRIER & 0xff] = true,
+    [OLD_MPI_SLEEP & 0xff] = true,    [OLD_MPI_TEST & 0xff] = true, [MPI_RECEIVED & 0xff] = true,
     [OLD_MPI_WAIT_END & 0xff] = true, [MASK_CHANGE & 0xff] = true,
 };
 
@@ -130,7 +130,8 @@ static void note(struct survey *survey, struct evidence *evidence, const struct 
         dialect->has_receive_endings = true;
         break;
     case MASK_CHANGE:
-        evidence->is_paused = record->count > 0 && fxt_word(&survey->file, record, 0) == PAUSED_MASK;
+        evidence->is_paused =
+            record->count > 0 && fxt_word(&survey->file, record, 0) == PAUSED_MASK;
         break;
     default:
         break;

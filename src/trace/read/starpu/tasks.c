@@ -56,9 +56,9 @@ static struct task *event_task(struct rank *rank, const struct event *event)
 struct task_work *task_work_of(struct rank *rank, struct task *task)
 {
     if (!task->work)
-        task->work = ARENA_NEW(&rank->arena, struct task_work, .ready_ns = NO_TIME,
-                               .start_ns = NO_TIME, .end_ns = NO_TIME, .worker = NO_WORKER,
-                               .level = -1);
+        task->work =
+            ARENA_NEW(&rank->arena, struct task_work, .ready_ns = NO_TIME, .start_ns = NO_TIME,
+                      .end_ns = NO_TIME, .worker = NO_WORKER, .level = -1);
     return task->work;
 }
 
@@ -203,7 +203,8 @@ void on_task_name(struct rank *rank, const struct event *event)
     if (has_field(event, IS_EXCLUDED))
         task->is_excluded = field(event, IS_EXCLUDED);
     if (is_drawn(rank, task))
-        DRAW(rank, GRAPH_TASK, task->colour, task->job, .text = has_address_for_name(event) ? rank->shared->unknown : task->name,
+        DRAW(rank, GRAPH_TASK, task->colour, task->job,
+             .text = has_address_for_name(event) ? rank->shared->unknown : task->name,
              .iteration = task->iteration, .subiteration = task->subiteration,
              .worker = style_of_thread(rank, event));
 }
