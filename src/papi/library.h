@@ -32,9 +32,11 @@ unsigned papi_life(void);
 /* Adds a PAPI_*_INITED bit, which lasts until shutdown. */
 void papi_note_level(int level);
 
-/* Ends a call that needs the library if it is not initialised. */
+/* Ends a call that needs the library if it is not initialised. It looks only once, since another
+ * thread may be initialising it. */
 #define REQUIRE_INIT()                                                                             \
     do {                                                                                           \
-        if (!papi_is_ready())                                                                      \
-            return papi_check_ready();                                                             \
+        int readiness = papi_check_ready();                                                        \
+        if (readiness < 0)                                                                         \
+            return readiness;                                                                      \
     } while (0)

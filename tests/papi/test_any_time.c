@@ -184,10 +184,39 @@ ISOLATED_TEST(from_many_threads_on_the_same_sets)
     _exit(0);
 }
 
+static _Atomic bool has_lived_enough;
+
+static void *live_many_lives(void *unused)
+{
+    for (int i = 0; i < 20000; i++) {
+        PAPI_library_init(PAPI_VER_CURRENT);
+        PAPI_shutdown();
+    }
+    has_lived_enough = true;
+    return unused;
+}
+
+ISOLATED_TEST(a_call_that_meets_an_init_halfway_does_not_succeed)
+{
+    pthread_t thread;
+    int status;
+
+    assert_ok(pthread_create(&thread, NULL, live_many_lives, NULL));
+    while (!has_lived_enough) {
+        int result = PAPI_state(9999, &status);
+
+        assert_true(result == PAPI_ENOINIT || result == PAPI_ENOEVST);
+    }
+    pthread_join(thread, NULL);
+    _exit(0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = { ISOLATED(before_init_during_and_after_shutdown),
-                                        ISOLATED(from_many_threads_on_the_same_sets) };
+                                        ISOLATED(from_many_threads_on_the_same_sets),
+                                        ISOLATED(
+                                            a_call_that_meets_an_init_halfway_does_not_succeed) };
 
     require_perf();
     return cmocka_run_group_tests(tests, NULL, NULL);

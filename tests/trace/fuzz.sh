@@ -21,5 +21,6 @@ done
 gzip <0 >seeds/gzip
 zstd <0 >seeds/zstd
 
-# The converter's own messages are of no interest.
-"$BIN/fuzz_convert" -close_fd_mask=2 -timeout=20 -max_len=20000 -artifact_prefix="$found/" "$@" seeds
+# The converter's own messages are of no interest, nor is the dictionary that libFuzzer suggests.
+"$BIN/fuzz_convert" -close_fd_mask=2 -timeout=20 -max_len=20000 -artifact_prefix="$found/" \
+    -print_final_stats=1 "$@" seeds >/dev/null
