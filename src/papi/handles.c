@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "base/clock.h"
 #include "papi/errors.h"
 #include "papi/event_set.h"
 #include "papi/library.h"
@@ -10,6 +11,10 @@
  * more sets have been destroyed, so that a stale handle is an error and not another set. */
 enum {
     QUARANTINE = 32
+};
+
+enum {
+    PATIENCE_S = 3
 };
 
 struct slot slots[HANDLE_COUNT];
@@ -78,31 +83,52 @@ int handle_create(int *handle)
     return PAPI_OK;
 }
 
-/* False if the slot is free. */
-static bool claim(struct claimed *claimed, int handle)
+static enum claim_result try_claim(struct claimed *claimed, int handle)
 {
     struct slot *slot = &slots[handle];
+    uintptr_t state = slot->state;
 
-    for (;;) {
-        uintptr_t state = slot->state;
+    if (state == SLOT_FREE)
+        return CLAIM_REFUSED;
+    claimed->is_nested = state == thread_token();
+    if (!claimed->is_nested && (state > SLOT_INDIRECT || !atomic_compare_exchange_strong(
+                                                             &slot->state, &state, thread_token())))
+        return CLAIM_BUSY;
+    claimed->set = sets[handle];
+    return claimed->set ? CLAIM_HELD : CLAIM_REFUSED;
+}
 
-        if (state == SLOT_FREE)
-            return false;
-        claimed->is_nested = state == thread_token();
-        if (claimed->is_nested ||
-            (state <= SLOT_INDIRECT &&
-             atomic_compare_exchange_strong(&slot->state, &state, thread_token()))) {
-            claimed->set = sets[handle];
-            return claimed->set != NULL;
-        }
+/* The holder may never let go: it may have left by siglongjmp(), or be waiting for a lock of the
+ * very code that this call, in a signal handler, has interrupted. */
+static NOINLINE enum claim_result wait_to_claim(struct claimed *claimed, int handle)
+{
+    uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_S * NS_PER_S;
+    enum claim_result result = CLAIM_BUSY;
+
+    while (result == CLAIM_BUSY && clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
         sched_yield();
+        result = try_claim(claimed, handle);
     }
+    return result;
+}
+
+static enum claim_result claim(struct claimed *claimed, int handle)
+{
+    enum claim_result result = try_claim(claimed, handle);
+
+    return unlikely(result == CLAIM_BUSY) ? wait_to_claim(claimed, handle) : result;
 }
 
 int handle_claim(struct claimed *claimed, int handle, enum claim_purpose purpose)
 {
     *claimed = (struct claimed){ 0 };
-    if ((unsigned)handle >= HANDLE_COUNT || !claim(claimed, handle)) {
+
+    enum claim_result result =
+        (unsigned)handle < HANDLE_COUNT ? claim(claimed, handle) : CLAIM_REFUSED;
+    if (result == CLAIM_BUSY)
+        return papi_fail(PAPI_ECNFLCT, "another thread has been in a call on set %d for %d seconds",
+                         handle, PATIENCE_S);
+    if (result == CLAIM_REFUSED) {
         REQUIRE_INIT();
         return papi_fail(PAPI_ENOEVST, "%d was never created, or has been destroyed", handle);
     }
@@ -116,13 +142,17 @@ int handle_claim(struct claimed *claimed, int handle, enum claim_purpose purpose
     return PAPI_OK;
 }
 
-bool handle_claim_quietly(struct claimed *claimed, int handle)
+enum claim_result handle_try_claim(struct claimed *claimed, int handle)
 {
     *claimed = (struct claimed){ 0 };
-    if ((unsigned)handle < HANDLE_COUNT && claim(claimed, handle) && claimed->is_nested &&
-        claimed->set->is_changing)
+
+    enum claim_result result =
+        (unsigned)handle < HANDLE_COUNT ? try_claim(claimed, handle) : CLAIM_REFUSED;
+    if (result == CLAIM_HELD && claimed->is_nested && claimed->set->is_changing) {
         claimed->set = NULL;
-    return claimed->set != NULL;
+        return CLAIM_REFUSED;
+    }
+    return result;
 }
 
 void handle_release(struct claimed *claimed)
@@ -165,7 +195,7 @@ void handles_destroy_all(void)
     for (int handle = 0; handle < count; handle++) {
         struct claimed claimed;
 
-        if (claim(&claimed, handle) && !claimed.is_nested)
+        if (claim(&claimed, handle) == CLAIM_HELD && !claimed.is_nested)
             handle_destroy(&claimed);
     }
 }

@@ -55,8 +55,14 @@ enum claim_purpose {
 /* PAPI_OK, or an error with its sentence. */
 int handle_claim(struct claimed *claimed, int handle, enum claim_purpose purpose);
 
-/* CLAIM_TO_READ, with no error recorded. */
-bool handle_claim_quietly(struct claimed *claimed, int handle);
+enum claim_result {
+    CLAIM_HELD,
+    CLAIM_BUSY, /* another thread has it */
+    CLAIM_REFUSED
+};
+
+/* CLAIM_TO_READ, for a signal handler: it neither waits nor records an error. */
+enum claim_result handle_try_claim(struct claimed *claimed, int handle);
 void handle_release(struct claimed *claimed);
 
 /* Declares a claim that ends with its scope. */

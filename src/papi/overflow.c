@@ -12,6 +12,17 @@ enum {
 
 atomic_int overflow_timer_ns = DEFAULT_INTERVAL_NS;
 
+static bool has_stopped(int handle)
+{
+    CLAIMED claimed;
+    enum claim_result result = handle_try_claim(&claimed, handle);
+
+    if (result == CLAIM_HELD)
+        return !tally_set_is_running(event_set_counters(claimed.set));
+    return result == CLAIM_REFUSED;
+}
+
+/* What is not delivered now, since another thread is using the set, is due with the next signal. */
 static bool on_overflow(const struct tally_overflow *overflow, void *context)
 {
     int handle = (int)((struct slot *)context - slots);
@@ -22,7 +33,8 @@ static bool on_overflow(const struct tally_overflow *overflow, void *context)
     {
         CLAIMED claimed;
 
-        if (!handle_claim_quietly(&claimed, handle) || overflow->index >= claimed.set->member_count)
+        if (handle_try_claim(&claimed, handle) != CLAIM_HELD ||
+            overflow->index >= claimed.set->member_count)
             return false;
 
         const struct set_member *member = &claimed.set->members[overflow->index];
@@ -32,12 +44,9 @@ static bool on_overflow(const struct tally_overflow *overflow, void *context)
         calls = claimed.set->overflows_by_timer ? 1 : overflow->times;
     }
     for (; handler && calls > 0; calls--) {
-        CLAIMED claimed = { 0 };
-
         handler(handle, overflow->address, (long long)(1ULL << overflow->index),
                 overflow->ucontext);
-        if (calls > 1 && !(handle_claim_quietly(&claimed, handle) &&
-                           tally_set_is_running(event_set_counters(claimed.set))))
+        if (calls > 1 && has_stopped(handle))
             break;
     }
     return true;
@@ -68,7 +77,7 @@ void overflow_flush(int handle)
     {
         CLAIMED claimed;
 
-        is_due = handle_claim_quietly(&claimed, handle) && claimed.set->has_overflow &&
+        is_due = handle_try_claim(&claimed, handle) == CLAIM_HELD && claimed.set->has_overflow &&
                  claimed.set->component == COMPONENT_SDE &&
                  tally_set_is_running(event_set_counters(claimed.set));
     }

@@ -211,12 +211,46 @@ ISOLATED_TEST(a_call_that_meets_an_init_halfway_does_not_succeed)
     _exit(0);
 }
 
+static int crossed_sets[2];
+static pthread_barrier_t crossing;
+
+/* Each thread's signals come while it is inside a call on the other's set. */
+static void *read_the_other_set(void *own)
+{
+    int *set = own;
+    long long value;
+
+    *set = set_of(CLOCK);
+    assert_ok(PAPI_overflow(*set, good_codes[1], 100000, 0, ignore_overflow));
+    assert_ok(PAPI_start(*set));
+    pthread_barrier_wait(&crossing);
+    for (int i = 0; i < 20000; i++)
+        assert_int_not_equal(PAPI_read(crossed_sets[set == crossed_sets], &value), PAPI_ECNFLCT);
+    pthread_barrier_wait(&crossing);
+    PAPI_stop(*set, &value);
+    return NULL;
+}
+
+ISOLATED_TEST(overflows_do_not_wait_for_each_other)
+{
+    pthread_t thread;
+
+    begin_life();
+    assert_ok(pthread_barrier_init(&crossing, NULL, 2));
+    assert_ok(pthread_create(&thread, NULL, read_the_other_set, &crossed_sets[0]));
+    read_the_other_set(&crossed_sets[1]);
+    pthread_join(thread, NULL);
+    _exit(0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { ISOLATED(before_init_during_and_after_shutdown),
-                                        ISOLATED(from_many_threads_on_the_same_sets),
-                                        ISOLATED(
-                                            a_call_that_meets_an_init_halfway_does_not_succeed) };
+    const struct CMUnitTest tests[] = {
+        ISOLATED(before_init_during_and_after_shutdown),
+        ISOLATED(from_many_threads_on_the_same_sets),
+        ISOLATED(a_call_that_meets_an_init_halfway_does_not_succeed),
+        ISOLATED(overflows_do_not_wait_for_each_other),
+    };
 
     require_perf();
     return cmocka_run_group_tests(tests, NULL, NULL);
