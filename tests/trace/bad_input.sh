@@ -26,12 +26,12 @@ salvages() {
 # overwrite FILE OFFSET: with standard input.
 overwrite() { dd of="$1" bs=1 seek="$2" conv=notrunc status=none; }
 
-head -c $((size / 2)) $good >cut
-salvages "cut: truncated at offset $((size / 2))" 145 cut $other
-head -c $((size - 40)) $good >cut
-salvages "cut: truncated at offset $((size - 40))" 200 cut $other
-head -c 100 $good >cut
-salvages "cut: left out" 100 cut $other
+head -c $((size / 2)) $good >short
+salvages "short: truncated at offset $((size / 2))" 145 short $other
+head -c $((size - 40)) $good >short
+salvages "short: truncated at offset $((size - 40))" 200 short $other
+head -c 100 $good >short
+salvages "short: left out" 100 short $other
 
 cp $good holed
 head -c 4096 /dev/zero | overwrite holed 100000
@@ -60,6 +60,10 @@ done
 converts killed
 check has err 'note: killed ends before its workers do: the run was killed'
 check lines tasks.rec StartTime 2
+printf '%s\n' '0 5100 0x101 0 0 1 0 0 200' '0 5100 0x101 1 0 1 0 0 200' '1 5101 200 0' \
+    '1 5101 200 1' '2 5117 0x101 200' | trace streams
+converts streams
+check is_quiet
 { opening 0 && echo '1 fffe 1 99'; } | trace paused
 converts paused
 check is_quiet

@@ -14,12 +14,12 @@ done
 for seed in 1 2 3 4 5 6 7 8; do
     for rank in 0 1; do
         { mpi_opening 0 $rank 2 && noise $seed$rank 120; } |
-            FXT_WORD_SIZE=$((seed % 2 * 4 + 4)) FXT_BIG_ENDIAN=$((seed / 7)) trace $rank
+            FXT_WORD_SIZE=$((seed % 2 * 4 + 4)) FXT_BIG_ENDIAN=$((seed / 7)) trace r$rank
     done
-    { cat 0 && printf '<next file>' && cat 1; } >seeds/noise$seed
+    { cat r0 && printf '<next file>' && cat r1; } >seeds/noise$seed
 done
-gzip <0 >seeds/gzip
-zstd <0 >seeds/zstd
+gzip <r0 >seeds/gzip
+zstd <r0 >seeds/zstd
 
 # The converter's own messages are of no interest, nor is the dictionary that libFuzzer suggests.
 "$BIN/fuzz_convert" -close_fd_mask=2 -timeout=20 -max_len=20000 -artifact_prefix="$found/" \

@@ -34,7 +34,7 @@ static void repair(struct buffer *out, const char *bytes, size_t length)
     static const char REPLACEMENT[] = "\xef\xbf\xbd";
     char *text = must_have(strndup(bytes, length));
 
-    buffer_reserve(out, length);
+    buffer_grow(out, length);
     for (const char *at = text; *at;) {
         size_t size = utf8_length((const unsigned char *)at);
 

@@ -175,6 +175,7 @@ static bool take_from_top(struct merger *merger, struct buffer *out)
         until_ns = rival->time_ns + (top.order < rival->order);
 
     /* An entry that begins before this is all there. */
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the heap has each stream once */
     const char *safe_end = stream->end - (stream->unread ? sizeof(union any_entry) : 0);
     const struct entry *entry = (const struct entry *)stream->at;
     while ((const char *)entry < safe_end && entry->time_ns < until_ns) {

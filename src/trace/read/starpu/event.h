@@ -57,7 +57,7 @@ struct event;
 typedef void event_handler(struct rank *rank, const struct event *event);
 
 struct layout {
-    uint16_t code;
+    uint64_t code;
     event_handler *handle;
     uint8_t fields[10];
     uint8_t state; /* or whatever else the handler tells its events apart by */

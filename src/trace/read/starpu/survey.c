@@ -31,7 +31,8 @@ struct evidence {
     bool has_old_cpu;
     bool has_sign_of_1_4;
     bool is_paused;
-    int64_t open_workers;
+    bool has_ready_worker;
+    bool has_ended_worker; /* workers that share a thread end as one */
 };
 
 /* A CPU is kind 0x100 from 1.4 on, and was 0x101 before. 0x101 is now CUDA, whose workers, unlike
@@ -101,10 +102,10 @@ static void note(struct survey *survey, struct evidence *evidence, const struct 
         note_worker(survey, evidence, record);
         break;
     case WORKER_READY:
-        evidence->open_workers++;
+        evidence->has_ready_worker = true;
         break;
     case WORKER_END:
-        evidence->open_workers--;
+        evidence->has_ended_worker = true;
         break;
     case TASK_LINE:
         evidence->has_sign_of_1_4 = true;
@@ -155,5 +156,6 @@ void survey_file(struct survey *survey, struct spool *spool)
             note(survey, &evidence, &record);
     fxt_cursor_end(&cursor);
     survey->dialect.is_before_1_4 = evidence.has_old_cpu || !evidence.has_sign_of_1_4;
-    survey->is_unfinished = evidence.open_workers > 0 && !evidence.is_paused;
+    survey->is_unfinished =
+        evidence.has_ready_worker && !evidence.has_ended_worker && !evidence.is_paused;
 }

@@ -34,7 +34,7 @@ struct survey {
     int barrier_count; /* up to 2 */
     struct clock_map clock;
 
-    bool is_unfinished; /* some workers never ended, though tracing was on */
+    bool is_unfinished; /* its workers never ended, though tracing was on */
 };
 
 /* `survey->file.input.path` is set. Prints nothing. */
