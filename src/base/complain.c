@@ -1,8 +1,10 @@
 #include "base/complain.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 
@@ -20,6 +22,16 @@ int complain(const char *format, ...)
     fputc('\n', stderr);
     funlockfile(stderr);
     return EXIT_TALLY_FAILED;
+}
+
+void reserve_standard_descriptors(void)
+{
+    int fd;
+
+    do
+        fd = open("/", O_PATH | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    close(fd);
 }
 
 void *must_have(void *allocation)

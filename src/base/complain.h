@@ -11,5 +11,9 @@ enum {
 /* Prints "PROGRAM: MESSAGE" to stderr, and returns EXIT_TALLY_FAILED. */
 int complain(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* For the start of main(). If stdout or stderr is closed, it stays useless, but no file that the
+ * program opens gets its number and with it the messages. */
+void reserve_standard_descriptors(void);
+
 /* Ends the program if memory has run out. */
 void *must_have(void *allocation) __attribute__((returns_nonnull));

@@ -46,6 +46,7 @@ static void print_usage(FILE *out)
 
 int main(int argc, char **argv)
 {
+    reserve_standard_descriptors();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_TALLY_FAILED;

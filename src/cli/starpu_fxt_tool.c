@@ -104,8 +104,10 @@ static int take_words(struct convert_request *request, char **words)
 int main(int argc, char **argv)
 {
     struct convert_request request = { conversion_defaults() };
-    int status = take_words(&request, argv + (argc > 0));
 
+    reserve_standard_descriptors();
+
+    int status = take_words(&request, argv + (argc > 0));
     if (status == GO_ON && request.inputs.length == 0) {
         complain("no input: name the trace files after -i");
         status = print_help();

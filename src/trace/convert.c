@@ -212,6 +212,9 @@ static enum conversion_result read_and_write(struct job *job)
         return NOT_CONVERTED;
 
     bool is_whole = starpu_report(job->reader);
+    if (conversion->from_ns > job->trace.end_ns)
+        complain("warning: the excerpt is empty, since the run ends at %.3f ms",
+                 (double)job->trace.end_ns / NS_PER_MS);
     starpu_close(job->reader);
     job->reader = NULL;
     if (!write_in_time_order(job))
@@ -231,7 +234,7 @@ enum conversion_result convert(const struct conversion *conversion)
     bool is_folder_new = conversion->folder && access(conversion->folder, F_OK) < 0;
     char *folder = NULL;
 
-    trace_init(&job.trace, wanted_topics(conversion));
+    trace_init(&job.trace, wanted_topics(conversion), conversion->until_ns);
     sorter_init(&job.sorter, &job.spool);
     if ((!is_folder_new || make_folder(conversion->folder)) && plan_files(&job)) {
         folder = spool_folder(&job);

@@ -35,7 +35,7 @@ salvages "short: left out" 100 short $other
 
 cp $good holed
 head -c 4096 /dev/zero | overwrite holed 100000
-salvages 'holed: damaged at offset 1000' 198 holed $other
+salvages 'holed: damaged at offset 999' 198 holed $other
 { head -c 100001 $good && tail -c +100008 $good; } >shifted
 salvages 'shifted: damaged at offset' 199 shifted $other
 { cat $good && head -c 5000 /dev/zero; } >padded
@@ -49,6 +49,23 @@ cp $good late
 printf '\001' | overwrite late $((36 + 40 + 80 + 5))
 salvages 'late: damaged at offset 156' 200 late $other
 check [ "$(tail -n 1 o/paje.trace | cut -f 2)" = "$(tail -n 1 earlier/paje.trace | cut -f 2)" ]
+
+# damaged OFFSET LENGTH: with zeros there, every other message is where it was.
+damaged() {
+    cp $good zeroed
+    head -c "$2" /dev/zero | overwrite zeroed "$1"
+    salvages 'zeroed: damaged at offset' 200 zeroed $other
+    check cmp earlier/comms.rec o/comms.rec
+}
+barrier=$((36 + 40 + 2 * (80 + 40) + 48))
+damaged $barrier 64
+damaged $((barrier + 24)) 100
+damaged $((barrier + 40)) 100
+damaged 20 16
+damaged 4 8
+# The second worker's declaration: its thread is known again from the next event.
+damaged 196 24
+check lines paje.trace '0_w1 WS Sc$' 50
 
 for packer in gzip zstd; do
     $packer -1 <$good >whole
@@ -64,6 +81,9 @@ printf '%s\n' '0 5100 0x101 0 0 1 0 0 200' '0 5100 0x101 1 0 1 0 0 200' '1 5101 
     '1 5101 200 1' '2 5117 0x101 200' | trace streams
 converts streams
 check is_quiet
+{ opening 0 && printf '%s000000000 5164 100\n' 1 121 1 121 122 && closing 123000000000; } | trace stopped_a_while
+converts stopped_a_while
+check lines paje.trace 'WS Sc$' 5
 { opening 0 && echo '1 fffe 1 99'; } | trace paused
 converts paused
 check is_quiet
@@ -93,6 +113,7 @@ keeps_and_refuses 'rank 0 is given twice' run $good
 keeps_and_refuses 'are of different runs' $good stranger
 keeps_and_refuses 'are of different runs' $good wider
 keeps_and_refuses 'killed: has no MPI rank' $good killed
+keeps_and_refuses 'killed is given twice' killed killed
 keeps_and_refuses 'empty: the file is empty' $good empty
 keeps_and_refuses 'header: no events: the file has only a header' header
 keeps_and_refuses 'stub: no events' stub
@@ -184,9 +205,21 @@ mkdir linked
 : >elsewhere
 chmod 600 elsewhere
 ln -s ../elsewhere linked/dag.dot
+ln -s ../not_yet linked/paje.trace
 run "$TALLY" convert run -o linked
+check cmp not_yet earlier/paje.trace
 check cmp elsewhere earlier/dag.dot
 check [ "$(stat -c %a elsewhere)" = 600 ]
+
+# A closed stdout cannot be written, and messages for a closed stderr go into no file.
+ln -s /proc/self/fd/1 own_stdout
+"$tool" -d kept -i $good -o "$PWD/own_stdout" >&- 2>err
+check has err 'cannot write'
+check [ -L own_stdout ]
+check is_untouched
+converts $good
+"$TALLY" convert $good -o mute <&- >&- 2>&-
+check diff -r o mute
 
 mkdir closed
 chmod 555 closed

@@ -124,6 +124,10 @@ check lines tasks.rec JobId 1
 check lines dag.dot 'task_2' 0
 check lines dag.dot 'label="gemm"' 1
 check lines distrib.data . 2
+converts tasks --from 2.5 --until 3.5
+check [ "$(pj_dump o/paje.trace | awk -F', ' '$3 == "Worker State" && $8 == "gemm" { t += $6 } END { print t }')" = 1 ]
+converts tasks --from 1min
+check has err 'the excerpt is empty, since the run ends at 85.000 ms'
 
 # ---- Devices and memory ----
 
@@ -173,15 +177,15 @@ check paje '11 0.001000 mm1 MS A'
 check paje '22 0.001000 Al mm1 0 1000 1 4096 mm1'
 check paje '13 0.002000 mm1 use 3.000000'
 check paje '22 0.003000 rc mm0 2000 1000 1 5 mm1'
-check paje '24 1.000000 TF p 5000000000 mm0 com_1 1000 "big" 0 0'
-check paje '19 6.000000 TF p 5000000000 mm1 com_1'
+check paje '24 1.000000 TF p 5000000000 mm0 com_7 1000 "big" 0 0'
+check paje '19 6.000000 TF p 5000000000 mm1 com_7'
 check paje '13 2.000000 mm1 bwi_mm 1000001.000000'
 check paje '13 6.000000 mm0 bwo_mm 0.000000'
 check paje '9 6.000001 SS mm1 1000'
 check paje '26 7.000001 t200 S E 1'
 check paje '10 8.000000 w2 WS I'
-check paje '18 8.000001 WSL p 0 w2 steal_2'
-check paje '19 8.000001 WSL p 0 w1 steal_2'
+check paje '18 8.000001 WSL p 0 w2 steal_0'
+check paje '19 8.000001 WSL p 0 w1 steal_0'
 check paje '9 8.000002 worker_user_event t200 42'
 check paje '9 8.000003 user_event p 43'
 check paje '9 8.000004 prog_event p "phase one"'

@@ -120,6 +120,11 @@ run "$TALLY" convert run -o o --only 'paje, dag.dot'
 check [ "$(echo o/* o/.[!.]*)" = 'o/dag.dot o/paje.trace o/.[!.]*' ]
 check cmp first/paje.trace o/paje.trace
 check cmp first/dag.dot o/dag.dot
+# What is skipped after --until changes nothing before it.
+converts run --until 9
+awk '$1 + 0 >= 7 && $2 <= 9 && !/MPIL/' first/paje.trace >before
+check [ "$(awk '$1 + 0 >= 7 && !/MPIL|^8.*MPIroot/' o/paje.trace | cksum)" = "$(cksum <before)" ]
+check cmp first/data.rec o/data.rec
 for window in 0:3 1.5:9 11.0003:11.0004 900:901; do
     converts run --from "${window%:*}" --until "${window#*:}"
 done

@@ -126,6 +126,11 @@ check lines dag.dot 'label="unknown"' 1
 while read -r name tasks messages; do
     converts "$here/recorded/$name"
     check lacks err warning
+    rm -rf whole && mv o whole
+    converts "$here/recorded/$name" --until 1000min
+    for file in tasks.rec dag.dot; do
+        check [ "$(sort whole/$file | cksum)" = "$(sort o/$file | cksum)" ]
+    done
     check lines distrib.data . "$tasks"
     check lines tasks.rec '^EndTime' "$tasks"
     check lines comms.rec '^Src' "$messages"

@@ -82,8 +82,13 @@ static void filter_timeline(struct excerpt *excerpt, struct buffer *timeline)
     timeline->length = kept;
 }
 
-static void restate(struct excerpt *excerpt, struct buffer *timeline)
+/* The end of the root lets the states that are still open last until the excerpt ends. */
+static void write_edges(struct excerpt *excerpt, struct buffer *timeline)
 {
+    int64_t run_end_ns = excerpt->trace->end_ns;
+
+    if (excerpt->from_ns > run_end_ns)
+        return;
     BUFFER_FOR_EACH (struct held *, held, &excerpt->held) {
         BUFFER_FOR_EACH (union any_entry, any, &(*held)->entries) {
             any->entry.time_ns = excerpt->from_ns;
@@ -91,6 +96,9 @@ static void restate(struct excerpt *excerpt, struct buffer *timeline)
             entry_copy(timeline, &any->entry);
         }
     }
+    if (excerpt->until_ns < run_end_ns)
+        BUFFER_ADD(timeline, struct entry, excerpt->until_ns, RUN_TRACK, ENTRY_TRACK_END,
+                   .flags = ENTRY_DRAWN_ONLY);
 }
 
 /* ---- The other topics ---- */
@@ -98,9 +106,11 @@ static void restate(struct excerpt *excerpt, struct buffer *timeline)
 static bool keeps_task(struct excerpt *excerpt, const void *item)
 {
     const struct task *task = ((const struct task_item *)item)->task;
-    bool has_run = task->work && task->work->start_ns != NO_TIME;
-    bool is_kept = has_run ? overlaps(excerpt, task->work->start_ns, task->work->end_ns)
-                           : contains(excerpt, task->submit_ns);
+    int64_t known_ns = task->submit_ns != NO_TIME ? task->submit_ns : task->first_mention_ns;
+    const struct task_work *work = task->work;
+    bool is_kept = work && work->start_ns != NO_TIME
+                       ? overlaps(excerpt, work->first_start_ns, work->end_ns)
+                       : contains(excerpt, known_ns);
 
     if (is_kept)
         id_map_put(&excerpt->kept_jobs, task->job, excerpt);
@@ -232,7 +242,7 @@ static enum batch_status fill(struct batch_source *source, struct batch *batch)
     if (status != BATCH_NONE_LEFT)
         return status;
     excerpt->whole = NULL;
-    restate(excerpt, &batch->topics[TOPIC_TIMELINE]);
+    write_edges(excerpt, &batch->topics[TOPIC_TIMELINE]);
     return BATCH_FILLED;
 }
 

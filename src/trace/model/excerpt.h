@@ -1,5 +1,5 @@
 /* Passes on only what lies between two times. The states and values that hold at the first are
- * restated there. */
+ * restated there, and those that hold at the second last until then. */
 #pragma once
 
 #include "trace/model/trace.h"

@@ -43,7 +43,8 @@ struct task_work {
     struct access *accesses;
     struct dependency *end_dependencies, *last_end_dependency;
     size_t access_count;
-    int64_t ready_ns, start_ns, end_ns;
+    int64_t first_start_ns;
+    int64_t ready_ns, start_ns, end_ns; /* of its last run */
     uint64_t tag;
     uint64_t kflops;
     uint64_t parent_job;
@@ -62,7 +63,7 @@ struct task {
     struct dependency *dependencies, *last_dependency;
     struct task_work *work; /* may be NULL */
     uint64_t submit_order;
-    int64_t submit_ns;
+    int64_t first_mention_ns, submit_ns;
     int32_t priority;
     int32_t iteration, subiteration;
     uint32_t colour;

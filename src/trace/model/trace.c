@@ -1,8 +1,8 @@
 #include "trace/model/trace.h"
 
-void trace_init(struct trace *trace, unsigned wanted_topics)
+void trace_init(struct trace *trace, unsigned wanted_topics, int64_t wanted_until_ns)
 {
-    *trace = (struct trace){ .wanted_topics = wanted_topics };
+    *trace = (struct trace){ wanted_topics, wanted_until_ns };
     trace_add_track(trace, (struct track){ .kind = TRACK_RUN,
                                            .rank = NO_RANK,
                                            .name = label_from_format(&trace->labels, "root") });

@@ -42,12 +42,14 @@ struct code_count {
     uint64_t count;
 };
 
-/* What holds for the whole run. Until the last batch is read, writers use the first two only. */
+/* What holds for the whole run. Until the last batch is read, writers use the first three only. */
 struct trace {
-    unsigned wanted_topics; /* a bit for each; a reader may leave the others out */
-    int rank_digits;        /* of the highest rank */
+    unsigned wanted_topics;  /* a bit for each; a reader may leave the others out */
+    int64_t wanted_until_ns; /* likewise for what concerns only later times */
+    int rank_digits;         /* of the highest rank */
 
     size_t rank_count;
+    int64_t end_ns;
     struct labels labels;
     struct arena arena;
     struct track *tracks;
@@ -74,7 +76,7 @@ static inline bool trace_wants(const struct trace *trace, enum topic topic)
     return trace->wanted_topics & 1U << topic;
 }
 
-void trace_init(struct trace *trace, unsigned wanted_topics);
+void trace_init(struct trace *trace, unsigned wanted_topics, int64_t wanted_until_ns);
 void trace_free(struct trace *trace);
 
 uint32_t trace_add_track(struct trace *trace, struct track track);

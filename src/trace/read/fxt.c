@@ -36,11 +36,14 @@ static const struct {
     { 0, "version https://git-lfs", "it is a Git LFS pointer; run git lfs pull" },
 };
 
+static uint64_t architecture_of(const unsigned char *start)
+{
+    return fxt_load(start, ARCHITECTURE_SIZE, !IS_BIG_ENDIAN);
+}
+
 static bool has_foreign_order(const unsigned char *start)
 {
-    uint64_t architecture = fxt_load(start, ARCHITECTURE_SIZE, !IS_BIG_ENDIAN);
-
-    return (architecture >= FIRST_BIG_ENDIAN_ARCHITECTURE) != IS_BIG_ENDIAN;
+    return (architecture_of(start) >= FIRST_BIG_ENDIAN_ARCHITECTURE) != IS_BIG_ENDIAN;
 }
 
 /* There is no magic number. */
@@ -63,14 +66,33 @@ static bool refuse_impostor(struct fxt_file *file, const unsigned char *start)
     return REFUSE(file, "not an FxT trace");
 }
 
-static bool read_event_block(struct fxt_file *file, uint64_t info_size)
+/* The events may be whole even so. The architecture tells their word size. */
+static bool give_up_on_header(struct fxt_file *file, const unsigned char *start)
+{
+    enum {
+        I386 = 0,
+        ARM = 4,
+        MIPS = 6,
+        SUPER_H = 7
+    };
+    uint64_t machine = architecture_of(start);
+
+    file->word_size =
+        machine == I386 || machine == ARM || machine == MIPS || machine == SUPER_H ? 4 : 8;
+    file->has_damaged_header = true;
+    file->events_begin = ARCHITECTURE_SIZE;
+    file->events_end = file->input.size;
+    return true;
+}
+
+static bool read_event_block(struct fxt_file *file, const unsigned char *start)
 {
     unsigned char head[BLOCK_HEAD_SIZE];
+    uint64_t info_size = fxt_load(start + ARCHITECTURE_SIZE, 8, file->is_foreign_order);
     uint64_t offset = ARCHITECTURE_SIZE + info_size;
 
     if (info_size == 0 || info_size > file->input.size || offset + sizeof head > file->input.size)
-        return REFUSE(file, "no events: the file ends at offset %llu, with no more than a header",
-                      (unsigned long long)file->input.size);
+        return give_up_on_header(file, start);
     if (!input_read(&file->input, head, sizeof head, offset))
         return false;
 
@@ -79,7 +101,7 @@ static bool read_event_block(struct fxt_file *file, uint64_t info_size)
     if (type == BLOCK_KERNEL_32 || type == BLOCK_KERNEL_64)
         return REFUSE(file, "an FxT trace of the kernel, not of StarPU");
     if (type != BLOCK_USER_32 && type != BLOCK_USER_64)
-        return REFUSE(file, "the header is damaged at offset %llu", (unsigned long long)offset);
+        return give_up_on_header(file, start);
     file->word_size = type == BLOCK_USER_64 ? 8 : 4;
     file->events_begin = offset + sizeof head;
     file->events_end = size <= sizeof head || size > INT64_MAX ? file->input.size : offset + size;
@@ -101,7 +123,7 @@ bool fxt_open(struct fxt_file *file, struct spool *spool)
     if (!begins_like_fxt(start, size))
         return refuse_impostor(file, start);
     file->is_foreign_order = has_foreign_order(start);
-    return read_event_block(file, fxt_load(start + ARCHITECTURE_SIZE, 8, file->is_foreign_order));
+    return read_event_block(file, start);
 }
 
 void fxt_close(struct fxt_file *file)

@@ -19,6 +19,7 @@ struct fxt_file {
     struct input input;
     size_t word_size;
     bool is_foreign_order;
+    bool has_damaged_header; /* the scan has to look for the first record */
     uint64_t events_begin;
     uint64_t events_end; /* according to the header */
 
@@ -45,8 +46,11 @@ struct fxt_cursor {
     uint64_t end_offset;
     uint64_t limit;
     size_t next_stretch;
-    uint64_t last_ns;
     unsigned char *window;
+
+    /* For the scan */
+    uint64_t last_ns, before_pause_ns;
+    size_t last_size;
 };
 
 /* Reads the header. On failure `input.problem` says why. */

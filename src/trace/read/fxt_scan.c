@@ -26,20 +26,43 @@ static bool can_follow(uint64_t earlier_ns, uint64_t later_ns)
     return later_ns - earlier_ns + FXT_USUAL_STEP_NS <= LONGEST_PAUSE_NS;
 }
 
-/* A long step is believed if the next record stays with it. */
-static bool is_sound(const struct fxt_cursor *cursor, bool is_first)
+static bool is_joined_soon(const struct fxt_cursor *cursor, const unsigned char *at,
+                           uint64_t time_ns)
+{
+    struct fxt_record next;
+
+    for (int i = 1; i < CHAIN_LENGTH; i++) {
+        size_t size = fxt_parse(cursor, at, &next);
+
+        if (!size)
+            return i == 1;
+        if (can_follow(time_ns, next.time_ns))
+            return true;
+        at += size;
+    }
+    return false;
+}
+
+/* A long pause is believed if the records that follow stay with it. A thread that was stopped
+ * between its time stamp and its record still brings a time from before. */
+static bool is_sound(struct fxt_cursor *cursor, bool is_first)
 {
     struct fxt_record record;
-    struct fxt_record next;
     size_t size = fxt_parse(cursor, cursor->at, &record);
 
     if (!size)
         return false;
-    if (!is_first && fxt_is_usual_step(cursor->last_ns, record.time_ns))
+    if (is_first)
+        return !cursor->file->has_damaged_header &&
+               is_joined_soon(cursor, cursor->at + size, record.time_ns);
+    if (fxt_is_usual_step(cursor->last_ns, record.time_ns) ||
+        fxt_is_usual_step(cursor->before_pause_ns, record.time_ns))
         return true;
-    if (!is_first && !can_follow(cursor->last_ns, record.time_ns))
+    if (!can_follow(cursor->last_ns, record.time_ns) ||
+        !is_joined_soon(cursor, cursor->at + size, record.time_ns))
         return false;
-    return !fxt_parse(cursor, cursor->at + size, &next) || can_follow(record.time_ns, next.time_ns);
+    cursor->before_pause_ns = cursor->last_ns;
+    return true;
 }
 
 static bool begins_chain(const struct fxt_cursor *cursor, bool is_first)
@@ -62,7 +85,15 @@ static bool begins_chain(const struct fxt_cursor *cursor, bool is_first)
     return true;
 }
 
-static void step_over_damage(struct fxt_cursor *cursor, bool is_first)
+static bool is_zero(const unsigned char *bytes, size_t size)
+{
+    return memcmp(bytes, (const unsigned char[sizeof(uint64_t)]){ 0 }, size) == 0;
+}
+
+/* If the last record ends in zeros and the damage begins with them, it may be part of the damage.
+ */
+static void step_over_damage(struct fxt_cursor *cursor, struct fxt_stretch *stretch,
+                             bool ends_in_zero)
 {
     struct fxt_file *file = cursor->file;
     uint64_t begin = fxt_cursor_offset(cursor);
@@ -72,10 +103,14 @@ static void step_over_damage(struct fxt_cursor *cursor, bool is_first)
         cursor->at = cursor->end;
         cursor->end_offset = cursor->limit;
     }
+    if (ends_in_zero && cursor->end - cursor->at >= 8 && is_zero(cursor->at, 8)) {
+        begin -= cursor->last_size;
+        stretch->end = begin;
+    }
     while (cursor->at < cursor->end) {
         cursor->at++;
         fxt_cursor_want(cursor, LOOK_AHEAD);
-        if (begins_chain(cursor, is_first))
+        if (begins_chain(cursor, !stretch))
             break;
     }
     if (file->gap_count++ == 0)
@@ -89,6 +124,7 @@ static bool find_record(struct fxt_cursor *cursor)
     struct fxt_file *file = cursor->file;
     struct fxt_stretch *stretch = open_stretch(file);
     struct fxt_record record;
+    bool ends_in_zero = stretch && is_zero(cursor->at - file->word_size, file->word_size);
 
     fxt_cursor_want(cursor, LOOK_AHEAD);
     if (stretch)
@@ -96,14 +132,14 @@ static bool find_record(struct fxt_cursor *cursor)
     if (cursor->at == cursor->end)
         return false;
     if (!is_sound(cursor, !stretch))
-        step_over_damage(cursor, !stretch);
+        step_over_damage(cursor, stretch, ends_in_zero);
     else if (stretch)
         return true;
     if (!fxt_parse(cursor, cursor->at, &record))
         return false;
     if (!stretch)
         file->first_ns = record.time_ns;
-    cursor->last_ns = record.time_ns;
+    cursor->before_pause_ns = record.time_ns;
     BUFFER_ADD(&file->stretches, struct fxt_stretch, fxt_cursor_offset(cursor));
     return true;
 }
@@ -120,9 +156,23 @@ bool fxt_scan_slowly(struct fxt_cursor *cursor, struct fxt_record *record)
 {
     if (!find_record(cursor))
         return false;
-    cursor->at += fxt_parse(cursor, cursor->at, record);
+    cursor->last_size = fxt_parse(cursor, cursor->at, record);
+    cursor->at += cursor->last_size;
     cursor->last_ns = record->time_ns;
     return true;
+}
+
+bool fxt_is_intact(const struct fxt_file *file, uint64_t end_offset)
+{
+    bool is_near_end = file->input.size - end_offset < FXT_RECORD_MAX;
+
+    BUFFER_FOR_EACH (const struct fxt_stretch, stretch, &file->stretches) {
+        if (end_offset > stretch->begin && end_offset < stretch->end)
+            return true;
+        if (end_offset == stretch->end)
+            return is_near_end && stretch == open_stretch(file);
+    }
+    return false;
 }
 
 bool fxt_report_damage(const struct fxt_file *file)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -41,18 +42,24 @@ static bool is_stdout(const struct output *output)
            is_same_file(&status, &output->status);
 }
 
-/* With all links followed, so that a link stays and what it points to is replaced. */
-static char *resolve(const struct output *output)
+/* With all links followed, so that a link stays and what it points to is replaced, or made. There
+ * is no loop of links: stat() would have said so. */
+static char *resolve(const char *path)
 {
-    if (output->exists)
-        return realpath(output->path, NULL);
-
-    const char *slash = strrchr(output->path, '/');
-    char *folder =
-        must_have(slash ? strndup(output->path, (size_t)(slash + 1 - output->path)) : strdup("."));
+    const char *slash = strrchr(path, '/');
+    char *folder = must_have(slash ? strndup(path, (size_t)(slash + 1 - path)) : strdup("."));
     char *real = realpath(folder, NULL);
-    char *target = real ? join(real, (int)strlen(real), slash ? slash + 1 : output->path) : NULL;
+    char link[PATH_MAX] = "";
+    char *target = NULL;
 
+    if (real && readlink(path, link, sizeof link - 1) < 0) {
+        target = join(real, (int)strlen(real), slash ? slash + 1 : path);
+    } else if (real) {
+        char *next = link[0] == '/' ? must_have(strdup(link)) : join(real, (int)strlen(real), link);
+
+        target = resolve(next);
+        free(next);
+    }
     free(real);
     free(folder);
     return target;
@@ -71,7 +78,7 @@ bool output_plan(struct output *output, const char *folder, const char *name)
     /* A file that is open but has no name any more, as under /dev/fd. */
     if (output->exists && output->status.st_nlink == 0)
         return true;
-    output->target = resolve(output);
+    output->target = resolve(output->path);
     return output->target || cannot_write(output);
 }
 
@@ -187,10 +194,8 @@ static bool open_output(struct output *output)
         fd = dup(STDOUT_FILENO);
     else
         fd = open(output->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    if (fd < 0)
-        return cannot_write(output);
-    output->stream = must_have(fdopen(fd, "w"));
-    return true;
+    output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+    return output->stream || cannot_write(output);
 }
 
 bool outputs_open(struct output *outputs, size_t count)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/complain.h"
+#include "trace/read/starpu/handlers.h"
 #include "trace/read/starpu/layouts.h"
 
 enum {
@@ -27,9 +28,28 @@ struct decoder {
     struct rule rules[];              /* from 1, between two that suit nothing */
 };
 
+/* A rate or a message is known only once it ends, and data.rec is not a matter of time. */
+static bool looks_back(event_handler *handler)
+{
+    static event_handler *const handlers[] = {
+        on_worker_begin, on_task_begin,   on_details,    on_task_end, on_task_done,
+        on_copy_begin,   on_copy_end,     on_send,       on_receive,  on_old_receive,
+        on_send_numa,    on_receive_numa, on_barrier,    on_register, on_unregister,
+        on_data_name,    on_coordinates,  on_data_owner, on_data_tag, on_description,
+        on_thread_state,
+    };
+
+    for (size_t i = 0; i < LENGTH(handlers); i++)
+        if (handler == handlers[i])
+            return true;
+    return false;
+}
+
 static struct rule compile(const struct layout *layout)
 {
-    struct rule rule = { .layout = *layout, .least_count = SIZE_MAX };
+    struct rule rule = { .layout = *layout,
+                         .least_count = SIZE_MAX,
+                         .looks_back = looks_back(layout->handle) };
     size_t position = 0;
 
     memset(rule.positions, UINT8_MAX, sizeof rule.positions);
@@ -101,10 +121,16 @@ static ALWAYS_INLINE struct rule *find_rule(struct decoder *decoder, const struc
     return NULL;
 }
 
+static bool can_affect_earlier_times(const struct rank *rank, const struct event *event)
+{
+    return event->rule->looks_back || (has_field(event, JOB) && task_find(rank, field(event, JOB)));
+}
+
 bool decoder_run(struct decoder *decoder, struct rank *rank, struct fxt_cursor *cursor,
                  size_t limit)
 {
     const struct survey *survey = rank->survey;
+    int64_t until_ns = rank->trace->wanted_until_ns;
     struct event event = { .file = cursor->file, .is_native = cursor->is_native };
 
     for (size_t i = 0; i < limit; i++) {
@@ -121,7 +147,9 @@ bool decoder_run(struct decoder *decoder, struct rank *rank, struct fxt_cursor *
             continue;
         event.elapsed_ns = survey_elapsed_ns(survey, event.record.time_ns);
         event.time_ns = clock_map_ns(&survey->clock, event.elapsed_ns);
-        rule->layout.handle(rank, &event);
+        rank->now_ns = event.time_ns;
+        if (likely(event.time_ns <= until_ns) || can_affect_earlier_times(rank, &event))
+            rule->layout.handle(rank, &event);
     }
     return true;
 }

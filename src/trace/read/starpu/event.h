@@ -73,6 +73,7 @@ struct rule {
     struct layout layout;
     uint8_t positions[FIELD_COUNT]; /* UINT8_MAX if absent */
     size_t least_count, most_count;
+    bool looks_back; /* its event may complete what began earlier */
     uint64_t use_count;
 };
 

@@ -20,6 +20,8 @@ void on_task_begin(struct rank *rank, const struct event *event)
         task->name = field(event, HAS_NAME) ? text_field(rank, event) : rank->shared->unknown;
 
     struct task_work *work = task_work_of(rank, task);
+    if (work->start_ns == NO_TIME)
+        work->first_start_ns = event->time_ns;
     work->start_ns = event->time_ns;
     work->worker = worker->style->id;
     work->node = has_field(event, NODE) ? int_field(event, NODE) : worker->node;
@@ -179,7 +181,7 @@ void execution_claim(struct rank *rank, struct worker *worker, struct task *task
 
     const struct task_work *ran = worker->unclaimed->work;
     struct task_work *work = task_work_of(rank, task);
-    work->start_ns = ran->start_ns;
+    work->first_start_ns = work->start_ns = ran->start_ns;
     work->end_ns = ran->end_ns;
     work->worker = ran->worker;
     work->node = ran->node;

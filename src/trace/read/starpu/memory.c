@@ -184,9 +184,26 @@ void on_copy_begin(struct rank *rank, const struct event *event)
         remember_ticket(rank, field(event, VALUE), queue_push(&rank->copy_steps, &step));
 }
 
-static void emit_link(struct rank *rank, const struct copy_step *begin, int64_t end_ns)
+/* The copy's id, which its points have too; but a key must never come twice. */
+static uint64_t key_of_copy(struct rank *rank, uint64_t copy)
 {
-    uint64_t key = rank->shared->link_count++;
+    static const uint64_t FIRST_SPARE_KEY = 1ULL << 63;
+    uint64_t *used = id_map_get(&rank->used_copy_ids, copy / 64);
+    uint64_t bit = 1ULL << copy % 64;
+
+    if (!used) {
+        used = ARENA_NEW(&rank->arena, uint64_t, 0);
+        id_map_put(&rank->used_copy_ids, copy / 64, used);
+    }
+    if (*used & bit || copy >= FIRST_SPARE_KEY)
+        return FIRST_SPARE_KEY + rank->shared->link_count++;
+    *used |= bit;
+    return copy;
+}
+
+static void emit_link(struct rank *rank, const struct copy_step *begin, uint64_t key,
+                      int64_t end_ns)
+{
     int64_t begin_ns = begin->when.time_ns;
 
     EMIT_ENTRY(rank, struct link_begin_entry,
@@ -214,7 +231,7 @@ void on_copy_end(struct rank *rank, const struct event *event)
     end.rate = begin->rate =
         megabytes_per_second(begin->size, rank_span_ns(rank, begin->when, end.when));
     begin->kind = COPY_BEGAN;
-    emit_link(rank, begin, event->time_ns);
+    emit_link(rank, begin, key_of_copy(rank, field(event, VALUE)), event->time_ns);
     id_map_put(&rank->open_copies, field(event, VALUE), NULL);
     queue_push(&rank->copy_steps, &end);
     take_copy_steps(rank, false);

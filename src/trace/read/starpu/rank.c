@@ -48,6 +48,8 @@ void rank_begin(struct rank *rank, struct shared_state *shared, const struct sur
 
 void rank_end(struct rank *rank)
 {
+    if (rank->now_ns > rank->trace->end_ns)
+        rank->trace->end_ns = rank->now_ns;
     flops_end(rank);
     copies_end(rank);
     data_end(rank);
@@ -69,6 +71,7 @@ void rank_free(struct rank *rank)
     id_map_free(&rank->task_pages);
     id_map_free(&rank->data);
     id_map_free(&rank->open_copies);
+    id_map_free(&rank->used_copy_ids);
     id_map_free(&rank->components);
     arena_free(&rank->arena);
     *rank = (struct rank){ 0 };

@@ -80,6 +80,7 @@ struct rank {
     struct buffer scratch;
     uint32_t program_track, scheduler_track, mpi_track;
     bool is_paused;
+    int64_t now_ns;
 
     struct id_map threads, workers, nodes, device_uses;
     struct thread *last_thread;
@@ -97,7 +98,7 @@ struct rank {
     struct known_datum *first_datum, *last_datum, *spare_data;
 
     struct queue copy_steps;
-    struct id_map open_copies;
+    struct id_map open_copies, used_copy_ids;
 
     struct id_map components;
     uint32_t component_count;

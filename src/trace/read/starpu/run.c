@@ -84,6 +84,10 @@ static bool are_all_readable(const struct run *run)
         if (!survey->is_readable) {
             complain("%s: %s", path_of(survey), survey->file.input.problem);
             is_right = false;
+        } else if (i > 0 && !survey->has_rank &&
+                   strcmp(path_of(survey), path_of(survey - 1)) == 0) {
+            complain("%s is given twice", path_of(survey));
+            is_right = false;
         } else if (run->has_ranks && !survey->has_rank && !is_damaged(survey)) {
             complain("%s: has no MPI rank, so these are files of different runs; convert each run "
                      "by itself",
@@ -102,9 +106,9 @@ static bool are_one_run(const struct run *run)
         const struct survey *survey = &run->files[i];
         const struct survey *stranger = NULL;
 
-        if (!keyed && survey->barrier_count > 0)
+        if (!keyed && survey->has_run_key)
             keyed = survey;
-        if (survey->barrier_count > 0 && survey->run_key != keyed->run_key)
+        if (survey->has_run_key && survey->run_key != keyed->run_key)
             stranger = keyed;
         if (survey->world_size != run->files[0].world_size)
             stranger = &run->files[0];
@@ -142,7 +146,7 @@ static void align_clocks(struct run *run)
     for (size_t i = 0; i < run->rank_count; i++) {
         const struct clock_map *clock = &run->files[i].clock;
 
-        if (clock->first_barrier_ns > first_ns)
+        if (!run->files[i].has_lost_first_barrier && clock->first_barrier_ns > first_ns)
             first_ns = clock->first_barrier_ns;
         if (run->files[i].barrier_count == 2 && clock->second_barrier_ns > second_ns)
             second_ns = clock->second_barrier_ns;
@@ -151,7 +155,11 @@ static void align_clocks(struct run *run)
         struct clock_map *clock = &run->files[i].clock;
         int64_t own_span_ns = clock->second_barrier_ns - clock->first_barrier_ns;
 
-        if (run->files[i].barrier_count > 0)
+        if (run->files[i].has_lost_first_barrier && second_ns == 0)
+            run->files[i].barrier_count = 0;
+        else if (run->files[i].has_lost_first_barrier)
+            clock->offset_ns = second_ns - clock->second_barrier_ns;
+        else if (run->files[i].barrier_count > 0)
             clock->offset_ns = first_ns - clock->first_barrier_ns;
         if (run->files[i].barrier_count == 2 && second_ns > first_ns)
             clock->drift = (double)(second_ns - first_ns - own_span_ns) / (double)own_span_ns;
@@ -240,7 +248,7 @@ bool run_report(const struct run *run)
         if (run->has_ranks && !survey->has_rank)
             complain("%s: left out, since the event that gives its rank is lost", path_of(survey));
         else if (run->has_ranks && survey->barrier_count == 0)
-            complain("warning: %s has no barrier, so its clock is not aligned with the others",
+            complain("warning: %s lacks its barrier, so its clock is not aligned with the others",
                      path_of(survey));
     }
     if (unfinished_count == 1)

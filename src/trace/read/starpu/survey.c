@@ -1,6 +1,7 @@
 #include "trace/read/starpu/survey.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "trace/read/fxt_scan.h"
 
@@ -27,7 +28,18 @@ static const bool may_matter[256] = {
     [OLD_MPI_WAIT_END & 0xff] = true, [MASK_CHANGE & 0xff] = true,
 };
 
+/* What MPI's start, or a barrier, says of the rank. */
+struct claim {
+    bool is_barrier;
+    int rank, world_size;
+    uint32_t run_key;
+    uint64_t stamp_ns, agreed_ns;
+    uint64_t end_offset;
+};
+
 struct evidence {
+    struct claim claims[4];
+    size_t claim_count;
     bool has_old_cpu;
     bool has_sign_of_1_4;
     bool is_paused;
@@ -66,34 +78,63 @@ uint64_t survey_barrier_stamp(const struct fxt_file *file, const struct fxt_reco
     return agreed_ns;
 }
 
-static void note_rank(struct survey *survey, const struct fxt_record *record)
+static void note_claim(const struct fxt_cursor *cursor, struct evidence *evidence,
+                       const struct fxt_record *record)
 {
-    if (survey->has_rank || record->count < 3)
+    const struct fxt_file *file = cursor->file;
+    bool is_barrier = record->code == MPI_BARRIER;
+
+    if (record->count < (is_barrier ? 4 : 3) || evidence->claim_count == LENGTH(evidence->claims))
         return;
-    survey->rank = (int)fxt_word(&survey->file, record, 0);
-    survey->world_size = (int)fxt_word(&survey->file, record, 1);
-    survey->has_rank = survey->rank >= 0 && survey->rank < survey->world_size;
+    evidence->claims[evidence->claim_count++] = (struct claim){
+        .is_barrier = is_barrier,
+        .rank = (int)fxt_word(file, record, 0),
+        .world_size = (int)fxt_word(file, record, 1),
+        .run_key = (uint32_t)fxt_word(file, record, 2),
+        .stamp_ns = record->time_ns,
+        .agreed_ns = survey_barrier_stamp(file, record),
+        .end_offset = fxt_cursor_offset(cursor),
+    };
 }
 
-static void note_barrier(struct survey *survey, const struct fxt_record *record)
+static void add_barrier(struct survey *survey, int64_t time_ns, uint64_t offset)
 {
-    int64_t time_ns = survey_elapsed_ns(survey, survey_barrier_stamp(&survey->file, record));
+    const struct fxt_file *file = &survey->file;
 
-    if (record->count < 4)
-        return;
-    note_rank(survey, record);
     if (survey->barrier_count == 0) {
-        survey->run_key = (uint32_t)fxt_word(&survey->file, record, 2);
-        survey->clock.first_barrier_ns = time_ns;
-        survey->clock.second_barrier_ns = time_ns;
+        survey->clock.first_barrier_ns = survey->clock.second_barrier_ns = time_ns;
         survey->barrier_count = 1;
+        survey->has_lost_first_barrier =
+            file->gap_count > 0 && file->first_gap < offset && offset > file->events_end / 2;
     } else if (survey->barrier_count == 1 && time_ns > survey->clock.first_barrier_ns) {
         survey->clock.second_barrier_ns = time_ns;
         survey->barrier_count = 2;
+        survey->has_lost_first_barrier = false;
     }
 }
 
-static void note(struct survey *survey, struct evidence *evidence, const struct fxt_record *record)
+/* A record that damage follows may have its words overwritten, though its time is right. */
+static void weigh_claim(struct survey *survey, const struct claim *claim)
+{
+    bool is_intact = fxt_is_intact(&survey->file, claim->end_offset);
+
+    if (is_intact && !survey->has_rank) {
+        survey->rank = claim->rank;
+        survey->world_size = claim->world_size;
+        survey->has_rank = claim->rank >= 0 && claim->rank < claim->world_size;
+    }
+    if (!claim->is_barrier)
+        return;
+    if (is_intact && !survey->has_run_key) {
+        survey->run_key = claim->run_key;
+        survey->has_run_key = true;
+    }
+    add_barrier(survey, survey_elapsed_ns(survey, is_intact ? claim->agreed_ns : claim->stamp_ns),
+                claim->end_offset);
+}
+
+static void note(struct survey *survey, const struct fxt_cursor *cursor, struct evidence *evidence,
+                 const struct fxt_record *record)
 {
     struct dialect *dialect = &survey->dialect;
 
@@ -114,11 +155,9 @@ static void note(struct survey *survey, struct evidence *evidence, const struct 
         evidence->has_sign_of_1_4 |= record->count >= 6;
         break;
     case MPI_START:
-        note_rank(survey, record);
-        break;
     case MPI_BARRIER:
         evidence->has_sign_of_1_4 |= record->count >= 5;
-        note_barrier(survey, record);
+        note_claim(cursor, evidence, record);
         break;
     case OLD_MPI_SLEEP:
         dialect->has_old_mpi_codes |= record->count == 1;
@@ -153,8 +192,17 @@ void survey_file(struct survey *survey, struct spool *spool)
     fxt_scan_begin(&cursor, &survey->file);
     while (fxt_scan_next(&cursor, &record))
         if (unlikely(may_matter[record.code & 0xff]))
-            note(survey, &evidence, &record);
+            note(survey, &cursor, &evidence, &record);
     fxt_cursor_end(&cursor);
+    if (survey->file.has_damaged_header && survey->file.stretches.length == 0) {
+        snprintf(survey->file.input.problem, sizeof survey->file.input.problem,
+                 "no events: the file ends at offset %" PRIu64
+                 ", with no more than a header, which is truncated or damaged",
+                 survey->file.input.size);
+        survey->is_readable = false;
+    }
+    for (size_t i = 0; i < evidence.claim_count; i++)
+        weigh_claim(survey, &evidence.claims[i]);
     survey->dialect.is_before_1_4 = evidence.has_old_cpu || !evidence.has_sign_of_1_4;
     survey->is_unfinished =
         evidence.has_ready_worker && !evidence.has_ended_worker && !evidence.is_paused;

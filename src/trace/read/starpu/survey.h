@@ -30,8 +30,10 @@ struct survey {
     bool has_rank;
     int rank;
     int world_size;
-    uint64_t run_key;
-    int barrier_count; /* up to 2 */
+    bool has_run_key;
+    uint32_t run_key;
+    int barrier_count;           /* up to 2 */
+    bool has_lost_first_barrier; /* its only one is the second */
     struct clock_map clock;
 
     bool is_unfinished; /* its workers never ended, though tracing was on */

@@ -23,8 +23,8 @@ struct task *task_find(const struct rank *rank, uint64_t job)
 
 struct task *task_make(struct rank *rank, uint64_t job)
 {
-    return ARENA_NEW(&rank->arena, struct task, .job = job, .submit_ns = NO_TIME,
-                     .iteration = NO_ITERATION, .subiteration = NO_ITERATION);
+    return ARENA_NEW(&rank->arena, struct task, .job = job, .first_mention_ns = rank->now_ns,
+                     .submit_ns = NO_TIME, .iteration = NO_ITERATION, .subiteration = NO_ITERATION);
 }
 
 static NOINLINE struct task *add_task(struct rank *rank, uint64_t job)

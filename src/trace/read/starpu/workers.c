@@ -122,6 +122,8 @@ struct worker *worker_of(struct rank *rank, const struct event *event, int32_t i
                                        .thread = (uint64_t)(-1 - id),
                                        .is_sync = true };
 
+        if (has_field(event, THREAD) && !event_worker_thread(rank, event))
+            made_up.thread = field(event, THREAD);
         declare(rank, event->time_ns, &made_up);
     }
     return id_map_get(&rank->workers, (uint32_t)id);
@@ -154,8 +156,8 @@ void on_worker_begin(struct rank *rank, const struct event *event)
 
 void on_worker_ready(struct rank *rank, const struct event *event)
 {
-    struct thread *thread = event_worker_thread(rank, event);
     struct worker *worker = event_worker(rank, event);
+    struct thread *thread = event_worker_thread(rank, event);
 
     if (thread)
         set_thread_state(rank, event->time_ns, thread, STATE_OVERHEAD, CATEGORY_RUNTIME);
