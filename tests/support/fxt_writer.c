@@ -5,7 +5,8 @@
 
 enum {
     BLOCK_HEAD_SIZE = 16,
-    EVENT_BLOCK_OFFSET = 4 + BLOCK_HEAD_SIZE,
+    INFO_SIZE = 184,
+    EVENT_BLOCK_OFFSET = 4 + INFO_SIZE,
     WORDS_MAX = 254
 };
 
@@ -25,6 +26,20 @@ static void write_block_head(const struct fxt_writer *writer, uint64_t size, uin
     write_number(writer, 0, 4);
 }
 
+/* FxT's own tools insist on these: times, interrupts, the host's name, symbols and processes. */
+static void write_empty_info(const struct fxt_writer *writer)
+{
+    static const struct {
+        uint32_t type, size, first_number;
+    } parts[] = { { 0x10, 52, 1 }, { 0x12, 8 }, { 0x11, 12, 8 }, { 0x13, 8 }, { 0x14, 8 } };
+
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        write_block_head(writer, BLOCK_HEAD_SIZE + parts[i].size, parts[i].type);
+        for (size_t done = 0; done < parts[i].size; done += 4)
+            write_number(writer, done == 0 ? parts[i].first_number : 0, 4);
+    }
+}
+
 void fxt_writer_open(struct fxt_writer *writer, const char *path)
 {
     writer->file = fopen(path, "w");
@@ -32,7 +47,8 @@ void fxt_writer_open(struct fxt_writer *writer, const char *path)
         err(1, "%s", path);
     /* The architecture, whose own byte order is always big. */
     fwrite(writer->is_big_endian ? "\0\1\0\0" : "\0\0\0\xff", 4, 1, writer->file);
-    write_block_head(writer, BLOCK_HEAD_SIZE, 1);
+    write_block_head(writer, INFO_SIZE, 1);
+    write_empty_info(writer);
     write_block_head(writer, 0, writer->word_size == 8 ? 0x201 : 0x200);
 }
 

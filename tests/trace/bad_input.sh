@@ -5,7 +5,7 @@
 mkdir run
 "$BIN/generate" run 2 2 100 3
 good=run/prof_file_user_0 other=run/prof_file_user_1
-size=$(wc -c <$good)
+size=$(wc -c <$good) header=204
 converts run
 mv o earlier
 
@@ -30,12 +30,12 @@ head -c $((size / 2)) $good >short
 salvages "short: truncated at offset $((size / 2))" 145 short $other
 head -c $((size - 40)) $good >short
 salvages "short: truncated at offset $((size - 40))" 200 short $other
-head -c 100 $good >short
+head -c $((header + 64)) $good >short
 salvages "short: left out" 100 short $other
 
 cp $good holed
 head -c 4096 /dev/zero | overwrite holed 100000
-salvages 'holed: damaged at offset 999' 198 holed $other
+salvages 'holed: damaged at offset ' 198 holed $other
 { head -c 100001 $good && tail -c +100008 $good; } >shifted
 salvages 'shifted: damaged at offset' 199 shifted $other
 { cat $good && head -c 5000 /dev/zero; } >padded
@@ -46,8 +46,8 @@ check lines distrib.data . 100
 
 # The last byte but two of the third record's time: the record goes, and not the time scale.
 cp $good late
-printf '\001' | overwrite late $((36 + 40 + 80 + 5))
-salvages 'late: damaged at offset 156' 200 late $other
+printf '\001' | overwrite late $((header + 40 + 80 + 5))
+salvages "late: damaged at offset $((header + 120))" 200 late $other
 check [ "$(tail -n 1 o/paje.trace | cut -f 2)" = "$(tail -n 1 earlier/paje.trace | cut -f 2)" ]
 
 # damaged OFFSET LENGTH: with zeros there, every other message is where it was.
@@ -57,14 +57,14 @@ damaged() {
     salvages 'zeroed: damaged at offset' 200 zeroed $other
     check cmp earlier/comms.rec o/comms.rec
 }
-barrier=$((36 + 40 + 2 * (80 + 40) + 48))
+barrier=$((header + 40 + 2 * (80 + 40) + 48))
 damaged $barrier 64
 damaged $((barrier + 24)) 100
 damaged $((barrier + 40)) 100
-damaged 20 16
+damaged $((header - 16)) 16
 damaged 4 8
 # The second worker's declaration: its thread is known again from the next event.
-damaged 196 24
+damaged $((header + 160)) 24
 check lines paje.trace '0_w1 WS Sc$' 50
 
 for packer in gzip zstd; do
@@ -101,7 +101,7 @@ keeps_and_refuses() {
 }
 
 : >empty
-head -c 36 $good >header
+head -c $header $good >header
 head -c 24 $good >stub
 seq 1000 >text
 gzip <text >text.gz

@@ -11,6 +11,9 @@ enum {
     LOWEST_CODE = 0x100
 };
 
+/* Damage may end inside a record's time, so the first record after it must not be ahead. */
+static const uint64_t SLIGHT_STEP_NS = 10 * NS_PER_MS;
+
 /* Thirteen days. */
 static const uint64_t LONGEST_PAUSE_NS = 1ULL << 50;
 
@@ -78,6 +81,8 @@ static bool begins_chain(const struct fxt_cursor *cursor, bool is_first)
             return false;
         if (i > 0 ? !fxt_is_usual_step(last_ns, record.time_ns)
                   : !is_first && !can_follow(last_ns, record.time_ns))
+            return false;
+        if (i == 1 && last_ns > record.time_ns + SLIGHT_STEP_NS)
             return false;
         last_ns = record.time_ns;
         at += size;
