@@ -13,8 +13,9 @@ enum {
     QUARANTINE = 32
 };
 
+/* Long, since on a busy machine a thread that reads in a loop can keep others out for seconds. */
 enum {
-    PATIENCE_S = 3
+    PATIENCE_S = 60
 };
 
 struct slot slots[HANDLE_COUNT];
