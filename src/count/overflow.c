@@ -46,7 +46,7 @@ struct overflow {
     uint64_t burst_begin_ns;
     uint64_t burst_count;
     uint64_t burst_limit;
-    bool may_be_throttled;
+    atomic_bool may_be_throttled; /* any thread may read the set */
 
     struct snapshot *mark;
     size_t mark_length;
