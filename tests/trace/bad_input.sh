@@ -101,7 +101,7 @@ keeps_and_refuses() {
 }
 
 : >empty
-head -c $header $good >header
+head -c $header $good >header_only
 head -c 24 $good >stub
 seq 1000 >text
 gzip <text >text.gz
@@ -115,7 +115,7 @@ keeps_and_refuses 'are of different runs' $good wider
 keeps_and_refuses 'killed: has no MPI rank' $good killed
 keeps_and_refuses 'killed is given twice' killed killed
 keeps_and_refuses 'empty: the file is empty' $good empty
-keeps_and_refuses 'header: no events: the file has only a header' header
+keeps_and_refuses 'header_only: no events: the file has only a header' header_only
 keeps_and_refuses 'stub: no events' stub
 keeps_and_refuses 'absent: No such file' $good absent
 keeps_and_refuses 'text: not an FxT trace' text
