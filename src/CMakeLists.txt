@@ -34,24 +34,28 @@ endfunction()
 
 # ---- Tables ----
 
-function(tally_compile_table output)
+function(tally_compile_table script_name output)
   string(REPLACE ";" "|" inputs "${ARGN}")
-  set(script ${PROJECT_SOURCE_DIR}/cmake/tsv-to-c.cmake)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/${script_name}.cmake)
   add_custom_command(OUTPUT ${output} DEPENDS ${ARGN} ${script} VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DINPUTS=${inputs} -P ${script})
 endfunction()
 
 file(GLOB cpu_tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/cpus/*.tsv)
-tally_compile_table(cpus.inc ${cpu_tables})
-tally_compile_table(presets.inc ${PROJECT_SOURCE_DIR}/data/presets.tsv)
-add_custom_target(tally_tables DEPENDS cpus.inc presets.inc)
+tally_compile_table(embed-tables cpu_tables.inc ${cpu_tables})
+foreach(name cpus metrics presets)
+  tally_compile_table(tsv-to-c ${name}.inc ${PROJECT_SOURCE_DIR}/data/${name}.tsv)
+endforeach()
+add_custom_target(tally_tables DEPENDS cpu_tables.inc cpus.inc metrics.inc presets.inc)
 
 # ---- Helpers that the libraries and the command each link a private copy of ----
 
 add_library(tally_support STATIC
   base/array.c base/complain.c base/escape.c base/loader.c base/names.c base/table.c base/text.c
-  os/access.c os/cgroup.c os/cpus.c os/files.c os/machine.c os/perf.c os/pmu.c os/tasks.c
-  os/tracefs.c sde/find.c)
+  cpu/expansion.c cpu/tables.c
+  os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/machine.c os/perf.c os/pmu.c
+  os/tasks.c os/topology.c os/tracefs.c sde/find.c)
+add_dependencies(tally_support tally_tables)
 target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # ---- libtally ----
@@ -61,12 +65,16 @@ add_library(tally_objects OBJECT
   count/fast_path.c count/names.c count/options.c count/overflow.c
   count/overflow_signal.c count/pool.c count/region_log.c count/region_thread.c
   count/region_visit.c count/regions.c count/set.c count/window.c
-  events/catalog.c events/derive.c events/formula.c events/presets.c events/suggest.c
+  cpu/json.c cpu/vendor_events.c cpu/vendor_files.c
+  events/catalog.c events/definitions.c events/derive.c events/formula.c events/metrics.c
+  events/presets.c events/suggest.c
   sources/source.c sources/target.c
-  sources/perf/breakpoint.c sources/perf/generic.c sources/perf/group.c
-  sources/perf/perf_source.c sources/perf/pfm.c sources/perf/pmu_event.c sources/perf/refusal.c
-  sources/perf/spec.c sources/perf/target_meter.c sources/perf/thread_counters.c
-  sources/perf/thread_meter.c sources/perf/tracepoint.c
+  sources/perf/breakpoint.c sources/perf/bundle.c sources/perf/bundle_meter.c
+  sources/perf/core_kinds.c sources/perf/generic.c sources/perf/group.c sources/perf/perf_source.c
+  sources/perf/pfm.c sources/perf/pfm_sums.c sources/perf/places.c sources/perf/pmu_event.c
+  sources/perf/refusal.c sources/perf/scheduling.c sources/perf/spec.c sources/perf/table_event.c
+  sources/perf/thread_counters.c sources/perf/thread_meter.c sources/perf/tracepoint.c
+  sources/perf/vendor_event.c
   sources/rusage/accounts.c sources/rusage/rusage_source.c sources/sde/sde_source.c)
 target_include_directories(tally_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
@@ -87,11 +95,16 @@ add_subdirectory(trace)
 
 # ---- The commands ----
 
-add_executable(tally_command
-  cli/availability.c cli/convert.c cli/convert_options.c cli/doctor.c cli/list.c cli/main.c
-  cli/ratios.c cli/results.c cli/stat.c cli/stat_data.c cli/stat_options.c cli/stat_table.c
-  cli/workload.c)
-target_link_libraries(tally_command PRIVATE tally tally_trace tally_support m)
+add_library(command_objects OBJECT
+  cli/availability.c cli/convert.c cli/convert_options.c cli/doctor.c cli/list.c
+  cli/list_tables.c cli/listing.c cli/main.c cli/topology.c
+  cli/validate/kernels.c cli/validate/loops.c cli/validate/report.c cli/validate/validate.c
+  cli/stat/checks.c cli/stat/counters.c cli/stat/data.c cli/stat/options.c cli/stat/plan.c
+  cli/stat/ratios.c cli/stat/results.c cli/stat/scopes.c cli/stat/stat.c cli/stat/table.c
+  cli/stat/tracer.c cli/stat/workload.c)
+target_link_libraries(command_objects PUBLIC tally tally_trace tally_support m)
+add_executable(tally_command)
+target_link_libraries(tally_command PRIVATE command_objects)
 set_target_properties(tally_command PROPERTIES OUTPUT_NAME tally)
 
 add_executable(starpu_fxt_tool cli/starpu_fxt_tool.c cli/convert_options.c)

@@ -110,7 +110,9 @@ check(papi.no_libpfm "LD_LIBRARY_PATH=lib/no-libpfm PAPI_TEST_NO_LIBPFM=1 bin/te
 # The sanitizers have a malloc of their own.
 if(NOT TALLY_SANITIZE)
   program(test_failures papi/test_failures.c LIBRARIES papi-7.2)
-  check(papi.failures bin/test_failures)
+  # hwloc and its plugins do not survive this.
+  file(WRITE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/no-hwloc/libhwloc.so.15 "")
+  check(papi.failures "LD_LIBRARY_PATH=lib/no-hwloc bin/test_failures")
 endif()
 
 if(CMAKE_CROSSCOMPILING)
@@ -150,4 +152,5 @@ elseif(NOT TALLY_SANITIZE)
   check(versus_perf cli/versus_perf.sh)
 endif()
 
+add_subdirectory(cpu)
 add_subdirectory(trace)

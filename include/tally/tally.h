@@ -50,12 +50,13 @@ enum tally_kind {
     TALLY_KIND_SOFTWARE = 1 << 0,   /* counted by the kernel: page-faults */
     TALLY_KIND_HARDWARE = 1 << 1,   /* the kernel's portable names: cycles */
     TALLY_KIND_PRESET = 1 << 2,     /* PAPI's portable names: PAPI_TOT_CYC */
-    TALLY_KIND_NATIVE = 1 << 3,     /* the CPU's own, from libpfm4: INST_RETIRED:ANY_P */
+    TALLY_KIND_NATIVE = 1 << 3,     /* the CPU's own: INST_RETIRED:ANY_P */
     TALLY_KIND_PMU = 1 << 4,        /* named in sysfs: msr/tsc/ */
     TALLY_KIND_TRACEPOINT = 1 << 5, /* sched:sched_switch */
     TALLY_KIND_BREAKPOINT = 1 << 6, /* mem:ADDRESS; there are none to list */
     TALLY_KIND_DERIVED = 1 << 7,    /* from tally_event_derive() */
     TALLY_KIND_SDE = 1 << 8,        /* a library's own, through libsde: sde:::LIBRARY::name */
+    TALLY_KIND_METRIC = 1 << 9,     /* a ratio or a rate, in billionths: ipc, flops.double */
     TALLY_KIND_ALL = 0xffff,
 };
 
@@ -71,14 +72,24 @@ const char *tally_event_unit(const struct tally_event *event); /* of count * sca
 double tally_event_scale(const struct tally_event *event);
 enum tally_kind tally_event_kind(const struct tally_event *event);
 
+/* Whether it counts whole sockets, as a memory controller does, whatever the set's target is. Such
+ * values must not be added up over threads, or over the processes of one machine. */
+bool tally_event_is_machine_wide(const struct tally_event *event);
+
+/* A metric, such as "flops", has parts, such as "flops.double". Each is an event whose value is its
+ * count times tally_event_scale(). This gives those that this machine has, and NULL past the last.
+ * If it has none, it gives one that cannot be counted, and tells why when it is opened. */
+int tally_metric_part(const struct tally_event **part, const char *metric, size_t index);
+
 /* A derived event is a postfix formula over other events, such as "N0|N1|+|". N0 is term 0.
  * tally_event_term() gives NULL past the last term. */
 const char *tally_event_formula(const struct tally_event *event);
 const struct tally_event *tally_event_term(const struct tally_event *event, size_t index);
 
 /* Makes an event of one's own from a formula, infix ("N0 + 4 * N1") or postfix. It is not found by
- * its name. A formula has at most 255 steps and 32 events; one with a division is worked out in
- * doubles, and rounded toward zero. */
+ * its name. Besides + - * / there are max(A, B), and partial(A, B), which is A, but an estimate
+ * unless B is 0. A formula has at most 255 steps and 32 events; one with a division is worked out
+ * in doubles, and rounded toward zero. */
 int tally_event_derive(const struct tally_event **event, const char *name, const char *formula,
                        const struct tally_event *const *terms, size_t term_count);
 
@@ -90,6 +101,7 @@ struct tally_listed_event {
     const char *description;
     enum tally_kind kind;
     bool is_variant; /* the last event listed that is no variant, with a unit mask added */
+    bool is_machine_wide;
 };
 
 /* The strings are valid during the call. A result other than 0 ends the listing. */
@@ -124,7 +136,7 @@ struct tally_set_options {
     size_t size; /* sizeof(struct tally_set_options) */
     enum tally_target target;
     int id;
-    const char *cpus;   /* such as "0-3,8" */
+    const char *cpus;   /* such as "0-3,8"; a task is counted only while it is on these */
     const char *cgroup; /* a folder, or a path below the cgroup mount */
     unsigned domain;    /* enum tally_domain */
     bool inherit;       /* also count threads and processes that the target creates from now on */
@@ -147,6 +159,10 @@ struct tally_value {
     uint64_t running_ns; /* how much of that it really was */
     enum tally_quality quality;
 };
+
+/* Works out a derived event from the values of its terms, which may come from different runs. */
+int tally_event_evaluate(const struct tally_event *event, const struct tally_value *terms,
+                         struct tally_value *value);
 
 /* Opens a stopped set from names separated by commas. `options` may be NULL.
  * On failure, *set is NULL. At most 4,096 events, with names of at most 1,023 bytes. */
@@ -175,8 +191,8 @@ int tally_set_stop(struct tally_set *set, struct tally_value *values);
 
 /* The same three with bare counts, for hot loops. They return TALLY_EXACT or TALLY_ESTIMATED, or
  * TALLY_ELOST if an event was not measured; the other events are then stored all the same.
- * tally_set_accumulate() adds to `sums`, and leaves the sum of an unmeasured event alone.
- * `counts` may be NULL for a stop. */
+ * tally_set_accumulate() adds to `sums`, and leaves the sum of an unmeasured event alone. A
+ * metric's value is stored, since ratios do not add up. `counts` may be NULL for a stop. */
 int tally_set_read_counts(struct tally_set *set, int64_t *counts);
 int tally_set_accumulate(struct tally_set *set, int64_t *sums);
 int tally_set_stop_counts(struct tally_set *set, int64_t *counts);

@@ -10,7 +10,7 @@ enum lock_id {
     LOCK_REGIONS,     /* the regions' settings, and the list of threads that have any */
     LOCK_SPILL,       /* the opening of the regions' file */
     LOCK_CATALOG,     /* events found so far */
-    LOCK_PFM,         /* calls into libpfm4 */
+    LOCK_PFM,         /* calls into libpfm4, and reading vendors' event files */
     LOCK_SDE_SEARCH,  /* looking for libsde: a fork in mid-dlopen() breaks the child's loader */
     LOCK_SIGNAL,      /* the overflow signal's handler */
     LOCK_SETS,        /* the pool of sets */

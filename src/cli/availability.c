@@ -31,13 +31,6 @@ struct availability availability_of(const char *name)
     /* As tally stat would: the kernel's accounting knows more of a thread than of a command. */
     struct tally_set_options options = { .target = TALLY_TARGET_COMMANDS,
                                          .domain = TALLY_DOMAIN_PERMITTED };
-    struct availability found = availability_with(name, options);
 
-    if (found.status != TALLY_EUNSUPPORTED)
-        return found;
-    options.target = TALLY_TARGET_CPUS;
-
-    struct availability on_machine = availability_with(name, options);
-    on_machine.needs_machine = true;
-    return on_machine.status == 0 ? on_machine : found;
+    return availability_with(name, options);
 }

@@ -5,12 +5,11 @@
 
 struct availability {
     int status;
-    bool needs_machine; /* it can be counted, but with -a only */
     char unit[32];
     char remark[704]; /* why not, or a note on the count, or "" */
 };
 
-/* For the user's own program, as `tally stat` would count it, or else for the whole machine. */
+/* For the user's own program, as `tally stat` would count it. */
 struct availability availability_of(const char *name);
 
 struct availability availability_with(const char *name, struct tally_set_options options);

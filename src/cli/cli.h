@@ -1,6 +1,7 @@
 /* What the subcommands share. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "base/complain.h"
@@ -9,10 +10,21 @@
 int stat_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int convert_main(int argc, char **argv);
+int topology_main(int argc, char **argv);
+int validate_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
 /* For getopt_long()'s '?' and ':'. */
 int complain_of_option(int letter, char **argv);
+
+enum {
+    GO_ON = -1
+};
+
+/* For a subcommand that has no other options. Returns GO_ON, or the exit status. */
+int take_json_option(bool *as_json, const char *help, int argc, char **argv);
+
+int print_help(const char *text);
 
 /* Closes an output, and returns 0 or complains of what could not be written. */
 int finish_output(FILE *out, const char *name);

@@ -5,11 +5,10 @@
 #include "cli/convert_options.h"
 
 enum {
-    FIRST_SHARED_OPTION = 256,
-    GO_ON = -1
+    FIRST_SHARED_OPTION = 256
 };
 
-static int print_help(void)
+static int print_convert_help(void)
 {
     fputs("Usage: tally convert [OPTION]... FILE_OR_FOLDER... [-o DIR]\n"
           "\n"
@@ -36,7 +35,7 @@ static int take_options(struct convert_request *request, int argc, char **argv)
                                       NULL, FIRST_SHARED_OPTION + i };
     for (int letter; (letter = getopt_long(argc, argv, ":cho:", options, NULL)) != -1;) {
         if (letter == 'h')
-            return print_help();
+            return print_convert_help();
         if (letter == 'o' && (!*optarg || *optarg == '-'))
             return complain("-o needs a value, the folder to write into");
         if (letter == 'o')

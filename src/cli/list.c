@@ -1,169 +1,103 @@
 /* tally list */
-#include <fnmatch.h>
 #include <getopt.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/escape.h"
-#include "base/text.h"
-#include "cli/availability.h"
+#include "base/util.h"
 #include "cli/cli.h"
+#include "cli/listing.h"
 
 static const char HELP[] =
-    "Usage: tally list [--all] [--json] [PATTERN]\n"
+    "Usage: tally list [OPTION]... [PATTERN]\n"
     "\n"
     "Shows the events that can be counted here. PATTERN is looked for in names and descriptions,\n"
     "in any letter case; with * or ? in it, it must match a whole name.\n"
     "\n"
-    "      --all    also show the events that cannot be counted, each with its reason\n"
-    "      --json   print for programs\n"
+    "      --all        also show the events that cannot be counted, each with its reason\n"
+    "      --presets    show PAPI's presets only, with their formulas\n"
+    "      --cpu NAME   show Tally's table of another CPU, such as spr or arm_v2\n"
+    "      --json       print for programs\n"
     "\n"
     "Example: tally list --all cache\n";
 
 /* The kernel takes some 50 ms to close a tracepoint, and has thousands. So only the first few are
  * tried, and the last of those stands for the rest. */
 enum {
-    TRACEPOINTS_TRIED = 8,
-    NAME_WIDTH = 34
+    TRACEPOINTS_TRIED = 8
 };
 
-static const struct kind {
-    enum tally_kind kind;
-    const char *name;
-    const char *heading;
-} kinds[] = {
-    { TALLY_KIND_SOFTWARE, "software", "Software events" },
-    { TALLY_KIND_HARDWARE, "hardware", "Hardware events" },
-    { TALLY_KIND_PRESET, "preset", "PAPI's presets" },
-    { TALLY_KIND_NATIVE, "native", "This CPU's own events" },
-    { TALLY_KIND_PMU, "pmu", "Events of the kernel's PMUs" },
-    { TALLY_KIND_TRACEPOINT, "tracepoint", "Tracepoints" },
-};
-
-struct listing {
-    const char *pattern;
-    bool shows_all;
-    bool as_json;
-    const struct kind *kind;
-    const struct kind *last_shown_kind;
-    size_t shown;
-    size_t hidden;
+struct survey {
+    struct listing *listing;
     size_t tracepoints_tried;
     struct availability last;
 };
 
-static bool matches(const char *pattern, const struct tally_listed_event *event)
-{
-    if (strpbrk(pattern, "*?"))
-        return fnmatch(pattern, event->name, FNM_CASEFOLD) == 0;
-    return text_contains(event->name, pattern) || text_contains(event->description, pattern);
-}
-
-static void print_json(const struct listing *listing, const struct tally_listed_event *event)
-{
-    const struct availability *found = &listing->last;
-
-    fputs(listing->shown ? ",\n  {\"name\": " : "\n  {\"name\": ", stdout);
-    write_json_string(stdout, event->name);
-    printf(", \"kind\": \"%s\", \"description\": ", listing->kind->name);
-    write_json_string(stdout, event->description);
-    fputs(", \"unit\": ", stdout);
-    write_json_string(stdout, found->unit);
-    printf(", \"available\": %s", found->status == 0 ? "true" : "false");
-    if (found->needs_machine)
-        fputs(", \"machine_only\": true", stdout);
-    if (found->remark[0]) {
-        fputs(found->status == 0 ? ", \"note\": " : ", \"reason\": ", stdout);
-        write_json_string(stdout, found->remark);
-    }
-    putchar('}');
-}
-
-static void print_text(const struct listing *listing, const struct tally_listed_event *event)
-{
-    if (listing->kind != listing->last_shown_kind)
-        printf("%s%s:\n", listing->shown ? "\n" : "", listing->kind->heading);
-    printf("  %-*s ", NAME_WIDTH, event->name);
-    write_printable(stdout, event->description);
-    puts(listing->last.needs_machine ? " (with -a only)" : "");
-    if (listing->last.status < 0)
-        printf("      not available: %s\n", listing->last.remark);
-}
-
 static int visit(const struct tally_listed_event *event, void *context)
 {
-    struct listing *listing = context;
+    struct survey *survey = context;
 
-    if (!matches(listing->pattern, event))
+    if (!listing_matches(survey->listing, event))
         return 0;
-    if (event->kind != TALLY_KIND_TRACEPOINT || listing->tracepoints_tried++ < TRACEPOINTS_TRIED)
-        listing->last = availability_of(event->name);
-    if (listing->last.status < 0 && !listing->shows_all) {
-        listing->hidden++;
-        return 0;
-    }
-    if (listing->as_json)
-        print_json(listing, event);
-    else
-        print_text(listing, event);
-    listing->last_shown_kind = listing->kind;
-    listing->shown++;
+    if (event->kind != TALLY_KIND_TRACEPOINT || survey->tracepoints_tried++ < TRACEPOINTS_TRIED)
+        survey->last = availability_of(event->name);
+    if (listing_begin_event(survey->listing, event, &survey->last))
+        listing_end_event(survey->listing);
     return 0;
 }
 
-static void print_footer(const struct listing *listing)
+static int list_machine(struct listing *listing)
 {
-    const char *gap = listing->shown ? "\n" : "";
+    static const enum tally_kind kinds[] = {
+        TALLY_KIND_SOFTWARE, TALLY_KIND_HARDWARE, TALLY_KIND_METRIC,     TALLY_KIND_PRESET,
+        TALLY_KIND_NATIVE,   TALLY_KIND_PMU,      TALLY_KIND_TRACEPOINT,
+    };
+    const struct list_options *options = &listing->options;
+    struct survey survey = { listing };
 
-    if (listing->hidden > 0)
-        printf("%s%zu %s cannot be counted here; --all says why.\n", gap, listing->hidden,
-               listing->shown ? "more" : "that match");
-    else if (listing->shown == 0)
-        puts("No event matches.");
-    if (listing->shows_all && !*listing->pattern && listing->tracepoints_tried == 0)
+    listing_begin(listing);
+    for (size_t i = 0; i < LENGTH(kinds); i++)
+        if (tally_event_list(kinds[i], visit, &survey) < 0)
+            return complain("%s", tally_last_error());
+    listing_end(listing);
+    if (!options->as_json && options->shows_all && !*options->pattern && !survey.tracepoints_tried)
         printf("\nTracepoints cannot be listed: %s\n",
                availability_of("sched:sched_switch").remark);
-}
-
-static int list(struct listing *listing)
-{
-    if (listing->as_json)
-        fputs("{\"events\": [", stdout);
-    for (listing->kind = kinds; listing->kind < kinds + LENGTH(kinds); listing->kind++)
-        if (tally_event_list(listing->kind->kind, visit, listing) < 0)
-            return complain("%s", tally_last_error());
-    if (listing->as_json)
-        puts("\n]}");
-    else
-        print_footer(listing);
-    return finish_output(stdout, "standard output");
+    return 0;
 }
 
 int list_main(int argc, char **argv)
 {
     enum {
         OPTION_ALL = 256,
+        OPTION_PRESETS,
+        OPTION_CPU,
         OPTION_JSON
     };
     static const struct option long_options[] = {
         { "all", no_argument, NULL, OPTION_ALL },
+        { "presets", no_argument, NULL, OPTION_PRESETS },
+        { "cpu", required_argument, NULL, OPTION_CPU },
         { "json", no_argument, NULL, OPTION_JSON },
         { "help", no_argument, NULL, 'h' },
         { 0 },
     };
     struct listing listing = { 0 };
+    struct list_options *options = &listing.options;
 
     for (int letter; (letter = getopt_long(argc, argv, ":h", long_options, NULL)) >= 0;) {
-        if (letter == 'h') {
-            fputs(HELP, stdout);
-            return finish_output(stdout, "standard output");
-        }
-        if (letter != OPTION_ALL && letter != OPTION_JSON)
+        if (letter == 'h')
+            return print_help(HELP);
+        if (letter < OPTION_ALL)
             return complain_of_option(letter, argv);
-        *(letter == OPTION_ALL ? &listing.shows_all : &listing.as_json) = true;
+        options->shows_all |= letter == OPTION_ALL;
+        options->shows_presets_only |= letter == OPTION_PRESETS;
+        options->as_json |= letter == OPTION_JSON;
+        if (letter == OPTION_CPU)
+            options->cpu = optarg;
     }
     if (argc - optind > 1)
         return complain("tally list takes one pattern; put quotes around words");
-    listing.pattern = optind < argc ? argv[optind] : "";
-    return list(&listing);
+    options->pattern = optind < argc ? argv[optind] : "";
+
+    int status = options->cpu || options->shows_presets_only ? list_tables(&listing)
+                                                             : list_machine(&listing);
+    return status ? status : finish_output(stdout, "standard output");
 }

@@ -15,6 +15,8 @@ static const struct {
 } subcommands[] = {
     { "stat", stat_main, "count events while a command runs" },
     { "list", list_main, "show the events that can be counted here" },
+    { "topology", topology_main, "show the machine's packages, memory, caches and cores" },
+    { "validate", validate_main, "check the presets against loops whose counts are known" },
     { "convert", convert_main, "turn StarPU's traces into a timeline, a task graph and records" },
     { "doctor", doctor_main, "say what this machine cannot count, and how to fix that" },
 };
@@ -36,11 +38,37 @@ int finish_output(FILE *out, const char *name)
     return has_failed ? complain("cannot write to %s: %s", name, strerror(errno)) : 0;
 }
 
+int print_help(const char *text)
+{
+    fputs(text, stdout);
+    return finish_output(stdout, "standard output");
+}
+
+int take_json_option(bool *as_json, const char *help, int argc, char **argv)
+{
+    enum {
+        OPTION_JSON = 256
+    };
+    static const struct option long_options[] = {
+        { "json", no_argument, NULL, OPTION_JSON },
+        { "help", no_argument, NULL, 'h' },
+        { 0 },
+    };
+
+    *as_json = false;
+    for (int letter; (letter = getopt_long(argc, argv, ":h", long_options, NULL)) >= 0;) {
+        if (letter != OPTION_JSON)
+            return letter == 'h' ? print_help(help) : complain_of_option(letter, argv);
+        *as_json = true;
+    }
+    return optind < argc ? complain("tally %s takes no arguments", argv[0]) : GO_ON;
+}
+
 static void print_usage(FILE *out)
 {
     fputs("Usage: tally SUBCOMMAND [OPTION]...\n\n", out);
     for (size_t i = 0; i < LENGTH(subcommands); i++)
-        fprintf(out, "  %-8s %s\n", subcommands[i].name, subcommands[i].summary);
+        fprintf(out, "  %-9s %s\n", subcommands[i].name, subcommands[i].summary);
     fputs("\nEach has its own --help. For a start: tally stat -- ls\n", out);
 }
 

@@ -22,8 +22,6 @@ static const char *find_fault(const struct tally_set_options *options)
         return "`domain` is not a TALLY_DOMAIN_* value";
     if (options->id < 0 || (options->id && !is_task))
         return "`id` is a positive number, and goes with a thread or a process as the target";
-    if (options->cpus && !is_cgroup && options->target != TALLY_TARGET_CPUS)
-        return "`cpus` goes with TALLY_TARGET_CPUS or TALLY_TARGET_CGROUP";
     if (is_cgroup != (options->cgroup != NULL))
         return "`cgroup` and TALLY_TARGET_CGROUP go together";
     return NULL;

@@ -292,9 +292,12 @@ static int make_overflow(struct overflow **made, struct tally_set *set, const ui
     size_t count = set->body.member_count;
     long per_second = sys_read_long(100000, "/proc/sys/kernel/perf_event_max_sample_rate");
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (periods[i] > INT64_MAX)
             return fail(TALLY_EINVAL, "the period of event %zu is more than 2^63", i);
+        if (periods[i] && set->body.members[i].event->kind == TALLY_KIND_METRIC)
+            return fail(TALLY_EINVAL, "event %zu is a ratio, and has no period", i);
+    }
 
     struct overflow *overflow = calloc(1, sizeof *overflow + count * sizeof(struct watch) +
                                               set->body.term_count * sizeof(struct total));

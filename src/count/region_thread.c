@@ -59,6 +59,12 @@ int tally_regions_count(const struct tally_event *const *events, size_t count,
     struct tally_set *trial = NULL;
     int result = options ? options_take_sized(&known, sizeof known, options) : 0;
 
+    for (size_t i = 0; events && i < count && result == 0; i++)
+        if (tally_event_kind(events[i]) == TALLY_KIND_METRIC)
+            result = fail(TALLY_EUNSUPPORTED,
+                          "regions cannot count '" NAME_FORMAT
+                          "': they take differences, and a metric is a ratio; count its terms",
+                          tally_event_name(events[i]));
     if (result == 0 && count > 0)
         result = tally_set_open_events(
             &trial, events, count,

@@ -10,8 +10,8 @@
 #include "count/overflow.h"
 #include "count/pool.h"
 #include "count/window.h"
+#include "events/derive.h"
 #include "events/formula.h"
-#include "events/presets.h"
 
 int set_check(const struct tally_set *set, const char *call)
 {
@@ -56,7 +56,9 @@ static void reset_terms(struct tally_set *set)
         struct term *term = &set->body.terms[i];
 
         free(term->reason);
-        *term = (struct term){ .asked = term->asked, .event = term->asked, .period = term->period };
+        *term = (struct term){
+            .asked = term->asked, .event = term->asked, .period = term->period, .team = term->team
+        };
     }
 }
 
@@ -66,7 +68,7 @@ static int run_plan(struct plan *plan)
 
     for (size_t i = 0; i < plan->term_count && result == 0; i++)
         if (!plan->terms[i].event->source)
-            result = plan_reject(plan, i, presets_fail_undefined(), false);
+            result = plan_reject(plan, i, derive_fail_undefined(plan->terms[i].event), false);
     for (size_t i = 0; all_sources[i] && result == 0; i++)
         result = all_sources[i]->open(plan);
     return result;
@@ -105,6 +107,60 @@ static int make_parts(struct tally_set *set)
     return 0;
 }
 
+static bool may_form_teams(const struct tally_set *set)
+{
+    if (set->body.options.exact || set->body.overflow || set->body.terms[0].team > 0)
+        return false;
+    for (size_t i = 0; i < set->body.member_count; i++)
+        if (set->body.members[i].term_count > 1)
+            return true;
+    return false;
+}
+
+/* Points the member to the terms from `begin` up to `end`, if they have all that it needs. */
+static bool join_team(struct tally_set *set, struct member *member, size_t begin, size_t end)
+{
+    for (size_t i = 0; i < member->term_count; i++) {
+        size_t term = begin;
+
+        while (term < end && set->body.terms[term].asked != needed_term(member->event, i))
+            term++;
+        if (term == end)
+            return false;
+        member->terms[i] = (uint16_t)term;
+    }
+    return true;
+}
+
+static void find_team(struct tally_set *set, struct member *member)
+{
+    struct term *terms = set->body.terms;
+    size_t count = set->body.term_count;
+
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && terms[end].team == terms[begin].team)
+            end++;
+        if (join_team(set, member, begin, end))
+            return;
+    }
+    for (size_t i = 0; i < member->term_count; i++)
+        terms[set->body.term_count++] =
+            (struct term){ .asked = needed_term(member->event, i), .team = (unsigned)count + 1 };
+    join_team(set, member, count, set->body.term_count);
+}
+
+/* A ratio of counts from different times is a poor one, so terms are no longer shared, except with
+ * a larger formula that has them all. */
+static void form_teams(struct tally_set *set)
+{
+    reset_terms(set);
+    set->body.term_count = 0;
+    for (size_t size = FORMULA_TERMS_MAX; size > 0; size--)
+        for (size_t i = 0; i < set->body.member_count; i++)
+            if (set->body.members[i].term_count == size)
+                find_team(set, &set->body.members[i]);
+}
+
 static int try_open_meters(struct tally_set *set)
 {
     struct plan plan = {
@@ -112,6 +168,7 @@ static int try_open_meters(struct tally_set *set)
         .terms = set->body.terms,
         .term_count = set->body.term_count,
         .must_pause = set->body.overflow != NULL,
+        .may_form_teams = may_form_teams(set),
         .end = &plan.meters,
     };
 
@@ -119,6 +176,11 @@ static int try_open_meters(struct tally_set *set)
 
     int result = run_plan(&plan);
     set->body.meters = plan.meters;
+    if (result == PLAN_NEEDS_TEAMS) {
+        set_close_meters(set, false);
+        form_teams(set);
+        return try_open_meters(set);
+    }
     if (result == 0)
         result = make_parts(set);
     else if (result != TALLY_ENOTARGET)
@@ -306,7 +368,7 @@ static const struct term *telling_term(const struct tally_set *set, size_t index
     for (size_t i = 1; i < member->term_count && found->status == 0; i++) {
         const struct term *term = &set->body.terms[member->terms[i]];
 
-        if (term->status < 0 || !found->note)
+        if (term->status < 0 || (!found->note && !found->event->is_machine_wide))
             found = term;
     }
     return found;
@@ -334,5 +396,9 @@ const char *tally_set_note(const struct tally_set *set, size_t index)
     const struct term *term = telling_term(set, index);
     if (term->status < 0)
         return term->reason;
-    return term->note ? term->note : tally_event_note(set->body.members[index].event);
+
+    const char *own = tally_event_note(set->body.members[index].event);
+    if (term->note)
+        return term->note;
+    return *own || !term->event->is_machine_wide ? own : tally_event_note(term->event);
 }

@@ -23,7 +23,7 @@ struct part {
 /* One of the events that the caller asked for. */
 struct member {
     const struct tally_event *event;
-    const uint16_t *terms; /* one for each term of a derived event, else one */
+    uint16_t *terms; /* one for each term of a derived event, else one */
     size_t term_count;
     int64_t highest_estimate;
 };

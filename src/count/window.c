@@ -65,26 +65,47 @@ static bool ran_less(const struct tally_value *left, const struct tally_value *r
 }
 
 /* A derived value is as good as its worst term. */
+static struct tally_value evaluate(const struct tally_event *event, const struct tally_value *terms)
+{
+    int64_t counts[FORMULA_TERMS_MAX] = { 0 };
+    struct tally_value worst = terms[0];
+    enum tally_quality quality = TALLY_EXACT;
+
+    for (size_t i = 0; i < event->term_count; i++) {
+        counts[i] = terms[i].count;
+        quality = MAX(quality, terms[i].quality);
+        if (ran_less(&terms[i], &worst))
+            worst = terms[i];
+    }
+
+    enum tally_quality of_formula = formula_evaluate(event->formula, counts, &worst.count);
+    worst.quality = MAX(quality, of_formula);
+    if (worst.quality == TALLY_UNMEASURED)
+        worst.count = TALLY_NO_COUNT;
+    return worst;
+}
+
+int tally_event_evaluate(const struct tally_event *event, const struct tally_value *terms,
+                         struct tally_value *value)
+{
+    if (!event || !event->formula || !terms || !value)
+        return fail(TALLY_EINVAL, "%s: an argument is NULL, or the event has no formula", __func__);
+    *value = evaluate(event, terms);
+    return 0;
+}
+
 static struct tally_value derived_value(const struct tally_set *set, const struct member *member,
                                         const struct total *totals)
 {
-    int64_t counts[FORMULA_TERMS_MAX];
-    struct tally_value worst = { 0 };
-    enum tally_quality quality = TALLY_EXACT;
+    struct tally_value terms[FORMULA_TERMS_MAX];
+    size_t count = 0;
 
-    for (size_t i = 0; i < member->term_count; i++) {
-        size_t term = member->terms[i];
-        struct tally_value value = term_value(&set->body.terms[term], &totals[term]);
+    do {
+        size_t term = member->terms[count];
 
-        counts[i] = value.count;
-        quality = MAX(quality, value.quality);
-        if (i == 0 || ran_less(&value, &worst))
-            worst = value;
-    }
-    worst.quality = quality;
-    if (!formula_evaluate(member->event->formula, counts, &worst.count))
-        worst.quality = TALLY_UNMEASURED;
-    return worst;
+        terms[count++] = term_value(&set->body.terms[term], &totals[term]);
+    } while (count < member->term_count);
+    return evaluate(member->event, terms);
 }
 
 struct tally_value window_member_value(const struct tally_set *set, size_t index,
@@ -155,7 +176,8 @@ static int deliver(struct tally_set *set, const struct total *totals, struct out
             result = explain_unmeasured(set, member, totals);
         else if (result >= 0)
             result = MAX(result, (int)value.quality);
-        if (!output.adds || totals[member->terms[0]].is_gauge)
+        if (!output.adds || totals[member->terms[0]].is_gauge ||
+            member->event->kind == TALLY_KIND_METRIC)
             output.counts[i] = value.count;
         else if (value.quality != TALLY_UNMEASURED)
             output.counts[i] = (int64_t)((uint64_t)output.counts[i] + (uint64_t)value.count);

@@ -8,23 +8,75 @@
 #include "base/guest.h"
 #include "base/locks.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "events/derive.h"
 #include "events/formula.h"
+#include "events/metrics.h"
 #include "events/presets.h"
 #include "events/suggest.h"
+#include "sources/perf/perf_source.h"
 
 /* A forked child keeps them. */
 static struct table catalog;
 static struct table derived_events;
 
-static int resolve(const char *name, struct tally_event *event)
+static int resolve_whole(const char *name, struct tally_event *event)
 {
-    error_set("%s", "");
+    int result = presets_resolve(name, NULL, event);
 
-    int result = presets_resolve(name, event);
+    if (result == TALLY_ENOEVENT)
+        result = metrics_resolve(name, NULL, event);
     for (size_t i = 0; all_sources[i] && result == TALLY_ENOEVENT; i++)
         result = all_sources[i]->resolve(name, event);
     return result;
+}
+
+/* PMU/NAME/MODIFIERS is the part of any event that one kind of core counts. */
+static int resolve_on_kind(const char *name, struct tally_event *event)
+{
+    char copy[EVENT_NAME_MAX + 1];
+    char inner[EVENT_NAME_MAX + 2];
+    char *rest = copy;
+    const struct cores *cores;
+    const struct tally_event *whole;
+
+    text_copy(copy, sizeof copy, name);
+
+    const char *pmu = strsep(&rest, "/");
+    const char *stem = strsep(&rest, "/");
+    if (!rest || cores_get(&cores) < 0)
+        return TALLY_ENOEVENT;
+
+    const struct core_kind *kind = cores_find(cores, pmu);
+    if (!kind && !text_same(pmu, "cpu"))
+        return TALLY_ENOEVENT;
+    snprintf(inner, sizeof inner, "%s%s%s", stem, *rest && *rest != ':' ? ":" : "", rest);
+
+    int result = presets_resolve(inner, kind, event);
+    if (result == TALLY_ENOEVENT)
+        result = metrics_resolve(inner, kind, event);
+    if (result != TALLY_ENOEVENT)
+        return result;
+    result = catalog_find_locked(&whole, inner);
+    if (result == 0 && !kind)
+        *event = *whole;
+    return result == 0 && kind ? perf_source_keep_kind(event, whole, kind) : result;
+}
+
+static int resolve(const char *name, struct tally_event *event)
+{
+    char reason[ERROR_TEXT_MAX];
+
+    error_set("%s", "");
+
+    int result = resolve_whole(name, event);
+    if (result != TALLY_ENOEVENT && result != TALLY_EMODIFIER)
+        return result;
+    text_copy(reason, sizeof reason, tally_last_error());
+
+    int second = strchr(name, '/') ? resolve_on_kind(name, event)
+                                   : perf_source_resolve_from_files(name, event);
+    return second == TALLY_ENOEVENT ? fail(result, "%s", reason) : second;
 }
 
 int catalog_find_locked(const struct tally_event **event, const char *name)
@@ -139,7 +191,9 @@ int tally_event_list(unsigned kinds, tally_event_visitor *visit, void *context)
 
     for (size_t i = 0; all_sources[i] && result == 0; i++)
         result = all_sources[i]->list(kinds, visit, context);
-    return result == 0 && kinds & TALLY_KIND_PRESET ? presets_list(visit, context) : result;
+    if (result == 0 && kinds & TALLY_KIND_PRESET)
+        result = presets_list(visit, context);
+    return result == 0 && kinds & TALLY_KIND_METRIC ? metrics_list(visit, context) : result;
 }
 
 static const char *or_empty(const char *text)
@@ -175,6 +229,11 @@ double tally_event_scale(const struct tally_event *event)
 enum tally_kind tally_event_kind(const struct tally_event *event)
 {
     return event ? event->kind : 0;
+}
+
+bool tally_event_is_machine_wide(const struct tally_event *event)
+{
+    return event && event->is_machine_wide;
 }
 
 const char *tally_event_formula(const struct tally_event *event)

@@ -7,7 +7,9 @@
 #include "base/error.h"
 #include "events/catalog.h"
 #include "events/formula.h"
-#include "events/presets.h"
+#include "os/access.h"
+#include "os/pmu.h"
+#include "sources/rusage/rusage_source.h"
 
 struct derivation {
     struct formula_builder builder;
@@ -38,7 +40,7 @@ static int emit_event(struct derivation *derivation, const struct tally_event *e
     if (event->source)
         return emit_term(derivation, event);
     if (!event->formula)
-        return presets_fail_undefined();
+        return derive_fail_undefined(event);
     for (size_t i = 0; i < event->formula->step_count && result == 0; i++) {
         struct formula_step step = event->formula->steps[i];
 
@@ -78,6 +80,8 @@ static int keep_terms(struct tally_event *event, const struct tally_event *const
         return fail_no_memory();
     memcpy(event->terms, terms, size);
     event->term_count = count;
+    for (size_t i = 0; i < count; i++)
+        event->is_machine_wide |= terms[i]->is_machine_wide;
     return 0;
 }
 
@@ -112,11 +116,12 @@ int derive_with_modifiers(struct tally_event *event, const struct tally_event *p
     const struct tally_event *terms[FORMULA_TERMS_MAX];
 
     if (plain->term_count == 0)
-        return presets_fail_undefined();
+        return derive_fail_undefined(plain);
     for (size_t i = 0; i < plain->term_count; i++) {
         char name[EVENT_NAME_MAX + 2];
 
-        snprintf(name, sizeof name, "%s%s", plain->terms[i]->name, modifiers);
+        snprintf(name, sizeof name, "%s%s", plain->terms[i]->name,
+                 plain->terms[i]->source == &rusage_source ? "" : modifiers);
 
         int result = catalog_find_locked(&terms[i], name);
         if (result < 0)
@@ -124,4 +129,19 @@ int derive_with_modifiers(struct tally_event *event, const struct tally_event *p
     }
     *event = *plain;
     return keep_terms(event, terms, plain->term_count);
+}
+
+int derive_fail_undefined(const struct tally_event *event)
+{
+    if (pmu_count_core_kinds() == 0) {
+        struct advice advice = access_explain_no_pmu();
+
+        return fail(TALLY_ENOPMU, "%s; to fix: %s", advice.reason, advice.fix);
+    }
+    if (event->note && *event->note)
+        return fail(TALLY_EUNSUPPORTED, "%s", event->note);
+    return fail(TALLY_EUNSUPPORTED,
+                "Tally has no definition of this %s for this CPU; tally "
+                "list shows the CPU's own events",
+                event->kind == TALLY_KIND_METRIC ? "metric" : "preset");
 }

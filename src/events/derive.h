@@ -11,3 +11,6 @@ int derive(struct tally_event *event, const char *formula,
 /* Makes `event` a copy of `plain` whose terms have the modifiers, such as ":u". */
 int derive_with_modifiers(struct tally_event *event, const struct tally_event *plain,
                           const char *modifiers);
+
+/* Records why a preset or a metric has no formula here, and returns the error. Needs no lock. */
+int derive_fail_undefined(const struct tally_event *event);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -90,15 +91,50 @@ static const char *const operators[] = { "+-", "*/" };
 
 static int parse_level(struct parser *parser, size_t level);
 
+static const struct function {
+    const char *name;
+    char kind;
+} functions[] = { { "max", STEP_MAX }, { "partial", STEP_PARTIAL } };
+
+static const struct function *take_function(struct parser *parser)
+{
+    peek(parser);
+    for (size_t i = 0; i < LENGTH(functions); i++) {
+        const char *rest = text_after(parser->at, functions[i].name);
+
+        if (rest) {
+            parser->at = rest;
+            return &functions[i];
+        }
+    }
+    return NULL;
+}
+
+static int parse_second_argument(struct parser *parser, const struct function *function)
+{
+    if (peek(parser) != ',')
+        return fail_expected(parser, "an operator or a comma");
+    parser->at++;
+
+    int result = parse_level(parser, 0);
+    return result < 0
+               ? result
+               : formula_emit(parser->builder, (struct formula_step){ .kind = function->kind });
+}
+
 static int parse_primary(struct parser *parser)
 {
+    const struct function *function = take_function(parser);
+
     if (peek(parser) != '(')
-        return parse_operand(parser);
+        return function ? fail_expected(parser, "(") : parse_operand(parser);
     if (++parser->nesting > NESTING_MAX)
         return fail(TALLY_EINVAL, "its formula has brackets more than %d deep", NESTING_MAX);
     parser->at++;
 
     int result = parse_level(parser, 0);
+    if (result == 0 && function)
+        result = parse_second_argument(parser, function);
     if (result < 0)
         return result;
     if (peek(parser) != ')')
@@ -124,15 +160,23 @@ static int parse_level(struct parser *parser, size_t level)
     return result;
 }
 
+static char take_operator(struct parser *parser)
+{
+    if (strchr("+-*/", *parser->at))
+        return *parser->at++;
+
+    const struct function *function = take_function(parser);
+    return (char)(function ? function->kind : 0);
+}
+
 static int parse_postfix(struct parser *parser)
 {
     int depth = 0;
 
     while (peek(parser)) {
-        bool is_operator = depth >= 2 && strchr("+-*/", *parser->at);
-        int result = is_operator ? formula_emit(parser->builder,
-                                                (struct formula_step){ .kind = *parser->at++ })
-                                 : parse_operand(parser);
+        struct formula_step step = { .kind = depth >= 2 ? take_operator(parser) : '\0' };
+        bool is_operator = step.kind != '\0';
+        int result = is_operator ? formula_emit(parser->builder, step) : parse_operand(parser);
 
         if (result < 0)
             return result;
@@ -167,6 +211,8 @@ static void write_step(char *text, const struct formula_step *step)
 
     if (step->kind == STEP_TERM)
         snprintf(text, STEP_TEXT_MAX, "N%d|", step->term);
+    else if (step->kind == STEP_MAX || step->kind == STEP_PARTIAL)
+        snprintf(text, STEP_TEXT_MAX, "%s|", functions[step->kind == STEP_PARTIAL].name);
     else if (step->kind != STEP_NUMBER)
         snprintf(text, STEP_TEXT_MAX, "%c|", step->kind);
     else if (is_whole(step))
@@ -206,6 +252,10 @@ union operand {
 
 static bool apply_whole(char kind, int64_t *left, int64_t right)
 {
+    if (kind == STEP_MAX) {
+        *left = MAX(*left, right);
+        return true;
+    }
     if (kind == '+')
         return !__builtin_add_overflow(*left, right, left);
     if (kind == '-')
@@ -217,7 +267,9 @@ static bool apply_real(char kind, double *left, double right)
 {
     if (kind == '/' && right == 0)
         return false;
-    if (kind == '+' || kind == '-')
+    if (kind == STEP_MAX)
+        *left = MAX(*left, right);
+    else if (kind == '+' || kind == '-')
         *left += kind == '+' ? right : -right;
     else
         *left = kind == '*' ? *left * right : *left / right;
@@ -233,10 +285,12 @@ static union operand load(const struct formula_step *step, const int64_t *terms,
                                                             : step->number };
 }
 
-bool formula_evaluate(const struct formula *formula, const int64_t *terms, int64_t *value)
+enum tally_quality formula_evaluate(const struct formula *formula, const int64_t *terms,
+                                    int64_t *value)
 {
     union operand stack[STACK_MAX];
     size_t depth = 0;
+    enum tally_quality quality = TALLY_EXACT;
 
     for (size_t i = 0; i < formula->step_count; i++) {
         const struct formula_step *step = &formula->steps[i];
@@ -246,16 +300,21 @@ bool formula_evaluate(const struct formula *formula, const int64_t *terms, int64
             continue;
         }
         if (depth < 2)
-            return false;
+            return TALLY_UNMEASURED;
 
         union operand right = stack[--depth];
         union operand *left = &stack[depth - 1];
+        if (step->kind == STEP_PARTIAL) {
+            if (formula->is_whole ? right.whole != 0 : right.real != 0)
+                quality = TALLY_ESTIMATED;
+            continue;
+        }
         if (formula->is_whole ? !apply_whole(step->kind, &left->whole, right.whole)
                               : !apply_real(step->kind, &left->real, right.real))
-            return false;
+            return TALLY_UNMEASURED;
     }
     if (depth != 1)
-        return false;
+        return TALLY_UNMEASURED;
     *value = formula->is_whole ? stack[0].whole : (int64_t)stack[0].real;
-    return true;
+    return quality;
 }

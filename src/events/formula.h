@@ -1,9 +1,11 @@
-/* Arithmetic over counts: + - * /, numbers, and terms. */
+/* Arithmetic over counts: + - * /, two functions, numbers, and terms. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include <tally/tally.h>
 
 enum {
     FORMULA_STEPS_MAX = 255,
@@ -12,7 +14,9 @@ enum {
 
 enum {
     STEP_TERM = 'N',
-    STEP_NUMBER = '#'
+    STEP_NUMBER = '#',
+    STEP_MAX = '>',
+    STEP_PARTIAL = '?' /* its first operand, which is incomplete unless the second is 0 */
 };
 
 struct formula_step {
@@ -47,5 +51,6 @@ int formula_parse(struct formula_builder *builder, const char *text);
 /* One allocation, for free(). NULL if memory ran out. */
 struct formula *formula_finish(const struct formula_builder *builder);
 
-/* False if there is no value: a division by zero, or an overflow. Safe in a signal handler. */
-bool formula_evaluate(const struct formula *formula, const int64_t *terms, int64_t *value);
+/* TALLY_UNMEASURED for a division by zero, or an overflow. Safe in a signal handler. */
+enum tally_quality formula_evaluate(const struct formula *formula, const int64_t *terms,
+                                    int64_t *value);

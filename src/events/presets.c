@@ -1,15 +1,13 @@
 #include "events/presets.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "events/catalog.h"
+#include "events/definitions.h"
 #include "events/derive.h"
-#include "os/access.h"
-#include "os/machine.h"
-#include "os/pmu.h"
 
 static const struct preset {
     const char *name;
@@ -20,101 +18,79 @@ static const struct preset {
 #undef ROW
 };
 
-/* The files of data/cpus, one after the other. A "cpu" row begins each. */
-static const struct row {
-    const char *kind;
-    const char *name;
-    const char *definition;
-    const char *remark;
-} rows[] = {
-#define ROW(...) { .kind = __VA_ARGS__ },
-#include "cpus.inc"
-#undef ROW
-};
-
-/* With no CPU, the first of any. A name ends at its modifiers. */
-static const struct row *find_row(const char *cpu, const char *kind, const char *name)
+/* If the program runs on a kind that has no formula, the sum is known to be short. */
+static void write_sum(FILE *text, const struct definitions *found, struct tally_event *event)
 {
-    bool is_this_cpu = false;
-
-    for (size_t i = 0; i < LENGTH(rows); i++) {
-        const char *rest = is_this_cpu ? text_after(name, rows[i].name) : NULL;
-
-        if (strcmp(rows[i].kind, "cpu") == 0)
-            is_this_cpu = !cpu || strcmp(rows[i].name, cpu) == 0;
-        else if (rest && (!*rest || *rest == ':') && strcmp(rows[i].kind, kind) == 0)
-            return &rows[i];
+    for (size_t i = found->defined_count; i < found->count; i++)
+        fputs("partial(", text);
+    for (size_t i = 0, written = 0; i < found->count; i++) {
+        if (!found->items[i].is_defined)
+            continue;
+        fprintf(text, "%s%s", written++ ? " + " : "", found->items[i].on_kind.text);
+        if (!event->note || !*event->note)
+            event->note = found->items[i].on_kind.note;
     }
-    return NULL;
-}
-
-static int find_definition(const struct row **row, const char *kind, const char *name)
-{
-    /* Guarded by the catalog's lock. */
-    static char cpu[32];
-    static bool is_known;
-
-    if (!is_known) {
-        int result = machine_cpu_id(cpu, sizeof cpu);
-
-        if (result < 0)
-            return fail_errno(-result, "cannot tell which CPU this is");
-        is_known = true;
+    for (size_t i = 0; i < found->count; i++) {
+        if (found->items[i].is_defined)
+            continue;
+        fprintf(text, ", {%s/instructions/})", found->items[i].kind->pmu);
+        event->note = found->items[i].kind->absence_note;
     }
-    *row = find_row(cpu, kind, name);
-    if (!*row)
-        *row = find_row("generic", kind, name);
-    return 0;
 }
 
-/* The events that presets are made of have names without libpfm4. */
-static int resolve_native(const char *name, struct tally_event *event)
+static int derive_sum(struct tally_event *event, const struct definitions *found)
 {
-    const struct row *row = NULL;
-    const struct tally_event *raw;
-    char spelling[EVENT_NAME_MAX + 1];
-    int result = find_row(NULL, "event", name) ? find_definition(&row, "event", name) : 0;
+    char *sum = NULL;
+    size_t size;
+    FILE *text = open_memstream(&sum, &size);
 
-    if (result < 0 || !row)
-        return result < 0 ? result : TALLY_ENOEVENT;
-    snprintf(spelling, sizeof spelling, "%s%s", row->definition, name + strlen(row->name));
-    result = catalog_find_locked(&raw, spelling);
-    if (result < 0)
+    if (text)
+        write_sum(text, found, event);
+
+    bool is_written = text && !(ferror(text) | fclose(text)) && sum;
+    int result = is_written ? derive(event, sum, NULL, 0) : fail_no_memory();
+    free(sum);
+    return result;
+}
+
+static int resolve_plain(const char *row_name, const char *description,
+                         const struct core_kind *kind, struct tally_event *event)
+{
+    char formula[EVENT_NAME_MAX + 3];
+    int result;
+
+    snprintf(formula, sizeof formula, "{%s}", row_name);
+    *event =
+        (struct tally_event){ .description = description, .scale = 1, .kind = TALLY_KIND_PRESET };
+
+    struct definitions *found = definitions_find(formula, kind, false, &result);
+    if (!found)
         return result;
-    *event = *raw;
-    event->description = row->remark;
-    return 0;
+    if (found->are_alike || found->defined_count == 0)
+        event->note = found->items[0].on_kind.note;
+    if (found->are_alike)
+        result = derive(event, found->common.text, NULL, 0);
+    else if (found->defined_count > 0)
+        result = derive_sum(event, found);
+    free(found);
+    return result;
 }
 
-static int resolve_plain(const struct preset *preset, struct tally_event *event)
+int presets_resolve(const char *name, const struct core_kind *kind, struct tally_event *event)
 {
-    const struct row *row = NULL;
-    int result = find_definition(&row, "preset", preset->name);
+    const char *count = text_after(name, COUNT_PREFIX);
 
-    *event = (struct tally_event){ .description = preset->description,
-                                   .scale = 1,
-                                   .kind = TALLY_KIND_PRESET };
-    if (result < 0 || !row)
-        return result;
-    event->note = row->remark;
-    return derive(event, row->definition, NULL, 0);
-}
-
-int presets_resolve(const char *name, struct tally_event *event)
-{
-    for (size_t i = 0; i < LENGTH(presets); i++) {
+    if (count && !strpbrk(count, "{}/:"))
+        return resolve_plain(count, NULL, kind, event);
+    for (size_t i = 0; i < LENGTH(presets) && text_after(name, "PAPI_"); i++) {
         const char *modifiers = text_after(name, presets[i].name);
-        const struct tally_event *plain;
 
         if (modifiers && !*modifiers)
-            return resolve_plain(&presets[i], event);
-        if (modifiers && *modifiers == ':') {
-            int result = catalog_find_locked(&plain, presets[i].name);
-
-            return result < 0 ? result : derive_with_modifiers(event, plain, modifiers);
-        }
+            return resolve_plain(presets[i].name, presets[i].description, kind, event);
+        if (modifiers && *modifiers == ':')
+            return definitions_modify(event, presets[i].name, kind, modifiers);
     }
-    return resolve_native(name, event);
+    return TALLY_ENOEVENT;
 }
 
 int presets_list(tally_event_visitor *visit, void *context)
@@ -126,15 +102,4 @@ int presets_list(tally_event_visitor *visit, void *context)
                                                      TALLY_KIND_PRESET, false },
                        context);
     return result;
-}
-
-int presets_fail_undefined(void)
-{
-    if (pmu_count_core_kinds() == 0) {
-        struct advice advice = access_explain_no_pmu();
-
-        return fail(TALLY_ENOPMU, "%s; to fix: %s", advice.reason, advice.fix);
-    }
-    return fail(TALLY_EUNSUPPORTED, "Tally has no definition of this preset for this CPU; tally "
-                                    "list shows the CPU's own events");
 }

@@ -54,6 +54,13 @@ static int consider(const struct tally_listed_event *event, void *context)
     return 0;
 }
 
+static bool is_metric(const char *name)
+{
+    const struct tally_event *part;
+
+    return !strchr(name, '.') && tally_metric_part(&part, name, 0) == 0;
+}
+
 void suggest_explain_unknown(const char *name)
 {
     struct search search = { .best_distance = SIZE_MAX };
@@ -69,7 +76,9 @@ void suggest_explain_unknown(const char *name)
     search.stem[strcspn(search.stem, ":")] = '\0';
     tally_event_list(kinds, consider, &search);
 
-    if (search.best[0])
+    if (is_metric(name))
+        error_set("it is a metric of several parts; use tally stat -M, or tally_metric_part()");
+    else if (search.best[0])
         error_set("no such event; did you mean %s?", search.best);
     else if (hint[0])
         error_set("no such event; %s", hint);

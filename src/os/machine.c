@@ -2,11 +2,9 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "os/files.h"
-#include "os/pmu.h"
 
 static bool cpu_reports_hypervisor(void)
 {
@@ -78,24 +76,4 @@ bool machine_is_valgrind(void)
     (void)request;
     return false;
 #endif
-}
-
-int machine_cpu_id(char *id, size_t size)
-{
-    char text[32];
-    uint64_t midr;
-    int result =
-        sys_read(text, sizeof text, "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
-
-    id[0] = '\0';
-    if (result < 0 || !text_hex_to_u64(text, &midr))
-        return sys_ran_out(result) ? result : 0;
-
-    int core_kinds = pmu_count_core_kinds();
-    if (core_kinds < 0)
-        return core_kinds;
-    if (core_kinds <= 1)
-        snprintf(id, size, "arm-%02x-%03x", (unsigned)(midr >> 24 & 0xff),
-                 (unsigned)(midr >> 4 & 0xfff));
-    return 0;
 }

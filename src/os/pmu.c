@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/text.h"
 #include "os/files.h"
 
-static bool is_core(const char *name)
+bool pmu_is_core(const char *name)
 {
     /* Servers have a hundred other PMUs, so look into the likely ones only. */
     static const char *const prefixes[] = { "cpu_", "arm", "apple" };
@@ -32,28 +34,54 @@ static int describe(struct pmu *pmu, const char *name)
         return -ENOENT;
     text_copy(pmu->name, sizeof pmu->name, name);
     pmu->type = (uint32_t)type;
-    pmu->is_core = is_core(name);
+    pmu->is_core = pmu_is_core(name);
     pmu->is_shared = !pmu->is_core && sys_exists(PMU_FOLDER "/%s/cpumask", name);
     return 0;
 }
 
-int pmu_find(struct pmu *pmu, const char *name)
+size_t pmu_family_length(const char *name)
+{
+    const char *last = strrchr(name, '_');
+    bool is_box = last && last[1] && last[1 + strspn(last + 1, "0123456789")] == '\0';
+
+    return is_box ? (size_t)(last - name) : strlen(name);
+}
+
+static bool belongs_to(const char *pmu, const char *family)
+{
+    const char *shortened = text_after(pmu, "uncore_");
+
+    /* Arm names the PMU after the core. "cpu" means the same everywhere. */
+    if (text_same(family, "cpu"))
+        return pmu_is_core(pmu);
+    if (shortened && !text_after(family, "uncore_"))
+        pmu = shortened;
+
+    const char *rest = text_after(pmu, family);
+    return rest && (!*rest || rest == pmu + pmu_family_length(pmu));
+}
+
+int pmu_find_all(struct pmu_list *list, const char *name)
 {
     struct name_list all;
     int result = sys_list(&all, PMU_FOLDER);
+    const char *exact = result == 0 ? name_list_find(&all, name) : NULL;
 
-    if (result < 0)
-        return result;
-
-    const char *found = name_list_find(&all, name);
-    /* Arm names the PMU after the core. "cpu" means the same everywhere. */
-    if (!found && text_same(name, "cpu") && pmu_count_core_kinds() == 1)
-        for (size_t i = 0; i < all.count; i++)
-            if (is_core(all.names[i]))
-                found = all.names[i];
-    result = found ? describe(pmu, found) : -ENOENT;
+    *list = (struct pmu_list){ 0 };
+    for (size_t i = 0; i < all.count && result == 0; i++) {
+        if (exact ? all.names[i] != exact : !belongs_to(all.names[i], name))
+            continue;
+        if (!ARRAY_MAKE_ROOM(list->items, list->count))
+            result = -ENOMEM;
+        else
+            result = describe(&list->items[list->count++], all.names[i]);
+    }
     name_list_free(&all);
-    return result;
+    if (result < 0) {
+        free(list->items);
+        *list = (struct pmu_list){ 0 };
+    }
+    return result == 0 && list->count == 0 ? -ENOENT : result;
 }
 
 int pmu_find_type(struct pmu *pmu, uint32_t type)
@@ -87,8 +115,21 @@ int pmu_count_core_kinds(void)
 
     int kinds = 0;
     for (size_t i = 0; i < all.count; i++)
-        kinds += is_core(all.names[i]);
+        kinds += pmu_is_core(all.names[i]);
     name_list_free(&all);
     known = kinds;
     return kinds;
+}
+
+bool pmu_has_shared(void)
+{
+    struct name_list pmus;
+    bool has_shared = false;
+
+    sys_list(&pmus, PMU_FOLDER);
+    for (size_t i = 0; i < pmus.count && !has_shared; i++)
+        has_shared =
+            !pmu_is_core(pmus.names[i]) && sys_exists(PMU_FOLDER "/%s/cpumask", pmus.names[i]);
+    name_list_free(&pmus);
+    return has_shared;
 }

@@ -13,6 +13,7 @@
 #include "papi/errors.h"
 #include "papi/library.h"
 #include "papi/preset_table.h"
+#include "papi/topdown_component.h"
 #include "papi/user_events.h"
 
 enum {
@@ -41,9 +42,9 @@ static bool is_listed;
 static const struct tally_event *_Atomic preset_events[PAPI_END_idx];
 
 /* NULL if memory ran out. */
-static struct native *intern(const char *name)
+static struct native *intern(const char *name, bool is_machine_wide)
 {
-    int component = component_of_name(name);
+    int component = component_of_event(name, is_machine_wide);
     struct table *table = component == COMPONENT_SDE ? &by_exact_name : &by_name;
     struct native *native = table_get(table, name);
     size_t size = strlen(name) + 1;
@@ -155,9 +156,14 @@ int codes_of_name(int *code, const char *name)
     int result = tally_event_find(&event, name);
     if (result < 0)
         return papi_fail_native(result);
+    if (tally_event_kind(event) == TALLY_KIND_METRIC && !text_after(name, TOPDOWN_PREFIX))
+        return papi_fail(PAPI_ENOEVNT,
+                         "'" NAME_FORMAT "' is a ratio, and PAPI's values are counts; Tally's own "
+                         "API and tally stat -M have it",
+                         name);
     papi_lock(PAPI_LOCK_CODES);
 
-    struct native *native = intern(name);
+    struct native *native = intern(name, tally_event_is_machine_wide(event));
     if (native && !native->event)
         native->event = event;
     papi_unlock(PAPI_LOCK_CODES);
@@ -185,9 +191,12 @@ static int add_to_listing(const struct tally_listed_event *listed, void *context
     char name[PAPI_HUGE_STR_LEN];
 
     (void)context;
+    /* libpfm4 has the core's events under other names. */
+    if (listed->kind == TALLY_KIND_PMU && !listed->is_machine_wide)
+        return 0;
     spell(name, sizeof name, listed);
 
-    struct native *native = intern(name);
+    struct native *native = intern(name, listed->is_machine_wide);
     if (!native)
         return TALLY_ENOMEM;
     if (native->position != NOT_LISTED)
@@ -236,15 +245,17 @@ static int step_locked(int *code, int component, enum native_step step)
 
 int codes_step_native(int *code, int component, enum native_step step)
 {
-    unsigned kinds = TALLY_KIND_SOFTWARE | TALLY_KIND_HARDWARE | TALLY_KIND_NATIVE;
+    unsigned kinds = TALLY_KIND_SOFTWARE | TALLY_KIND_HARDWARE | TALLY_KIND_NATIVE | TALLY_KIND_PMU;
     int listed = 0;
 
     /* Libraries add counters at any time. */
     if (component == COMPONENT_SDE && step == NATIVE_FIRST)
         listed = tally_event_list(TALLY_KIND_SDE, lock_and_add_to_listing, NULL);
+    if (component == COMPONENT_TOPDOWN && step == NATIVE_FIRST)
+        listed = topdown_component_list(lock_and_add_to_listing, NULL);
 
     papi_lock(PAPI_LOCK_CODES);
-    if (!is_listed && component == COMPONENT_CPU) {
+    if (!is_listed && (component == COMPONENT_CPU || component == COMPONENT_UNCORE)) {
         GUEST_CALL;
         listed = tally_event_list(kinds, add_to_listing, NULL);
         is_listed = listed == 0;
@@ -256,4 +267,14 @@ int codes_step_native(int *code, int component, enum native_step step)
     if (listed == TALLY_ENOMEM)
         return papi_fail_no_memory();
     return listed < 0 ? papi_fail_native(listed) : result;
+}
+
+int codes_count_native(int component)
+{
+    int code = PAPI_NATIVE_MASK;
+    int count = 0;
+
+    while (codes_step_native(&code, component, count ? NATIVE_NEXT_EVENT : NATIVE_FIRST) == 0)
+        count++;
+    return count;
 }

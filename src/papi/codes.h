@@ -33,3 +33,4 @@ enum native_step {
 
 /* Moves through a component's native events. At the end it gives PAPI_ENOEVNT, with no sentence. */
 int codes_step_native(int *code, int component, enum native_step step);
+int codes_count_native(int component);

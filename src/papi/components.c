@@ -5,10 +5,12 @@
 
 #include "base/names.h"
 #include "base/text.h"
+#include "papi/codes.h"
 #include "papi/cpu_component.h"
 #include "papi/errors.h"
 #include "papi/library.h"
 #include "papi/sde_component.h"
+#include "papi/topdown_component.h"
 
 static const struct kind {
     const char *name;
@@ -19,6 +21,10 @@ static const struct kind {
 } kinds[COMPONENT_COUNT] = {
     [COMPONENT_CPU] = { "perf_event", "perf", "The CPU's and the kernel's counters", NULL,
                         cpu_component_describe },
+    [COMPONENT_UNCORE] = { "perf_event_uncore", "peu", "Counters that a socket's cores share", NULL,
+                           uncore_component_describe },
+    [COMPONENT_TOPDOWN] = { "topdown", "topdown", "Where the core's issue slots went",
+                            TOPDOWN_PREFIX, topdown_component_describe },
     [COMPONENT_SDE] = { "sde", "SDE", "Counters that libraries export through libsde", SDE_PREFIX,
                         sde_component_describe },
 #if TALLY_PAPI_ABI >= 700
@@ -66,12 +72,12 @@ void components_end(void)
         components[i].is_disabled = false;
 }
 
-int component_of_name(const char *event_name)
+int component_of_event(const char *name, bool is_machine_wide)
 {
     for (int i = 0; i < COMPONENT_COUNT; i++)
-        if (kinds[i].prefix && text_after(event_name, kinds[i].prefix))
+        if (kinds[i].prefix && text_after(name, kinds[i].prefix))
             return i;
-    return COMPONENT_CPU;
+    return is_machine_wide ? COMPONENT_UNCORE : COMPONENT_CPU;
 }
 
 int component_check_index(int component)
@@ -155,7 +161,7 @@ const PAPI_component_info_t *PAPI_get_component_info(int component)
         return NULL;
 
     PAPI_component_info_t *info = &components[component].info;
-    int sde_events = component == COMPONENT_SDE ? sde_component_count_events() : 0;
+    int sde_events = component == COMPONENT_SDE ? codes_count_native(component) : 0;
 
     papi_lock(PAPI_LOCK_INFO);
     if (!components[component].is_described ||

@@ -7,7 +7,7 @@
 void components_begin(void);
 void components_end(void);
 
-int component_of_name(const char *event_name);
+int component_of_event(const char *name, bool is_machine_wide);
 
 /* PAPI_OK, or an error with its sentence. */
 int component_check_index(int component);

@@ -7,6 +7,7 @@
 #include "papi/event_set.h"
 #include "papi/overflow.h"
 #include "papi/sde_component.h"
+#include "papi/topdown_component.h"
 
 _Static_assert(sizeof(long long) == sizeof(int64_t), "PAPI's values are passed on as they are");
 
@@ -70,7 +71,7 @@ static int count(struct event_set *set, enum operation operation, long long *val
                          set->kept_error == PAPI_ENOTRUN ? "in this forked child" : "to keep");
 
     /* Before its first start, a set has counted nothing. */
-    if (operation == READ && values)
+    if (values && (operation == READ || set->component == COMPONENT_TOPDOWN))
         memset(values, 0, set->member_count * sizeof *values);
     return operation == STOP ? translate_result(set, TALLY_ESTOPPED) : PAPI_OK;
 }
@@ -102,6 +103,8 @@ static int run(struct event_set *set, enum operation operation, long long *value
     if (set->component == COMPONENT_SDE)
         return count_sde(set, operation, values);
     result = count(set, operation, values);
+    if (result == PAPI_OK && values && set->component == COMPONENT_TOPDOWN)
+        topdown_component_convert(set, values);
     if (result == PAPI_OK && set->has_offsets)
         apply_offsets(set, operation, values);
     return result;
@@ -124,7 +127,8 @@ int event_set_claim_keeping_counts(struct claimed *claimed, int handle)
 {
     int result = event_set_claim_stopped(claimed, handle);
 
-    if (result == PAPI_OK && claimed->set->was_started && claimed->set->component == COMPONENT_CPU)
+    if (result == PAPI_OK && claimed->set->was_started &&
+        claimed->set->component <= COMPONENT_UNCORE)
         keep_counts(claimed->set);
     return result;
 }
@@ -215,6 +219,8 @@ int PAPI_write(int set, long long *values)
         return papi_fail_null("the array of values");
     if (claimed.set->component == COMPONENT_SDE)
         return sde_component_write(claimed.set, values);
+    if (claimed.set->component == COMPONENT_TOPDOWN)
+        return papi_fail(PAPI_ENOSUPP, "a share of the issue slots cannot be written");
     result = run(claimed.set, RESET, NULL);
     if (result < 0)
         return result;

@@ -62,16 +62,6 @@ int cpu_component_count_counters(void)
     return known;
 }
 
-static int count_native_events(void)
-{
-    int code = PAPI_NATIVE_MASK;
-    int count = 0;
-
-    while (codes_step_native(&code, COMPONENT_CPU, count ? NATIVE_NEXT_EVENT : NATIVE_FIRST) == 0)
-        count++;
-    return count;
-}
-
 static int count_available_presets(void)
 {
     int count = 0;
@@ -90,7 +80,7 @@ void cpu_component_describe(PAPI_component_info_t *info)
         text_copy(info->kernel_version, sizeof info->kernel_version, system.release);
     info->num_cntrs = cpu_component_count_counters();
     info->num_mpx_cntrs = SET_EVENTS_MAX;
-    info->num_native_events = count_native_events();
+    info->num_native_events = codes_count_native(COMPONENT_CPU);
     info->num_preset_events = count_available_presets();
     if (opens("page-faults:k", TALLY_DOMAIN_ALL, NULL))
         info->available_domains = PAPI_DOM_USER | PAPI_DOM_KERNEL | PAPI_DOM_SUPERVISOR;
@@ -112,4 +102,22 @@ void cpu_component_describe(PAPI_component_info_t *info)
     info->cntr_umasks = 1;
     info->cpu = 1;
     info->inherit = 1;
+}
+
+void uncore_component_describe(PAPI_component_info_t *info)
+{
+    info->num_native_events = codes_count_native(COMPONENT_UNCORE);
+    if (!pmu_has_shared()) {
+        info->disabled = PAPI_ENOCMP;
+        text_copy(info->disabled_reason, sizeof info->disabled_reason,
+                  "The kernel shows no PMU that a socket's cores share");
+        return;
+    }
+    /* Each PMU has counters of its own, and only the kernel knows how many. */
+    info->num_cntrs = info->num_mpx_cntrs = SET_EVENTS_MAX;
+    info->available_domains = PAPI_DOM_ALL;
+    info->available_granularities = PAPI_GRN_THR | PAPI_GRN_SYS | PAPI_GRN_SYS_CPU;
+    info->kernel_multiplex = 1;
+    info->cntr_umasks = 1;
+    info->cpu = 1;
 }

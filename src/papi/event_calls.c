@@ -222,6 +222,10 @@ static int describe_event(PAPI_event_info_t *info, int code)
     text_copy(info->note, sizeof info->note, tally_event_note(found.event));
     if (tally_event_scale(found.event) != 1)
         info->units[0] = '\0';
+    if (found.component == COMPONENT_TOPDOWN) {
+        info->data_type = PAPI_DATATYPE_FP64;
+        text_copy(info->units, sizeof info->units, tally_event_unit(found.event));
+    }
     if (found.component == COMPONENT_SDE)
         sde_component_describe_event(info);
 

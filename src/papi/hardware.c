@@ -4,17 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
 
 #include "base/guest.h"
 #include "base/text.h"
-#include "os/cpus.h"
 #include "os/files.h"
 #include "os/machine.h"
 #include "papi/errors.h"
+#include "papi/layout.h"
 #include "papi/library.h"
 #include "papi/tlbs.h"
 
@@ -145,95 +144,22 @@ static void identify_hypervisor(PAPI_hw_info_t *info)
 #endif
 }
 
-/* ---- Topology ---- */
-
-static int count_listed(const char *text)
+void hardware_identify(PAPI_hw_info_t *info)
 {
-    struct int_list list;
-    int count = cpus_parse(&list, text) == 0 ? (int)list.count : 1;
-
-    int_list_free(&list);
-    return count;
-}
-
-/* A core or a socket is counted at the first of its CPUs. */
-static bool leads(int cpu, const char *siblings)
-{
-    return sys_read_long(cpu, CPU_FOLDER "/topology/%s", cpu, siblings) == cpu;
-}
-
-static void count_cpus(PAPI_hw_info_t *info, const struct int_list *online)
-{
-    char text[CPU_LIST_TEXT_MAX];
-    int cores = 0;
-
-    for (size_t i = 0; i < online->count; i++) {
-        cores += leads(online->items[i], "thread_siblings_list");
-        info->sockets += leads(online->items[i], "core_siblings_list");
-    }
-    info->totalcpus = (int)online->count;
-    info->sockets = MAX(info->sockets, 1);
-    info->cores = MAX(cores / info->sockets, 1);
-    sys_read(text, sizeof text, CPU_FOLDER "/topology/thread_siblings_list", online->items[0]);
-    info->threads = count_listed(text);
-    sys_read(text, sizeof text, "/sys/devices/system/node/online");
-    info->nnodes = count_listed(text);
-    sys_read(text, sizeof text, "/sys/devices/system/node/has_cpu");
-    info->ncpu = info->totalcpus / count_listed(text);
-}
-
-static int cache_number(int cpu, int index, const char *name)
-{
-    return (int)sys_read_long(0, CPU_FOLDER "/cache/index%d/%s", cpu, index, name);
-}
-
-static void add_cache(PAPI_mh_level_t *level, int cpu, int index)
-{
-    PAPI_mh_cache_info_t *cache = level->cache;
-    char type[32];
-
-    while (cache->type != PAPI_MH_TYPE_EMPTY)
-        if (++cache == level->cache + PAPI_MH_MAX_LEVELS)
-            return;
-    sys_read(type, sizeof type, CPU_FOLDER "/cache/index%d/type", cpu, index);
-    cache->type = PAPI_MH_TYPE_UNIFIED;
-    if (strcmp(type, "Data") == 0)
-        cache->type = PAPI_MH_TYPE_DATA;
-    else if (strcmp(type, "Instruction") == 0)
-        cache->type = PAPI_MH_TYPE_INST;
-    /* sysfs writes "32K". */
-    cache->size = (int)MIN(cache_number(cpu, index, "size") * 1024LL, INT_MAX);
-    cache->line_size = cache_number(cpu, index, "coherency_line_size");
-    cache->num_lines = cache->line_size ? cache->size / cache->line_size : 0;
-    cache->associativity = cache_number(cpu, index, "ways_of_associativity");
-}
-
-static void read_caches(PAPI_mh_info_t *memory, int cpu)
-{
-    for (int index = 0, level; (level = cache_number(cpu, index, "level")) > 0; index++) {
-        if (level <= PAPI_MAX_MEM_HIERARCHY_LEVELS) {
-            add_cache(&memory->level[level - 1], cpu, index);
-            memory->levels = MAX(memory->levels, level);
-        }
-    }
-}
-
-static bool read_info(PAPI_hw_info_t *info)
-{
-    struct int_list online;
-
-    if (cpus_online(&online) < 0)
-        return false;
-    count_cpus(info, &online);
-    read_caches(&info->mem_hierarchy, online.items[0]);
-    int_list_free(&online);
     identify(info);
     identify_hypervisor(info);
-    tlbs_read(&info->mem_hierarchy);
     info->cpu_max_mhz = hardware_cycle_mhz();
     info->cpu_min_mhz = policy_mhz("min") > 0 ? policy_mhz("min") : info->cpu_max_mhz;
     info->clock_mhz = info->cpu_max_mhz;
     info->mhz = (float)info->cpu_max_mhz;
+}
+
+static bool read_info(PAPI_hw_info_t *info)
+{
+    if (!layout_read(info))
+        return false;
+    tlbs_read(&info->mem_hierarchy);
+    hardware_identify(info);
     return true;
 }
 

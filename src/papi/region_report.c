@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "papi/hardware.h"
 #include "papi/regions.h"
 
 /* Two columns come before the events. */
@@ -86,17 +87,17 @@ static int write_region(const struct tally_region *region, void *context)
 
 static void write_head(FILE *out, const struct region_settings *settings, const char *run)
 {
-    static const PAPI_hw_info_t unknown;
-    const PAPI_hw_info_t *cpu = PAPI_get_hardware_info() ? PAPI_get_hardware_info() : &unknown;
+    PAPI_hw_info_t cpu = { 0 };
 
+    hardware_identify(&cpu);
     fprintf(out, "{\n  \"papi_version\":\"%d.%d.0.0\",\n", PAPI_VERSION_MAJOR(PAPI_VERSION),
             PAPI_VERSION_MINOR(PAPI_VERSION));
     if (run)
         fprintf(out, "  \"run\":\"%s\",\n", run);
     fputs("  \"cpu_info\":", out);
-    write_json_string(out, cpu->model_string);
+    write_json_string(out, cpu.model_string);
     fprintf(out, ",\n  \"max_cpu_rate_mhz\":\"%d\",\n  \"min_cpu_rate_mhz\":\"%d\",\n",
-            cpu->cpu_max_mhz, cpu->cpu_min_mhz);
+            cpu.cpu_max_mhz, cpu.cpu_min_mhz);
     fputs("  \"event_definitions\":{", out);
     for (size_t i = 0; i < settings->count; i++) {
         fputs(i ? ",\n    " : "\n    ", out);

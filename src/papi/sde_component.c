@@ -26,16 +26,6 @@ void sde_component_describe(PAPI_component_info_t *info)
     info->default_granularity = info->available_granularities = PAPI_GRN_THR;
 }
 
-int sde_component_count_events(void)
-{
-    int code = PAPI_NATIVE_MASK;
-    int count = 0;
-
-    while (codes_step_native(&code, COMPONENT_SDE, count ? NATIVE_NEXT_EVENT : NATIVE_FIRST) == 0)
-        count++;
-    return count;
-}
-
 /* Events of this component exist only once libsde does. */
 static struct sde_counter *counter_named(const char *event_name)
 {

@@ -6,7 +6,6 @@
 #include "sde/interface.h"
 
 void sde_component_describe(PAPI_component_info_t *info);
-int sde_component_count_events(void);
 void sde_component_describe_event(PAPI_event_info_t *info);
 int sde_component_query(const struct tally_event *event);
 

@@ -19,6 +19,7 @@ struct tally_event {
     const char *unit;
     double scale;
     enum tally_kind kind;
+    bool is_machine_wide;
 
     /* An event is either counted by a source, */
     const struct source *source;
@@ -36,6 +37,7 @@ struct term {
     const struct tally_event *asked;
     const struct tally_event *event; /* the same, or its substitute */
     uint64_t period;                 /* interrupt after this many, if the source can; or 0 */
+    unsigned team; /* neighbours of one team, if it is not 0, are best counted together */
     int status;
     int first_error;
     char *reason;     /* why it failed, or why the substitute is used */
@@ -48,9 +50,16 @@ struct plan {
     struct term *terms;
     size_t term_count;
     size_t failed_term;
-    bool must_pause; /* for overflow: open meters that can, where the source has them */
+    bool must_pause;     /* for overflow: open meters that can, where the source has them */
+    bool may_form_teams; /* some events are formulas over several terms, which they share */
     struct meter *meters;
     struct meter **end;
+};
+
+/* From a source's `open`, if `may_form_teams`: the terms will have to take turns, so each formula
+ * should have a team of its own. The set is then planned anew. */
+enum {
+    PLAN_NEEDS_TEAMS = 1
 };
 
 struct source {

@@ -6,7 +6,7 @@ run "$TALLY" list --json
 check json out 'all(.events[]; .available) and any(.events[]; .name == "page-faults")'
 
 # Available means that it can be counted.
-events=$(jq -r '[.events[] | select(.kind != "tracepoint" and (.machine_only | not)).name][:200] | join(",")' out)
+events=$(jq -r '[.events[] | select(.kind != "tracepoint" and (.machine_wide | not)).name][:200] | join(",")' out)
 run "$TALLY" stat --json -e "$events" true
 check json err 'all(.events[]; .value != null or (.reason | contains("its turn")))'
 

@@ -32,6 +32,19 @@ check json err '.events[0].value > 0'
 
 run "$TALLY" list --json
 check json out '[.events[].name] | contains(["cycles", "PAPI_TOT_INS", "INST_RETIRED", "armv8_pmuv3/inst_retired/"])'
+
+run "$TALLY" stat --json -M ipc -- "$LOAD" loop=1000000
+check json err '.events[0] | .value > 0.49 and .value <= 0.5'
+run "$TALLY" stat --json --passes -e "$many" -M ipc,cache -- "$LOAD" loop=1000000
+check json err '.passes > 1 and all(.events[]; .estimated | not) and .events[7].value > 2000000'
+run "$TALLY" stat --json --per-thread -e instructions:u -- "$LOAD" loop=1000000 thread=1
+check json err '[.events[].value] | length == 2 and .[0] > 2000000 and .[1] > 0 and .[1] < 20000'
+
+# The emulator counts nothing but instructions and cycles.
+run "$TALLY" validate --json
+check json out '[.events[] | select(.verdict == "right").name] == ["PAPI_TOT_INS", "page-faults"]'
+check json out '.events[] | select(.name == "PAPI_BR_INS") | .verdict == "dead"'
+
 run "$TALLY" doctor
 check lacks out "  no  "
 

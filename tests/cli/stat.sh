@@ -73,6 +73,27 @@ check exits 0
 check between "$(value_of err 0)" 60000 $((base + 62000))
 wait
 
+# Each thread and child by itself, from its first instruction to its last.
+stat_json --per-thread -e page-faults -- "$LOAD" faults=10000 thread=20000 child=40000
+check json err '[.events[].value / 10000 | floor] | .[0] >= 1 and map(select(. > 0))[1:] == [2, 4]'
+check json err 'all(.events[]; .scope | test("^load-[0-9]+$"))'
+run "$TALLY" stat --per-thread -e task-clock sh -c 'trap "exit 9" USR1; (sleep 0.1; kill -CONT $$) & kill -STOP $$; kill -USR1 $$; sleep 5'
+check exits 9
+run "$TALLY" stat --per-thread no-such-command
+check exits 127
+sleep 60 &
+stat_json --per-thread -p $! -e task-clock true
+check json err "[.events[].scope] | length == 1 and (.[0] | endswith(\"-$!\"))"
+kill $!
+
+cpu=$(sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)
+run "$TALLY" stat --pin "$cpu" grep -x "Cpus_allowed_list:.$cpu" /proc/self/status
+check exits 0
+stat_json --pin "$cpu" --per-core -e page-faults -- "$LOAD" faults=10000
+if lacks err forbids; then
+    check json err '[.events[] | select(.value > 0)] | length == 1 and .[0].value > 10000 and (.[0].estimated | not)'
+fi
+
 # What was not measured is not 0.
 stat_json -e PAPI_FNV_INS,page-faults true
 check exits 0
@@ -95,6 +116,10 @@ refuses "no running process or thread 999999999" stat -p 999999999
 refuses "whole number" stat -r 0 true
 refuses "whole number" stat -I 1s true
 refuses "does not go with" stat -p 1 -a
+refuses "cannot pin to CPU 5000" stat --pin 5000 true
+refuses "list of CPUs" stat --pin first true
+refuses "choose one of --per" stat --per-core --per-socket true
+refuses "come and go" stat --per-thread -r 2 true
 refuses "needs a value" stat -e
 refuses "no option --frobnicate" stat --frobnicate true
 refuses "did you mean stat?" stats true

@@ -99,7 +99,7 @@ TEST(options_are_checked)
     assert_fails(tally_set_open(&set, "cs", OPTIONS(.target = 99)), TALLY_EINVAL, "target");
     assert_fails(tally_set_open(&set, "cs", OPTIONS(.domain = 99)), TALLY_EINVAL, "domain");
     assert_fails(tally_set_open(&set, "cs", OPTIONS(.id = -1)), TALLY_EINVAL, "id");
-    assert_fails(tally_set_open(&set, "cs", OPTIONS(.cpus = "0")), TALLY_EINVAL, "cpus");
+    assert_fails(tally_set_open(&set, "cs", OPTIONS(.cpus = "x")), TALLY_EINVAL, "no list of CPUs");
     assert_fails(tally_set_open(&set, "cs", OPTIONS(.target = TALLY_TARGET_CPUS, .cpus = "1-0")),
                  TALLY_EINVAL, "no list of CPUs");
     assert_fails(tally_set_open(&set, "cs", OPTIONS(.target = TALLY_TARGET_CPUS, .cpus = "9999")),

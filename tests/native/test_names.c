@@ -144,7 +144,6 @@ ISOLATED_TEST(wrong_names_say_what_is_wrong)
         { "cpu/event=1", TALLY_EMODIFIER, "slash" },
         { "mem:here", TALLY_EMODIFIER, "address" },
         { "PAPI_FP_OPS", TALLY_EUNSUPPORTED, "no definition" },
-        { "power/energy-pkg/", TALLY_EUNSUPPORTED, "whole machine" },
     };
     struct tally_set *set;
 

@@ -224,10 +224,11 @@ ISOLATED_TEST(the_machine_and_the_process_are_described)
 {
     PAPI_dmem_info_t memory;
     const PAPI_address_map_t *program = &PAPI_get_executable_info()->address_info;
+    const PAPI_hw_info_t *hardware = PAPI_get_hardware_info();
     const PAPI_shlib_info_t *libraries = PAPI_get_shared_lib_info();
     int found = 0;
 
-    assert_int_equal(PAPI_get_hardware_info()->totalcpus, sysconf(_SC_NPROCESSORS_ONLN));
+    assert_int_equal(hardware->totalcpus, sysconf(_SC_NPROCESSORS_ONLN));
     assert_string_equal(program->name, "test_core");
     assert_in_range((uintptr_t)init, (uintptr_t)program->text_start, (uintptr_t)program->text_end);
     for (int i = 0; i < libraries->count; i++)

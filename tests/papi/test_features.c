@@ -272,6 +272,8 @@ ISOLATED_TEST(hardware_and_devices_are_read_from_the_kernels_files)
     fake_file("/proc/cpuinfo", "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel name\t: Xeon\n"
                                "model\t\t: 143\nstepping\t: 8\ncpu MHz\t\t: 2100.5");
     fake_file("/sys/devices/system/cpu/online", "0-3");
+    setenv("HWLOC_COMPONENTS", "stop", 1); /* so that hwloc finds nothing */
+    setenv("HWLOC_HIDE_ERRORS", "2", 1);
     for (int cpu = 0; cpu < 4; cpu++) {
         char path[128];
 

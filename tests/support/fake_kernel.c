@@ -1,8 +1,10 @@
 #include "fake_kernel.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -17,7 +19,8 @@
 enum {
     FIRST_COUNTER = 500,
     COUNTER_WIDTH = 48,
-    EVENTS_MAX = 256,
+    EVENTS_MAX = 8192,
+    GROUP_MAX = 64,
     READS_PUBLISHED = 64
 };
 
@@ -25,6 +28,8 @@ struct fake_event fake_events[EVENTS_MAX];
 int fake_event_count;
 void (*fake_on_rdpmc)(struct fake_event *event);
 int fake_rdpmc_count;
+int (*fake_on_open)(struct fake_event *event);
+void (*fake_on_close)(const struct fake_event *event);
 
 static bool is_installed;
 static uint64_t times_ns[2] = { 1000, 1000 };
@@ -41,7 +46,7 @@ static struct fake_event *event_of(int fd)
 static void publish_event(int index)
 {
     struct fake_event *event = &fake_events[index];
-    uint64_t words[3 + EVENTS_MAX] = { event->count, times_ns[0], times_ns[1] };
+    uint64_t words[3 + GROUP_MAX] = { event->count, times_ns[0], times_ns[1] };
     size_t length = 3;
 
     if (event->attr.read_format & PERF_FORMAT_GROUP) {
@@ -54,9 +59,17 @@ static void publish_event(int index)
     event->page->time_running = times_ns[1];
     event->page->lock += 2;
     lseek(event->fd, getpagesize(), SEEK_SET);
-    for (int i = 0; i < READS_PUBLISHED; i++)
+    for (int i = 0; i < READS_PUBLISHED; i++) {
+        if (event->later.enabled_ns && !(event->attr.read_format & PERF_FORMAT_GROUP))
+            memcpy(words, i ? &event->later : &(struct fake_reading){ 0 }, sizeof event->later);
         assert_true(write(event->fd, words, length * sizeof *words) > 0);
+    }
     lseek(event->fd, getpagesize(), SEEK_SET);
+}
+
+bool fake_was_read(const struct fake_event *event)
+{
+    return lseek(event->fd, 0, SEEK_CUR) > getpagesize();
 }
 
 void fake_publish(uint64_t enabled_ns, uint64_t running_ns)
@@ -92,20 +105,22 @@ static int open_file(void)
 static long open_event(const struct perf_event_attr *attr, int pid, int cpu, int leader_fd)
 {
     int index = fake_event_count;
-    int fd = open_file();
     struct fake_event *leader = leader_fd < 0 ? NULL : event_of(leader_fd);
     struct fake_event *event = &fake_events[index];
 
     assert_true(index < EVENTS_MAX);
-    assert_ok(ftruncate(fd, getpagesize()));
     *event = (struct fake_event){
-        .fd = fd,
         .leader = leader ? (int)(leader - fake_events) : index,
         .pid = pid,
         .cpu = cpu,
         .attr = *attr,
-        .page = mmap(NULL, (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0),
     };
+    if (fake_on_open && (errno = fake_on_open(event)))
+        return -1;
+
+    int fd = event->fd = open_file();
+    assert_ok(ftruncate(fd, getpagesize()));
+    event->page = mmap(NULL, (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 #if defined(__x86_64__)
     event->page->cap_user_rdpmc = 1;
 #endif
@@ -170,6 +185,8 @@ EXPORTED int close(int fd)
 {
     struct fake_event *event = event_of(fd);
 
+    if (event && fake_on_close)
+        fake_on_close(event);
     if (event)
         event->fd = -1;
     return (int)real_syscall(SYS_close, (long[6]){ fd });
@@ -200,9 +217,14 @@ static void emulate_rdpmc(int signal_number, siginfo_t *info, void *context)
 }
 #endif
 
-void fake_kernel_install(void)
+void fake_kernel_intercept(void)
 {
     is_installed = true;
+}
+
+void fake_kernel_install(void)
+{
+    fake_kernel_intercept();
     fake_file("/sys/devices/system/cpu/online", "0-1");
     fake_file("/sys/bus/event_source/devices/cpu/type", "4");
 #if defined(__x86_64__)

@@ -6,6 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct fake_reading {
+    uint64_t count, enabled_ns, running_ns;
+};
+
 struct fake_event {
     int fd;
     int leader; /* an index into fake_events */
@@ -16,6 +20,9 @@ struct fake_event {
     struct perf_event_mmap_page *page;
     uint64_t count;   /* what read() gives */
     uint64_t counter; /* what rdpmc gives */
+
+    /* If it has a time: the first read() gives zeros, and the later ones this. */
+    struct fake_reading later;
 };
 
 extern struct fake_event fake_events[];
@@ -24,6 +31,14 @@ extern int fake_event_count;
 /* Runs inside each rdpmc, as an interrupt might. */
 extern void (*fake_on_rdpmc)(struct fake_event *event);
 extern int fake_rdpmc_count;
+
+/* May refuse an event that is being opened, with an errno value. */
+extern int (*fake_on_open)(struct fake_event *event);
+extern void (*fake_on_close)(const struct fake_event *event);
+
+bool fake_was_read(const struct fake_event *event);
+
+void fake_kernel_intercept(void);
 
 /* Also makes up a machine with two CPUs and an x86 PMU. */
 void fake_kernel_install(void);

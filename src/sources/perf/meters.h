@@ -1,6 +1,7 @@
 /* The two kinds of meter that the perf source opens. */
 #pragma once
 
+#include "sources/perf/bundle.h"
 #include "sources/perf/group.h"
 
 /* A group on the calling thread: the fast way. `terms` has one entry per event of the key.
@@ -8,5 +9,8 @@
 int thread_meter_open(struct meter **opened, const struct group_key *key, const uint16_t *terms,
                       size_t *failed);
 
-/* One event on any target, as a list of meters: one per thread or CPU. */
-int target_meters_open(struct meter **opened, struct plan *plan, size_t term, unsigned domain);
+/* On any target: adds a meter to the plan for each thread or CPU. Fails as bundle_open() does. */
+int places_open(struct plan *plan, struct bundle *bundle);
+
+/* Adds the meters for all of the plan's perf events. */
+int perf_open_meters(struct plan *plan);

@@ -1,4 +1,4 @@
-/* Chooses the parser for a name, and the meters for a set. */
+/* Chooses the parser for a name. */
 #include "sources/perf/perf_source.h"
 
 #include <stdlib.h>
@@ -6,11 +6,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sources/perf/core_kinds.h"
 #include "sources/perf/meters.h"
-#include "sources/perf/refusal.h"
 #include "sources/perf/thread_counters.h"
-
-/* ---- Names ---- */
 
 typedef int name_parser(char *name, struct parsed_event *parsed);
 
@@ -19,44 +17,115 @@ static int parse_with(name_parser *parser, const char *name, struct parsed_event
     char copy[EVENT_NAME_MAX + 1];
 
     text_copy(copy, sizeof copy, name);
-    *parsed = (struct parsed_event){ .event = { .source = &perf_source, .scale = 1 } };
-    return parser(copy, parsed);
+    *parsed = (struct parsed_event){ .spec.cpu = ANY_CPU,
+                                     .event = { .source = &perf_source, .scale = 1 } };
+
+    int result = parser(copy, parsed);
+    if (result == 0)
+        result = core_kinds_settle(parsed);
+    if (result < 0)
+        spec_free_rest(&parsed->spec);
+    return result;
+}
+
+/* libpfm4 knows more modifiers for the events of the tables. */
+static int parse_table_or_pfm(const char *name, struct parsed_event *parsed)
+{
+    int result = parse_with(table_parse, name, parsed);
+
+    if (result != TALLY_ENOEVENT && result != TALLY_EMODIFIER)
+        return result;
+
+    int second = parse_with(pfm_parse, name, parsed);
+    if (second != TALLY_ENOEVENT || result == TALLY_ENOEVENT)
+        return second;
+    return parse_with(table_parse, name, parsed);
 }
 
 static int parse(const char *name, struct parsed_event *parsed)
 {
     /* The cheap ones come first: most programs never load libpfm4. */
-    static name_parser *const parsers[] = { generic_parse,    raw_parse, breakpoint_parse,
-                                            tracepoint_parse, pfm_parse, pmu_event_parse };
+    static name_parser *const parsers[] = { generic_parse, raw_parse, breakpoint_parse,
+                                            tracepoint_parse };
     int result = TALLY_ENOEVENT;
 
     for (size_t i = 0; i < LENGTH(parsers) && result == TALLY_ENOEVENT; i++)
         result = parse_with(parsers[i], name, parsed);
-    return result;
+    if (result == TALLY_ENOEVENT)
+        result = parse_table_or_pfm(name, parsed);
+    return result == TALLY_ENOEVENT ? parse_with(pmu_event_parse, name, parsed) : result;
+}
+
+static int finish(struct tally_event *event, struct parsed_event *parsed)
+{
+    struct perf_spec *spec = malloc(sizeof *spec);
+
+    if (!spec) {
+        spec_free_rest(&parsed->spec);
+        return fail_no_memory();
+    }
+    *spec = parsed->spec;
+    *event = parsed->event;
+    event->detail = spec;
+    event->is_machine_wide = spec->shared_pmu[0] != '\0';
+    if (spec->unit[0])
+        event->unit = spec->unit;
+    if (event->is_machine_wide)
+        event->note = "counts whole sockets, with all that runs on them";
+    if (spec->levels && (spec->level_rule == LEVELS_IGNORED || spec->level_rule == LEVELS_KERNEL))
+        event->note = "counted whole: it has no user and kernel parts";
+    return 0;
+}
+
+/* NULL for a name with another source's three colons. */
+static const char *without_prefix(const char *name)
+{
+    const char *rest = text_after(name, "perf_event:::");
+
+    if (!rest)
+        rest = text_after(name, "perf_event_uncore:::");
+    if (!rest)
+        rest = name;
+    return strstr(rest, ":::") ? NULL : rest;
 }
 
 static int resolve(const char *name, struct tally_event *event)
 {
     struct parsed_event parsed;
-    const char *after_prefix = text_after(name, "perf_event:::");
-    const char *own_name = after_prefix ? after_prefix : name;
-    /* Three colons follow the name of another source. */
-    int result = strstr(own_name, ":::") ? TALLY_ENOEVENT : parse(own_name, &parsed);
+    int result = without_prefix(name) ? parse(without_prefix(name), &parsed) : TALLY_ENOEVENT;
 
-    if (result < 0)
-        return result;
+    return result < 0 ? result : finish(event, &parsed);
+}
 
-    struct perf_spec *spec = malloc(sizeof *spec);
-    if (!spec)
-        return fail_no_memory();
-    *spec = parsed.spec;
-    *event = parsed.event;
-    event->detail = spec;
-    if (spec->unit[0])
-        event->unit = spec->unit;
-    if (spec->levels && (spec->level_rule == LEVELS_IGNORED || spec->level_rule == LEVELS_KERNEL))
-        event->note = "counted whole: it has no user and kernel parts";
-    return 0;
+int perf_source_resolve_from_files(const char *name, struct tally_event *event)
+{
+    struct parsed_event parsed;
+    int result = without_prefix(name) ? parse_with(vendor_parse, without_prefix(name), &parsed)
+                                      : TALLY_ENOEVENT;
+
+    return result < 0 ? result : finish(event, &parsed);
+}
+
+int perf_source_keep_kind(struct tally_event *event, const struct tally_event *whole,
+                          const struct core_kind *kind)
+{
+    struct parsed_event parsed = { .event = *whole };
+
+    if (whole->source != &perf_source)
+        return fail(TALLY_EMODIFIER, "it is no event of the core; leave %s/ out", kind->pmu);
+
+    int result = core_kinds_keep_one(&parsed.spec, spec_of(whole), kind);
+    parsed.event.note = NULL;
+    return result < 0 ? result : finish(event, &parsed);
+}
+
+static int list_native(tally_event_visitor *visit, void *context)
+{
+    int result = pfm_list(visit, context);
+
+    if (result == 0 && pmu_count_core_kinds() > 0 && !pfm_knows_cpu())
+        result = table_list(visit, context);
+    return result == 0 ? vendor_list(visit, context) : result;
 }
 
 static int list(unsigned kinds, tally_event_visitor *visit, void *context)
@@ -64,7 +133,7 @@ static int list(unsigned kinds, tally_event_visitor *visit, void *context)
     int result = generic_list(kinds, visit, context);
 
     if (result == 0 && kinds & TALLY_KIND_NATIVE)
-        result = pfm_list(visit, context);
+        result = list_native(visit, context);
     if (result == 0 && kinds & TALLY_KIND_PMU)
         result = pmu_event_list(visit, context);
     if (result == 0 && kinds & TALLY_KIND_TRACEPOINT)
@@ -72,198 +141,10 @@ static int list(unsigned kinds, tally_event_visitor *visit, void *context)
     return result;
 }
 
-/* ---- Meters ---- */
-
-enum family {
-    FAMILY_CORE,
-    FAMILY_SOFTWARE,
-    FAMILY_OTHER
-};
-
-/* Terms on their way into one group. */
-struct batch {
-    struct group_key key;
-    uint16_t terms[METER_COUNTERS_MAX];
-};
-
-static enum family family_of(const struct term *term)
-{
-    const struct perf_spec *spec = spec_of(term->event);
-
-    if (spec->is_core)
-        return FAMILY_CORE;
-    return spec->attr.type == PERF_TYPE_SOFTWARE ? FAMILY_SOFTWARE : FAMILY_OTHER;
-}
-
-static bool wants(const struct plan *plan, size_t term, enum family family)
-{
-    return plan_wants(plan, term, &perf_source) && family_of(&plan->terms[term]) == family;
-}
-
-/* The kernel's accounting cannot tell user space from the kernel. */
-static bool needs_one_level(const struct perf_spec *spec, unsigned domain)
-{
-    if (spec->level_rule != LEVELS_CHOSEN)
-        return false;
-    if (spec->levels)
-        return !(spec->levels & TALLY_DOMAIN_USER) || !(spec->levels & TALLY_DOMAIN_KERNEL);
-    return !(domain & (TALLY_DOMAIN_USER | TALLY_DOMAIN_PERMITTED));
-}
-
-static int reject(struct plan *plan, size_t term, int error)
-{
-    const struct perf_spec *spec = spec_of(plan->terms[term].event);
-
-    return plan_reject(plan, term, error, !needs_one_level(spec, plan->options->domain));
-}
-
-/* Starts a batch with the family's terms from *next on, as many as a group can hold. */
-static bool fill_batch(struct batch *batch, const struct plan *plan, size_t *next,
-                       enum family family)
-{
-    batch->key.count = 0;
-    for (; *next < plan->term_count && batch->key.count < METER_COUNTERS_MAX; ++*next) {
-        if (wants(plan, *next, family)) {
-            batch->terms[batch->key.count] = (uint16_t)*next;
-            batch->key.events[batch->key.count++] = plan->terms[*next].event;
-        }
-    }
-    return batch->key.count > 0;
-}
-
-static void drop_from_batch(struct batch *batch, size_t index)
-{
-    batch->key.count--;
-    for (size_t i = index; i < batch->key.count; i++) {
-        batch->terms[i] = batch->terms[i + 1];
-        batch->key.events[i] = batch->key.events[i + 1];
-    }
-}
-
-/* Events in groups of their own share the counters most evenly. */
-static int open_in_turns(struct plan *plan, const struct batch *batch)
-{
-    struct group_key key = { .count = 1, .domain = batch->key.domain };
-
-    for (size_t i = 0; i < batch->key.count; i++) {
-        struct meter *meter;
-        size_t failed;
-
-        key.events[0] = batch->key.events[i];
-
-        int result = thread_meter_open(&meter, &key, &batch->terms[i], &failed);
-        if (result == 0)
-            plan_add(plan, meter);
-        else if ((result = reject(plan, batch->terms[i], result)) < 0)
-            return result;
-    }
-    return 0;
-}
-
-/* Opens one group, without the events that the plan can do without. */
-static int open_batch(struct plan *plan, struct batch *batch, struct meter **meter)
-{
-    *meter = NULL;
-    while (batch->key.count > 0) {
-        size_t failed;
-        int result = thread_meter_open(meter, &batch->key, batch->terms, &failed);
-
-        if (result == 0)
-            return 0;
-        if (result == TALLY_ECOUNTERS && !batch->key.is_pinned)
-            return open_in_turns(plan, batch);
-        result = reject(plan, batch->terms[failed], result);
-        if (result < 0)
-            return result;
-        drop_from_batch(batch, failed);
-    }
-    return 0;
-}
-
-/* With `is_trial` the group only shows which events fit the PMU together. */
-static int open_groups(struct plan *plan, enum family family, unsigned domain, bool is_trial)
-{
-    struct batch batch;
-    int result = 0;
-
-    batch.key.domain = domain;
-    batch.key.is_pinned = family == FAMILY_CORE && plan->options->exact;
-    for (size_t next = 0; result == 0 && fill_batch(&batch, plan, &next, family);) {
-        struct meter *meter;
-
-        result = open_batch(plan, &batch, &meter);
-        if (is_trial)
-            meters_close(meter, false);
-        else
-            plan_add(plan, meter);
-
-        /* No CPU has a counter for each of a whole batch and then some. */
-        for (; batch.key.is_pinned && result == 0 && next < plan->term_count; next++)
-            if (wants(plan, next, family))
-                result = reject(plan, next, refusal_too_few_counters(batch.key.count));
-    }
-    return result;
-}
-
-static int open_singly(struct plan *plan, enum family family, unsigned domain)
-{
-    for (size_t term = 0; term < plan->term_count; term++) {
-        struct meter *meters;
-
-        if (!wants(plan, term, family))
-            continue;
-
-        int result = target_meters_open(&meters, plan, term, domain);
-        if (result == 0)
-            plan_add(plan, meters);
-        else if ((result = reject(plan, term, result)) < 0)
-            return result;
-    }
-    return 0;
-}
-
-static unsigned settle_domain(struct plan *plan)
-{
-    if (plan->options->domain != TALLY_DOMAIN_PERMITTED)
-        return plan->options->domain;
-
-    int result = perf_probe(true);
-    if (result != -EACCES && result != -EPERM)
-        return TALLY_DOMAIN_ALL;
-    for (size_t i = 0; i < plan->term_count; i++) {
-        if (!plan_wants(plan, i, &perf_source))
-            continue;
-
-        const struct perf_spec *spec = spec_of(plan->terms[i].event);
-        if (spec->level_rule == LEVELS_CHOSEN && !spec->levels)
-            plan->terms[i].note = "user space only: counting the kernel is not permitted";
-    }
-    return TALLY_DOMAIN_USER;
-}
-
-static int open_meters(struct plan *plan)
-{
-    const struct tally_set_options *options = plan->options;
-    unsigned domain = settle_domain(plan);
-    bool is_own_thread = options->target == TALLY_TARGET_THREAD && !options->id &&
-                         !options->inherit && !plan->must_pause;
-    int result = 0;
-
-    if (is_own_thread || options->exact)
-        result = open_groups(plan, FAMILY_CORE, domain, !is_own_thread);
-    if (result == 0 && !is_own_thread)
-        result = open_singly(plan, FAMILY_CORE, domain);
-    if (result == 0)
-        result = is_own_thread ? open_groups(plan, FAMILY_SOFTWARE, domain, false)
-                               : open_singly(plan, FAMILY_SOFTWARE, domain);
-    /* Breakpoints and tracepoints slow the program, so they are not left on in a group. */
-    return result < 0 ? result : open_singly(plan, FAMILY_OTHER, domain);
-}
-
 const struct source perf_source = {
     .name = "perf",
     .resolve = resolve,
     .list = list,
-    .open = open_meters,
+    .open = perf_open_meters,
     .release_idle = thread_counters_release_idle,
 };

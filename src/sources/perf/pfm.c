@@ -43,6 +43,7 @@ struct entry {
     const char *event;
     const char *mask;
     const char *description;
+    bool is_uncore;
 };
 
 struct entries {
@@ -111,8 +112,7 @@ static int classify(struct perf_spec *spec)
         return fail_errno(-result, "cannot read sysfs");
     if (result < 0)
         return explain(PFM_NOT_SUPPORTED);
-    spec_set_pmu(spec, &pmu);
-    return 0;
+    return spec_set_pmu(spec, &pmu);
 }
 
 static int parse_locked(const char *name, struct parsed_event *parsed)
@@ -136,8 +136,6 @@ static int parse_locked(const char *name, struct parsed_event *parsed)
         result = pfm.get_event_info(encoding.index, PFM_LAYER_PERF_EXTENDED, &info);
     if (result != 0)
         return explain(result);
-    if (encoding.cpu != -1)
-        return fail(TALLY_EMODIFIER, "cpu= is no modifier here; make that CPU the set's target");
 
     spec->attr.type = as_user.type;
     spec->attr.config = as_user.config;
@@ -147,6 +145,9 @@ static int parse_locked(const char *name, struct parsed_event *parsed)
     result = classify(spec);
     if (result < 0)
         return result;
+    if (encoding.cpu != -1 && !spec->shared_pmu[0])
+        return fail(TALLY_EMODIFIER, "cpu= is no modifier here; make that CPU the set's target");
+    spec->cpu = encoding.cpu;
 
     /* If the default changed nothing, the name has chosen. */
     if (spec->is_core && as_user.exclude_user == as_kernel.exclude_user &&
@@ -164,11 +165,8 @@ static int parse_locked(const char *name, struct parsed_event *parsed)
     return 0;
 }
 
-int pfm_parse(char *name, struct parsed_event *parsed)
+int pfm_parse_one(const char *name, struct parsed_event *parsed)
 {
-    /* libpfm4 would stop at a comma, and count something else than was asked. */
-    if (strpbrk(name, ",/"))
-        return TALLY_ENOEVENT;
     lock(LOCK_PFM);
 
     int result = parse_locked(name, parsed);
@@ -191,8 +189,8 @@ static bool collect_event(struct entries *entries, const struct pfm_pmu *pmu, in
     if (pfm.get_event_info(index, PFM_LAYER_PERF_EXTENDED, &event) != 0)
         return true;
 
-    struct entry entry = { pmu->is_default ? NULL : pmu->name, event.name, NULL,
-                           event.description };
+    struct entry entry = { pmu->is_default ? NULL : pmu->name, event.name, NULL, event.description,
+                           pmu->type == PFM_PMU_UNCORE };
     bool has_room = add_entry(entries, entry);
 
     for (int i = 0; i < event.attribute_count && has_room; i++) {
@@ -232,6 +230,19 @@ static bool collect(struct entries *entries)
     return true;
 }
 
+bool pfm_knows_cpu(void)
+{
+    struct pfm_pmu pmu = { 0 };
+
+    lock(LOCK_PFM);
+
+    bool is_found = is_ready();
+    while (is_found && !pmu.is_default)
+        is_found = next_present_pmu(&pmu);
+    unlock(LOCK_PFM);
+    return is_found;
+}
+
 const char *tally_pmu_name(size_t index)
 {
     GUEST_CALL;
@@ -260,7 +271,8 @@ int pfm_list(tally_event_visitor *visit, void *context)
         const struct entry *entry = &entries.items[i];
         char name[EVENT_NAME_MAX + 1];
         struct tally_listed_event listed = { name, entry->description ? entry->description : "",
-                                             TALLY_KIND_NATIVE, entry->mask != NULL };
+                                             TALLY_KIND_NATIVE, entry->mask != NULL,
+                                             entry->is_uncore };
 
         snprintf(name, sizeof name, "%s%s%s%s%s", entry->pmu ? entry->pmu : "",
                  entry->pmu ? "::" : "", entry->event, entry->mask ? ":" : "",

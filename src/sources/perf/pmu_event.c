@@ -200,17 +200,14 @@ static int fail_no_such_pmu(const char *name)
     return fail(TALLY_ENOEVENT, "this machine has no PMU '" NAME_FORMAT "'", name);
 }
 
-static int encode(struct parsed_event *parsed, const char *pmu, const char *terms, char *modifiers)
+static int encode_on(struct parsed_event *parsed, const struct pmu *pmu, const char *terms,
+                     const char *modifiers)
 {
-    struct encoder encoder = { .parsed = parsed, .typed_terms = terms };
-    int result = pmu_find(&encoder.pmu, pmu);
+    struct encoder encoder = { .pmu = *pmu, .parsed = parsed, .typed_terms = terms };
+    int result = sys_list(&encoder.formats, PMU_FOLDER "/%s/format", pmu->name);
 
-    if (result < 0 && !sys_ran_out(result))
-        return fail_no_such_pmu(pmu);
-    if (result == 0)
-        result = sys_list(&encoder.formats, PMU_FOLDER "/%s/format", encoder.pmu.name);
     if (!sys_ran_out(result))
-        result = sys_list(&encoder.aliases, PMU_FOLDER "/%s/events", encoder.pmu.name);
+        result = sys_list(&encoder.aliases, PMU_FOLDER "/%s/events", pmu->name);
     result = sys_ran_out(result) ? fail_errno(-result, "cannot read sysfs") : 0;
 
     if (result == 0)
@@ -219,16 +216,56 @@ static int encode(struct parsed_event *parsed, const char *pmu, const char *term
         result = apply_terms(&encoder, false);
     name_list_free(&encoder.formats);
     name_list_free(&encoder.aliases);
+    if (result == 0)
+        result = spec_set_pmu(&parsed->spec, pmu);
     if (result < 0)
         return result;
 
-    spec_set_pmu(&parsed->spec, &encoder.pmu);
     /* These PMUs have events of their own rules, which their own names know. */
     if (encoder.pmu.type == PERF_TYPE_SOFTWARE || encoder.pmu.type == PERF_TYPE_TRACEPOINT)
         parsed->spec.level_rule = LEVELS_KERNEL;
     parsed->event.kind = TALLY_KIND_PMU;
     parsed->event.description = "An event that the kernel describes in sysfs";
     return spec_apply_modifiers(&parsed->spec, modifiers);
+}
+
+static int add_pmu(struct parsed_event *parsed, const struct pmu *pmu, const char *terms,
+                   const char *modifiers)
+{
+    struct parsed_event one = { .spec.cpu = ANY_CPU, .event = parsed->event };
+
+    one.event.scale = 1;
+
+    int result = encode_on(&one, pmu, terms, modifiers);
+    if (result < 0)
+        return result;
+    if (parsed->spec_count > 0 && one.event.scale != parsed->event.scale)
+        return fail(TALLY_EMODIFIER, "its PMUs count in different units; choose one, such as %s",
+                    pmu->name);
+    parsed->event = one.event;
+    return spec_add(parsed, &one.spec);
+}
+
+/* A kind of core may lack the event, but a sum of only some boxes would be wrong. */
+int pmu_event_encode(struct parsed_event *parsed, const char *pmu, const char *terms,
+                     const char *modifiers)
+{
+    struct pmu_list pmus;
+    int result = pmu_find_all(&pmus, pmu);
+
+    if (result < 0)
+        return sys_ran_out(result) ? fail_errno(-result, "cannot read sysfs")
+                                   : fail_no_such_pmu(pmu);
+    for (size_t i = 0; i < pmus.count && result == 0; i++) {
+        bool is_last_chance = parsed->spec_count == 0 && i + 1 == pmus.count;
+
+        result = add_pmu(parsed, &pmus.items[i], terms, modifiers);
+        if (result == TALLY_ENOEVENT && pmus.items[i].is_core && !is_last_chance)
+            result = 0;
+    }
+    parsed->has_chosen_kind = pmus.count == 1;
+    free(pmus.items);
+    return result;
 }
 
 typedef int alias_visitor(const char *pmu, const char *alias, void *context);
@@ -252,6 +289,13 @@ static int visit_aliases(alias_visitor *visit, void *context)
     return sys_ran_out(listed) ? fail_errno(-listed, "cannot read sysfs") : result;
 }
 
+/* What names all the boxes of a PMU, or all kinds of core. */
+static void name_family(char family[PMU_NAME_MAX], const char *pmu)
+{
+    text_copy(family, PMU_NAME_MAX, pmu_is_core(pmu) ? "cpu" : pmu);
+    family[pmu_family_length(family)] = '\0';
+}
+
 struct bare_search {
     const char *name;
     char pmu[PMU_NAME_MAX];
@@ -263,10 +307,13 @@ static int match_bare_name(const char *pmu, const char *alias, void *context)
 
     if (!text_same(alias, search->name))
         return 0;
-    if (search->pmu[0])
+
+    char family[PMU_NAME_MAX];
+    name_family(family, pmu);
+    if (search->pmu[0] && strcmp(search->pmu, family) != 0)
         return fail(TALLY_EMODIFIER, "several PMUs have it; choose one, such as %s/%s/ or %s/%s/",
-                    search->pmu, alias, pmu, alias);
-    text_copy(search->pmu, sizeof search->pmu, pmu);
+                    search->pmu, alias, family, alias);
+    text_copy(search->pmu, sizeof search->pmu, family);
     return 0;
 }
 
@@ -278,7 +325,7 @@ static int parse_bare_name(char *name, struct parsed_event *parsed)
 
     if (result < 0)
         return result;
-    return search.pmu[0] ? encode(parsed, search.pmu, name, modifiers) : TALLY_ENOEVENT;
+    return search.pmu[0] ? pmu_event_encode(parsed, search.pmu, name, modifiers) : TALLY_ENOEVENT;
 }
 
 int pmu_event_parse(char *name, struct parsed_event *parsed)
@@ -293,26 +340,39 @@ int pmu_event_parse(char *name, struct parsed_event *parsed)
         return fail(TALLY_EMODIFIER, "a slash is missing at its end, as in cpu/event=0x3c/");
     if (*rest == ':')
         rest++;
-    return encode(parsed, pmu, terms, *rest ? rest : NULL);
+    return pmu_event_encode(parsed, pmu, terms, *rest ? rest : NULL);
 }
 
 struct listing {
     tally_event_visitor *visit;
     void *context;
+    char first_box[PMU_NAME_MAX]; /* of the family that is being listed */
 };
 
 static int list_alias(const char *pmu, const char *alias, void *context)
 {
-    const struct listing *listing = context;
+    struct listing *listing = context;
+    char family[PMU_NAME_MAX];
     char name[EVENT_NAME_MAX + 1];
     char terms[TERMS_TEXT_MAX];
     char description[2 * TERMS_TEXT_MAX];
 
+    text_copy(family, sizeof family, pmu);
+    if (!pmu_is_core(pmu))
+        name_family(family, pmu);
+    if (strlen(family) != pmu_family_length(listing->first_box) ||
+        !text_after(listing->first_box, family))
+        text_copy(listing->first_box, sizeof listing->first_box, pmu);
+    if (strcmp(listing->first_box, pmu) != 0)
+        return 0;
+
+    bool is_shared = !pmu_is_core(pmu) && sys_exists(PMU_FOLDER "/%s/cpumask", pmu);
     sys_read(terms, sizeof terms, PMU_FOLDER "/%s/events/%s", pmu, alias);
-    snprintf(name, sizeof name, "%s/%s/", pmu, alias);
-    snprintf(description, sizeof description, "The kernel's name for %s/%s/", pmu, terms);
-    return listing->visit(&(struct tally_listed_event){ name, description, TALLY_KIND_PMU, false },
-                          listing->context);
+    snprintf(name, sizeof name, "%s/%s/", family, alias);
+    snprintf(description, sizeof description, "The kernel's name for %s/%s/", family, terms);
+    return listing->visit(
+        &(struct tally_listed_event){ name, description, TALLY_KIND_PMU, false, is_shared },
+        listing->context);
 }
 
 int pmu_event_list(tally_event_visitor *visit, void *context)

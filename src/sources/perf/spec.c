@@ -1,9 +1,12 @@
 #include "sources/perf/spec.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "os/files.h"
 
 enum {
     MODE_GUEST = TALLY_DOMAIN_ALL + 1,
@@ -108,12 +111,28 @@ static unsigned chosen(struct choice choice, unsigned family)
     return (choice.on & family ? choice.on : ~choice.off) & family;
 }
 
-int spec_apply_modifiers(struct perf_spec *spec, char *modifiers)
+static int choose_cpu(struct perf_spec *spec, const char *value)
 {
+    uint64_t cpu;
+
+    if (!spec->shared_pmu[0])
+        return fail(TALLY_EMODIFIER, "cpu= is no modifier here; make that CPU the set's target");
+    if (!text_to_u64(value, &cpu) || cpu > INT_MAX)
+        return fail(TALLY_EMODIFIER, "cpu= takes a number, not '" NAME_FORMAT "'", value);
+    spec->cpu = (int)cpu;
+    return 0;
+}
+
+int spec_apply_modifiers(struct perf_spec *spec, const char *modifiers)
+{
+    char copy[EVENT_NAME_MAX + 1];
     struct choice choice = { 0 };
 
-    while (modifiers) {
-        int result = choose(&choice, strsep(&modifiers, ":"));
+    text_copy(copy, sizeof copy, modifiers ? modifiers : "");
+    for (char *rest = modifiers ? copy : NULL; rest;) {
+        char *word = strsep(&rest, ":");
+        const char *cpu = text_after(word, "cpu=");
+        int result = cpu ? choose_cpu(spec, cpu) : choose(&choice, word);
 
         if (result < 0)
             return result;
@@ -137,13 +156,89 @@ int spec_apply_modifiers(struct perf_spec *spec, char *modifiers)
     return 0;
 }
 
-void spec_set_pmu(struct perf_spec *spec, const struct pmu *pmu)
+int spec_get_cores(const struct cores **cores)
 {
+    int result = cores_get(cores);
+
+    return result < 0 ? fail_errno(-result, "cannot tell which CPU this is") : 0;
+}
+
+int spec_set_pmu(struct perf_spec *spec, const struct pmu *pmu)
+{
+    const struct cores *cores;
+
     spec->attr.type = pmu->type;
     spec->is_core = pmu->is_core;
     spec->level_rule = pmu->is_core ? LEVELS_CHOSEN : LEVELS_UNKNOWN;
     if (pmu->is_shared)
         text_copy(spec->shared_pmu, sizeof spec->shared_pmu, pmu->name);
+    if (!pmu->is_core || pmu_count_core_kinds() <= 1)
+        return 0;
+
+    int result = spec_get_cores(&cores);
+    if (result < 0)
+        return result;
+    spec->kind = cores_find(cores, pmu->name);
+    return spec->kind ? 0 : fail(TALLY_ENOEVENT, "the cores of %s are offline", pmu->name);
+}
+
+int spec_add(struct parsed_event *parsed, const struct perf_spec *spec)
+{
+    struct perf_spec *last = &parsed->spec;
+
+    if (parsed->spec_count > 0) {
+        while (last->next)
+            last = last->next;
+        last->next = malloc(sizeof *last);
+        if (!last->next)
+            return fail_no_memory();
+        last = last->next;
+    }
+    *last = *spec;
+    last->next = NULL;
+    parsed->spec_count++;
+    return 0;
+}
+
+int spec_add_native(struct parsed_event *parsed, const struct core_kind *kind,
+                    const struct perf_event_attr *attr, const char *modifiers)
+{
+    bool is_hybrid = kind->cpus.count > 0;
+    struct perf_spec spec = {
+        .attr = *attr, .is_core = true, .cpu = ANY_CPU, .kind = is_hybrid ? kind : NULL
+    };
+    int result = spec_apply_modifiers(&spec, modifiers);
+
+    spec.attr.type = is_hybrid ? kind->type : PERF_TYPE_RAW;
+    parsed->event.kind = TALLY_KIND_NATIVE;
+    return result < 0 ? result : spec_add(parsed, &spec);
+}
+
+void spec_free_rest(struct perf_spec *first)
+{
+    while (first->next) {
+        struct perf_spec *second = first->next;
+
+        first->next = second->next;
+        free(second);
+    }
+}
+
+enum slots_role spec_slots_role(const struct perf_spec *spec)
+{
+    enum {
+        SLOTS = 0x400,
+        FIRST_SHARE = 0x8000,
+        LAST_SHARE = 0x8700
+    };
+    uint64_t config = spec->attr.config;
+    bool is_share = config >= FIRST_SHARE && config <= LAST_SHARE && (config & 0xff) == 0;
+    bool is_raw = spec->attr.type != PERF_TYPE_HARDWARE && spec->attr.type != PERF_TYPE_HW_CACHE;
+
+    if (!spec->is_core || !is_raw || (config != SLOTS && !is_share) ||
+        !sys_exists(PMU_FOLDER "/%s/events/slots", spec->kind ? spec->kind->pmu : "cpu"))
+        return SLOTS_NONE;
+    return is_share ? SLOTS_SHARE : SLOTS_LEADER;
 }
 
 static unsigned levels_to_open(const struct perf_spec *spec, unsigned domain)

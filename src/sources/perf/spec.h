@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "os/pmu.h"
+#include "os/cores.h"
 #include "sources/source.h"
 
 /* How an event relates to user space and the kernel. */
@@ -20,7 +20,16 @@ struct perf_spec {
     enum level_rule level_rule;
     bool is_core;                  /* takes one of the core's few counters */
     char shared_pmu[PMU_NAME_MAX]; /* its name, if CPUs share the PMU */
+    int cpu;                       /* for such a PMU: one CPU that is to read it, or ANY_CPU */
     char unit[32];
+
+    /* An event is the sum of its specs: one for each kind of core, or each box, that has it. */
+    const struct core_kind *kind; /* NULL unless the CPU is hybrid */
+    struct perf_spec *next;
+};
+
+enum {
+    ANY_CPU = -1
 };
 
 /* A parser may cut `name` up. It returns TALLY_ENOEVENT for a name that is not its own, and then
@@ -28,6 +37,8 @@ struct perf_spec {
 struct parsed_event {
     struct perf_spec spec;
     struct tally_event event;
+    size_t spec_count; /* of those given to spec_add(); a parser may instead fill `spec` in */
+    bool has_chosen_kind;
 };
 
 int generic_parse(char *name, struct parsed_event *parsed);
@@ -35,12 +46,26 @@ int raw_parse(char *name, struct parsed_event *parsed);
 int breakpoint_parse(char *name, struct parsed_event *parsed);
 int pmu_event_parse(char *name, struct parsed_event *parsed);
 int tracepoint_parse(char *name, struct parsed_event *parsed);
+int table_parse(char *name, struct parsed_event *parsed);
+int vendor_parse(char *name, struct parsed_event *parsed);
 int pfm_parse(char *name, struct parsed_event *parsed);
 
 int generic_list(unsigned kinds, tally_event_visitor *visit, void *context);
 int pmu_event_list(tally_event_visitor *visit, void *context);
 int tracepoint_list(tally_event_visitor *visit, void *context);
 int pfm_list(tally_event_visitor *visit, void *context);
+int table_list(tally_event_visitor *visit, void *context);
+int vendor_list(tally_event_visitor *visit, void *context);
+
+/* As libpfm4 itself takes the name: on one PMU. */
+int pfm_parse_one(const char *name, struct parsed_event *parsed);
+
+/* Whether libpfm4 is there, and knows the CPU. */
+bool pfm_knows_cpu(void);
+
+/* For PMU/TERMS/MODIFIERS. `modifiers` may be NULL. */
+int pmu_event_encode(struct parsed_event *parsed, const char *pmu, const char *terms,
+                     const char *modifiers);
 
 /* Cuts a name at its first colon, and returns what follows, or NULL. */
 char *spec_cut(char *name);
@@ -49,9 +74,28 @@ char *spec_cut(char *name);
 char *spec_skip_perf_prefix(char *name);
 
 /* Applies perf's modifiers ("uk") and libpfm4's ("u=1:k=0"). `modifiers` may be NULL. */
-int spec_apply_modifiers(struct perf_spec *spec, char *modifiers);
+int spec_apply_modifiers(struct perf_spec *spec, const char *modifiers);
 
-void spec_set_pmu(struct perf_spec *spec, const struct pmu *pmu);
+/* These return 0, or an error with its reason recorded. */
+int spec_get_cores(const struct cores **cores);
+int spec_set_pmu(struct perf_spec *spec, const struct pmu *pmu);
+int spec_add(struct parsed_event *parsed, const struct perf_spec *spec);
+
+/* Adds an event of the core's own, for one kind. `attr` has its configuration. */
+int spec_add_native(struct parsed_event *parsed, const struct core_kind *kind,
+                    const struct perf_event_attr *attr, const char *modifiers);
+
+/* Frees all but the first. */
+void spec_free_rest(struct perf_spec *first);
+
+/* Intel's top-down counts exist only in a group that the event "slots" leads. */
+enum slots_role {
+    SLOTS_NONE,
+    SLOTS_LEADER,
+    SLOTS_SHARE
+};
+
+enum slots_role spec_slots_role(const struct perf_spec *spec);
 
 /* The attributes to open the event with. The domain is not TALLY_DOMAIN_PERMITTED. */
 struct perf_event_attr spec_attr(const struct perf_spec *spec, unsigned domain);

@@ -258,7 +258,13 @@ static int open_term(struct plan *plan, size_t term)
     self->quantity = *(const enum quantity *)event->detail;
     self->target = plan->options->target;
 
-    int result = self->quantity == QUANTITY_WALL_TIME ? 0 : aim(self, plan->options);
+    int result = 0;
+    if (self->quantity != QUANTITY_WALL_TIME && plan->options->cpus &&
+        self->target < TALLY_TARGET_CPUS)
+        result =
+            fail(TALLY_EUNSUPPORTED, "the kernel's accounting of a task cannot tell CPUs apart");
+    else if (self->quantity != QUANTITY_WALL_TIME)
+        result = aim(self, plan->options);
     if (result == 0)
         result = check_readable(self);
     if (result < 0) {

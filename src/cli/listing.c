@@ -1,0 +1,114 @@
+#include "cli/listing.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "base/util.h"
+
+enum {
+    NAME_WIDTH = 34
+};
+
+static const struct kind {
+    enum tally_kind kind;
+    const char *name;
+    const char *heading;
+} kinds[] = {
+    { TALLY_KIND_SOFTWARE, "software", "Software events" },
+    { TALLY_KIND_HARDWARE, "hardware", "Hardware events" },
+    { TALLY_KIND_METRIC, "metric", "Metrics" },
+    { TALLY_KIND_PRESET, "preset", "PAPI's presets" },
+    { TALLY_KIND_NATIVE, "native", "The CPU's own events" },
+    { TALLY_KIND_PMU, "pmu", "Events of the kernel's PMUs" },
+    { TALLY_KIND_TRACEPOINT, "tracepoint", "Tracepoints" },
+};
+
+static const struct kind *kind_of(const struct tally_listed_event *event)
+{
+    const struct kind *kind = kinds;
+
+    while (kind + 1 < kinds + LENGTH(kinds) && kind->kind != event->kind)
+        kind++;
+    return kind;
+}
+
+void listing_begin(const struct listing *listing)
+{
+    if (listing->options.as_json)
+        fputs("{\"events\": [", stdout);
+}
+
+bool listing_matches(const struct listing *listing, const struct tally_listed_event *event)
+{
+    const char *pattern = listing->options.pattern;
+
+    if (strpbrk(pattern, "*?"))
+        return fnmatch(pattern, event->name, FNM_CASEFOLD) == 0;
+    return text_contains(event->name, pattern) || text_contains(event->description, pattern);
+}
+
+static void print_json(const struct listing *listing, const struct tally_listed_event *event,
+                       const struct availability *found)
+{
+    fputs(listing->shown ? ",\n  {\"name\": " : "\n  {\"name\": ", stdout);
+    write_json_string(stdout, event->name);
+    printf(", \"kind\": \"%s\", \"description\": ", kind_of(event)->name);
+    write_json_string(stdout, event->description);
+    fputs(", \"unit\": ", stdout);
+    write_json_string(stdout, found->unit);
+    printf(", \"available\": %s", found->status == 0 ? "true" : "false");
+    if (event->is_machine_wide)
+        fputs(", \"machine_wide\": true", stdout);
+    fputs(found->status == 0 ? ", \"note\": " : ", \"reason\": ", stdout);
+    write_json_string(stdout, found->remark);
+}
+
+static void print_text(const struct listing *listing, const struct tally_listed_event *event,
+                       const struct availability *found)
+{
+    if (kind_of(event)->heading != listing->heading)
+        printf("%s%s:\n", listing->shown ? "\n" : "", kind_of(event)->heading);
+    fputs("  ", stdout);
+    write_printable(stdout, event->name);
+    printf("%*s ", NAME_WIDTH - (int)strnlen(event->name, NAME_WIDTH), "");
+    write_printable(stdout, event->description);
+    puts(event->is_machine_wide ? " (whole sockets)" : "");
+    if (found->status < 0)
+        printf("      not available: %s\n", found->remark);
+}
+
+bool listing_begin_event(struct listing *listing, const struct tally_listed_event *event,
+                         const struct availability *found)
+{
+    if (found->status < 0 && !listing->options.shows_all) {
+        listing->hidden++;
+        return false;
+    }
+    if (listing->options.as_json)
+        print_json(listing, event, found);
+    else
+        print_text(listing, event, found);
+    listing->heading = kind_of(event)->heading;
+    listing->shown++;
+    return true;
+}
+
+void listing_end_event(const struct listing *listing)
+{
+    if (listing->options.as_json)
+        putchar('}');
+}
+
+void listing_end(const struct listing *listing)
+{
+    if (listing->options.as_json)
+        puts("\n]}");
+    else if (listing->hidden > 0)
+        printf("%s%zu %s cannot be counted %s; --all says why.\n", listing->shown ? "\n" : "",
+               listing->hidden, listing->shown ? "more" : "that match",
+               listing->options.cpu ? "there" : "here");
+    else if (listing->shown == 0)
+        puts("No event matches.");
+}

@@ -1,0 +1,107 @@
+#include "cli/stat/checks.h"
+
+#include "cli/cli.h"
+
+/* Its reason in the first scope, unless some scope counts it: a core may be of a kind that lacks
+ * it. */
+static const struct reading *find_failure(const struct counters *counters, size_t unit)
+{
+    const struct reading *failure = NULL;
+
+    for (size_t i = counters->scopes.count; i-- > 0;) {
+        if (!scope_takes(&counters->scopes.items[i], counters->plan->units[unit].event))
+            continue;
+        failure = &counters->items[i].readings[unit];
+        if (failure->status == 0)
+            return NULL;
+    }
+    return failure;
+}
+
+static int check_units(const struct counters *counters)
+{
+    const struct stat_options *options = counters->options;
+    const struct stat_plan *plan = counters->plan;
+    size_t failure_count = 0;
+    bool refuses = false;
+
+    for (size_t i = 0; i < plan->unit_count; i++) {
+        const struct reading *failure = find_failure(counters, i);
+
+        failure_count += failure != NULL;
+        refuses |= failure && options->set.exact && failure->status == TALLY_ECOUNTERS;
+    }
+    refuses |= failure_count == plan->unit_count;
+
+    bool would_spoil_data = options->format != FORMAT_TABLE && !options->output;
+    bool tells = refuses || ((options->events || options->metrics) && !would_spoil_data);
+    for (size_t i = 0; tells && i < plan->unit_count; i++)
+        if (find_failure(counters, i))
+            complain("cannot count '%.100s': %s", tally_event_name(plan->units[i].event),
+                     find_failure(counters, i)->note);
+    return refuses ? EXIT_TALLY_FAILED : 0;
+}
+
+static int try_every_pass(struct counters *counters)
+{
+    int status = 0;
+
+    for (size_t pass = counters->plan->pass_count; pass-- > 0 && status == 0;)
+        status = counters_open(counters, pass);
+    return status ? status : check_units(counters);
+}
+
+int open_and_check(struct counters *counters)
+{
+    if (!stat_follows_threads(counters->options))
+        return try_every_pass(counters);
+
+    /* There are no threads yet, so the whole command stands in for them. */
+    struct stat_options undivided = *counters->options;
+    struct counters trial;
+
+    undivided.division = UNDIVIDED;
+
+    int status = counters_init(&trial, &undivided, counters->plan);
+    if (status == 0)
+        status = try_every_pass(&trial);
+    counters_free(&trial);
+    return status ? status : counters_open(counters, 0);
+}
+
+static void check_unit_coverage(struct counters *counters, size_t unit, uint64_t cpu_ns)
+{
+    /* Starting and ending a process take CPU time outside the count, but not this much. */
+    static const uint64_t SLACK_NS = 20 * NS_PER_MS;
+    static const uint64_t EXEC_ONLY_NS = 100 * NS_PER_US;
+    uint64_t enabled_ns = 0;
+
+    for (size_t i = 0; i < counters->scopes.count; i++) {
+        const struct reading *reading = &counters->items[i].readings[unit];
+
+        if (reading->is_accounted || reading->status < 0)
+            return;
+        enabled_ns += reading->sum.enabled_ns;
+    }
+    for (size_t i = 0; i < counters->scopes.count; i++) {
+        struct reading *reading = &counters->items[i].readings[unit];
+
+        if (enabled_ns < EXEC_ONLY_NS && cpu_ns > 20 * enabled_ns) {
+            reading->sum = (struct tally_value){ .quality = TALLY_UNMEASURED };
+        } else if (cpu_ns > 2 * enabled_ns + SLACK_NS && reading->sum.quality != TALLY_UNMEASURED) {
+            reading->sum.quality = TALLY_ESTIMATED;
+            reading_set_note(reading, "too low: much of the command was closed to counting, as a "
+                                      "set-user-ID program is");
+        }
+    }
+}
+
+void check_coverage(struct counters *counters, uint64_t cpu_ns)
+{
+    for (size_t i = 0; i < counters->plan->unit_count; i++) {
+        const struct unit *unit = &counters->plan->units[i];
+
+        if (unit->pass == counters->pass && !tally_event_is_machine_wide(unit->event))
+            check_unit_coverage(counters, i, cpu_ns);
+    }
+}

@@ -1,0 +1,12 @@
+/* Finds out what `tally stat` does not count, before the run and after it. */
+#pragma once
+
+#include "cli/stat/counters.h"
+
+/* Tells of events that were asked for in vain now, and not after a long run. Returns 0, with the
+ * first pass open, or the exit status. */
+int open_and_check(struct counters *counters);
+
+/* The kernel stops counting a program that gains privileges, and gives no sign of it. `cpu_ns` is
+ * what the command has really used. */
+void check_coverage(struct counters *counters, uint64_t cpu_ns);

@@ -1,0 +1,299 @@
+#include "cli/stat/counters.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "cli/cli.h"
+
+enum {
+    TERMS_MAX = 32 /* of a formula */
+};
+
+static const struct tally_value NOTHING = { TALLY_NO_COUNT, .quality = TALLY_UNMEASURED };
+
+void reading_set_note(struct reading *reading, const char *note)
+{
+    free(reading->note);
+    reading->note = *note ? must_have(strdup(note)) : NULL;
+}
+
+static void add_item(struct counters *counters, size_t index)
+{
+    if (!ARRAY_MAKE_ROOM(counters->items, index))
+        must_have(NULL);
+    counters->items[index] = (struct scope_counters){
+        .readings = must_have(calloc(counters->plan->unit_count, sizeof(struct reading)))
+    };
+}
+
+int counters_init(struct counters *counters, const struct stat_options *options,
+                  const struct stat_plan *plan)
+{
+    *counters = (struct counters){ options, plan };
+    counters->buffer = must_have(calloc(plan->unit_count, sizeof *counters->buffer));
+
+    int status = scopes_make(&counters->scopes, options);
+    for (size_t i = 0; i < counters->scopes.count; i++)
+        add_item(counters, i);
+    return status;
+}
+
+static void close_set(struct scope_counters *item)
+{
+    tally_set_close(item->set);
+    item->set = NULL;
+}
+
+void counters_free(struct counters *counters)
+{
+    for (size_t i = 0; i < counters->scopes.count; i++) {
+        close_set(&counters->items[i]);
+        for (size_t unit = 0; unit < counters->plan->unit_count; unit++)
+            free(counters->items[i].readings[unit].note);
+        free(counters->items[i].readings);
+    }
+    int_list_free(&counters->live);
+    scopes_free(&counters->scopes);
+    free(counters->items);
+    free(counters->buffer);
+}
+
+static bool is_in_set(const struct counters *counters, size_t scope, size_t index)
+{
+    const struct unit *unit = &counters->plan->units[index];
+
+    return unit->pass == counters->pass && scope_takes(&counters->scopes.items[scope], unit->event);
+}
+
+/* ---- Opening ---- */
+
+static struct tally_set_options options_for(const struct counters *counters,
+                                            const struct scope *scope)
+{
+    struct tally_set_options options = counters->options->set;
+
+    if (scope->cpus)
+        options.cpus = scope->cpus;
+    if (scope->thread) {
+        options.target = TALLY_TARGET_THREAD;
+        options.id = scope->thread;
+    }
+    return options;
+}
+
+/* With an error, the scope has no set, and all its units fail for the last reason. */
+static void begin_readings(struct counters *counters, size_t scope, int error)
+{
+    struct scope_counters *item = &counters->items[scope];
+
+    for (size_t unit = 0, member = 0; unit < counters->plan->unit_count; unit++) {
+        struct reading *reading = &item->readings[unit];
+
+        if (!is_in_set(counters, scope, unit))
+            continue;
+        reading_set_note(reading, error ? tally_last_error() : tally_set_note(item->set, member));
+        reading->status = error ? error : tally_set_status(item->set, member);
+        reading->is_accounted = strcmp(tally_set_source(item->set, member++), "rusage") == 0;
+        reading->value = reading->sum = NOTHING;
+        reading->window_count = 0;
+    }
+}
+
+static int open_scope(struct counters *counters, size_t scope)
+{
+    const struct stat_plan *plan = counters->plan;
+    const struct tally_event **events = must_have(calloc(plan->unit_count, sizeof(void *)));
+    struct tally_set_options options = options_for(counters, &counters->scopes.items[scope]);
+    size_t count = 0;
+
+    for (size_t unit = 0; unit < plan->unit_count; unit++)
+        if (is_in_set(counters, scope, unit))
+            events[count++] = plan->units[unit].event;
+
+    int result =
+        count ? tally_set_open_events(&counters->items[scope].set, events, count, &options) : 0;
+    begin_readings(counters, scope, result);
+    free(events);
+    return result;
+}
+
+/* One thread among many may end at any time. */
+static bool is_fatal(const struct counters *counters, size_t scope, int result)
+{
+    return result < 0 && (result != TALLY_ENOTARGET || !counters->scopes.items[scope].thread);
+}
+
+int counters_open(struct counters *counters, size_t pass)
+{
+    counters->pass = pass;
+    for (size_t i = 0; i < counters->scopes.count; i++)
+        close_set(&counters->items[i]);
+    for (size_t i = 0; i < counters->scopes.count; i++)
+        if (is_fatal(counters, i, open_scope(counters, i)))
+            return complain("%s", tally_last_error());
+    return 0;
+}
+
+static int start_scope(struct counters *counters, size_t scope)
+{
+    struct scope_counters *item = &counters->items[scope];
+    int result = item->set ? tally_set_start(item->set) : 0;
+
+    if (result < 0) {
+        begin_readings(counters, scope, result);
+        close_set(item);
+    }
+    return result;
+}
+
+int counters_start(struct counters *counters)
+{
+    for (size_t i = 0; i < counters->scopes.count; i++)
+        if (is_fatal(counters, i, start_scope(counters, i)))
+            return complain("%s", tally_last_error());
+    return 0;
+}
+
+/* ---- Reading ---- */
+
+static void add_window(struct reading *reading, const struct tally_value *value)
+{
+    struct tally_value *sum = &reading->sum;
+
+    reading->value = *value;
+    if (reading->window_count++ == 0) {
+        *sum = *value;
+        return;
+    }
+    sum->enabled_ns += value->enabled_ns;
+    sum->running_ns += value->running_ns;
+    if (value->quality != TALLY_UNMEASURED)
+        sum->count = value->count + (sum->quality == TALLY_UNMEASURED ? 0 : sum->count);
+    /* Measured in some intervals and not in others, it is short, but not nothing. */
+    if (sum->quality != value->quality)
+        sum->quality = TALLY_ESTIMATED;
+}
+
+static void take_scope(struct counters *counters, size_t scope, bool is_last)
+{
+    struct scope_counters *item = &counters->items[scope];
+
+    if (!item->set)
+        return;
+    if (is_last)
+        tally_set_stop(item->set, counters->buffer);
+    else
+        tally_set_reset(item->set, counters->buffer);
+    for (size_t unit = 0, member = 0; unit < counters->plan->unit_count; unit++)
+        if (is_in_set(counters, scope, unit))
+            add_window(&item->readings[unit], &counters->buffer[member++]);
+}
+
+void counters_take(struct counters *counters, bool is_last)
+{
+    for (size_t i = 0; i < counters->scopes.count; i++)
+        take_scope(counters, i, is_last);
+}
+
+void counters_refresh(struct counters *counters)
+{
+    for (size_t i = 0; i < counters->scopes.count; i++) {
+        bool is_accounted = false;
+
+        for (size_t unit = 0; unit < counters->plan->unit_count; unit++)
+            is_accounted |= counters->items[i].readings[unit].is_accounted;
+        if (is_accounted)
+            tally_set_read(counters->items[i].set, counters->buffer);
+    }
+}
+
+/* ---- Threads that come and go ---- */
+
+static int *find_live(const struct counters *counters, pid_t thread)
+{
+    for (size_t i = 0; i < counters->live.count; i++)
+        if (counters->scopes.items[counters->live.items[i]].thread == thread)
+            return &counters->live.items[i];
+    return NULL;
+}
+
+void counters_begin_thread(void *context, pid_t thread)
+{
+    struct counters *counters = context;
+    size_t scope = counters->scopes.count;
+
+    if (find_live(counters, thread))
+        return;
+    if (!int_list_add(&counters->live, (int)scope))
+        must_have(NULL);
+    scopes_add_thread(&counters->scopes, thread);
+    add_item(counters, scope);
+    open_scope(counters, scope);
+    start_scope(counters, scope);
+}
+
+void counters_end_thread(void *context, pid_t thread)
+{
+    struct counters *counters = context;
+    int *live = find_live(counters, thread);
+
+    if (!live)
+        return;
+
+    size_t scope = (size_t)*live;
+    *live = counters->live.items[--counters->live.count];
+    take_scope(counters, scope, true);
+    close_set(&counters->items[scope]);
+    scope_name_thread(&counters->scopes.items[scope]);
+}
+
+/* ---- Reporting ---- */
+
+/* For an event whose terms were counted in different passes. */
+static struct reading combine(const struct stat_plan *plan, const struct reading *readings,
+                              const struct tally_event *event)
+{
+    struct tally_value values[TERMS_MAX];
+    struct reading combined = { .note = (char *)tally_event_note(event) };
+
+    for (size_t i = 0; tally_event_term(event, i); i++) {
+        const struct reading *term = &readings[stat_plan_find(plan, tally_event_term(event, i))];
+
+        values[i] = term->sum;
+        if (combined.status == 0 && term->note) {
+            combined.status = term->status;
+            combined.note = term->note;
+        }
+    }
+    tally_event_evaluate(event, values, &combined.sum);
+    return combined;
+}
+
+void counters_report(const struct counters *counters, struct results *results, bool is_whole_run)
+{
+    const struct stat_plan *plan = counters->plan;
+    size_t row = 0;
+
+    for (size_t i = 0; i < counters->scopes.count; i++) {
+        const struct scope *scope = &counters->scopes.items[i];
+        const struct reading *readings = counters->items[i].readings;
+
+        for (size_t e = 0; e < plan->event_count; e++) {
+            const struct tally_event *event = plan->events[e];
+            size_t unit = stat_plan_find(plan, event);
+
+            /* Ratios of intervals do not add up. */
+            if (!scope_takes(scope, event) || (is_whole_run && counters->options->interval_ns &&
+                                               tally_event_kind(event) == TALLY_KIND_METRIC))
+                continue;
+
+            struct reading found =
+                unit < plan->unit_count ? readings[unit] : combine(plan, readings, event);
+            if (row == results->count)
+                results_append(results, event, scope->label);
+            result_add(&results->items[row++], is_whole_run ? &found.sum : &found.value,
+                       found.status, found.note);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+/* The sets of `tally stat`: one for each scope, with the units of one pass. */
+#pragma once
+
+#include "base/array.h"
+#include "cli/stat/plan.h"
+#include "cli/stat/results.h"
+#include "cli/stat/scopes.h"
+
+/* What is known of one unit in one scope. */
+struct reading {
+    int status;
+    char *note;
+    bool is_accounted;        /* by the kernel, and not by a counter */
+    struct tally_value value; /* of the last window */
+    struct tally_value sum;   /* of the run's windows */
+    size_t window_count;
+};
+
+struct scope_counters {
+    struct tally_set *set;    /* or NULL */
+    struct reading *readings; /* one for each unit */
+};
+
+struct counters {
+    const struct stat_options *options;
+    const struct stat_plan *plan;
+    struct scopes scopes;
+    struct scope_counters *items; /* one for each scope */
+    struct int_list live;         /* the scopes of a command's threads that have not ended */
+    size_t pass;
+    struct tally_value *buffer;
+};
+
+/* These return 0, or complain. */
+int counters_init(struct counters *counters, const struct stat_options *options,
+                  const struct stat_plan *plan);
+int counters_open(struct counters *counters, size_t pass);
+int counters_start(struct counters *counters);
+
+void counters_free(struct counters *counters);
+
+/* Ends a window, and with `is_last` the pass. */
+void counters_take(struct counters *counters, bool is_last);
+
+/* The kernel's accounting of a process goes when the process does, so it is read beforehand. */
+void counters_refresh(struct counters *counters);
+
+/* For the threads of a command. Either may come more than once. */
+void counters_begin_thread(void *counters, pid_t thread);
+void counters_end_thread(void *counters, pid_t thread);
+
+void reading_set_note(struct reading *reading, const char *note);
+
+/* Adds the last window, or the whole run, to `results`. */
+void counters_report(const struct counters *counters, struct results *results, bool is_whole_run);

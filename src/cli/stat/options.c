@@ -1,0 +1,225 @@
+#include "cli/stat/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+
+const char STAT_HELP[] =
+    "Usage: tally stat [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+    "       tally stat [OPTION]... {-p PID | -a | -C CPUS | -G CGROUP} [-- COMMAND...]\n"
+    "\n"
+    "Counts a command and its children, and passes its exit status on. With another target, the\n"
+    "command only says for how long; without one, counting ends with the process or at Ctrl-C.\n"
+    "\n"
+    "  -e, --event LIST      events, with commas between them; tally list shows them\n"
+    "  -M, --metric LIST     ipc, flops, cache, branch, tlb, memory or topdown\n"
+    "  -p, --pid PID         count a running process\n"
+    "  -a, --all-cpus        count the whole machine\n"
+    "  -C, --cpu CPUS        count CPUs, such as 0-3,8\n"
+    "  -G, --cgroup CGROUP   count a control group\n"
+    "  -I, --interval MS     print the counts of every MS milliseconds\n"
+    "  -r, --repeat N        run the command N times, and print the mean and spread\n"
+    "      --exact           refuse events that would have to take turns on the counters\n"
+    "      --passes          run the command as often as it takes to count all events exactly\n"
+    "      --per-socket, --per-core, --per-thread\n"
+    "                        count each of those apart\n"
+    "      --pin CPUS        run the command on those CPUs only\n"
+    "      --csv, --json     print for programs\n"
+    "  -o, --output FILE     print to FILE (- is standard output), and not to standard error\n"
+    "\n"
+    "Example: tally stat -e cycles,instructions,page-faults -r 5 -- ./app\n";
+
+enum {
+    OPTION_CSV = 256,
+    OPTION_JSON,
+    OPTION_EXACT,
+    OPTION_PASSES,
+    OPTION_PIN,
+    OPTION_PER_SOCKET,
+    OPTION_PER_CORE,
+    OPTION_PER_THREAD
+};
+
+static const struct option long_options[] = {
+    { "event", required_argument, NULL, 'e' },
+    { "metric", required_argument, NULL, 'M' },
+    { "pid", required_argument, NULL, 'p' },
+    { "all-cpus", no_argument, NULL, 'a' },
+    { "cpu", required_argument, NULL, 'C' },
+    { "cgroup", required_argument, NULL, 'G' },
+    { "interval", required_argument, NULL, 'I' },
+    { "repeat", required_argument, NULL, 'r' },
+    { "output", required_argument, NULL, 'o' },
+    { "exact", no_argument, NULL, OPTION_EXACT },
+    { "passes", no_argument, NULL, OPTION_PASSES },
+    { "pin", required_argument, NULL, OPTION_PIN },
+    { "per-socket", no_argument, NULL, OPTION_PER_SOCKET },
+    { "per-core", no_argument, NULL, OPTION_PER_CORE },
+    { "per-thread", no_argument, NULL, OPTION_PER_THREAD },
+    { "csv", no_argument, NULL, OPTION_CSV },
+    { "json", no_argument, NULL, OPTION_JSON },
+    { "help", no_argument, NULL, 'h' },
+    { 0 },
+};
+
+static int take_number(int *number, int letter)
+{
+    uint64_t parsed;
+
+    if (!text_to_u64(optarg, &parsed) || parsed == 0 || parsed > INT_MAX)
+        return complain("-%c takes a whole number from 1 up, not '%.100s'", letter, optarg);
+    *number = (int)parsed;
+    return 0;
+}
+
+static void add_names(char **list)
+{
+    char *joined;
+
+    if (asprintf(&joined, "%s,%s", *list ? *list : "", optarg) < 0)
+        joined = NULL;
+    free(*list);
+    *list = must_have(joined);
+}
+
+static int set_division(struct stat_options *options, enum division division)
+{
+    if (options->division != UNDIVIDED && options->division != division)
+        return complain("choose one of --per-socket, --per-core and --per-thread");
+    options->division = division;
+    return 0;
+}
+
+static int set_format(struct stat_options *options, enum stat_format format)
+{
+    if (options->format != FORMAT_TABLE && options->format != format)
+        return complain("choose one of --csv and --json");
+    options->format = format;
+    return 0;
+}
+
+static int take_option(struct stat_options *options, int letter, char **argv)
+{
+    int number = 0;
+    int status = letter == 'p' || letter == 'I' || letter == 'r' ? take_number(&number, letter) : 0;
+
+    switch (letter) {
+    case 'e':
+        add_names(&options->events);
+        break;
+    case 'M':
+        add_names(&options->metrics);
+        break;
+    case 'p':
+        if (options->set.id)
+            return complain("-p can be given only once");
+        options->set.id = number;
+        break;
+    case 'C':
+        options->set.cpus = optarg;
+        options->set.target = TALLY_TARGET_CPUS;
+        break;
+    case 'a':
+        options->set.target = TALLY_TARGET_CPUS;
+        break;
+    case 'G':
+        options->set.cgroup = optarg;
+        break;
+    case 'I':
+        options->interval_ns = (uint64_t)number * NS_PER_MS;
+        break;
+    case 'r':
+        options->runs = (unsigned)number;
+        break;
+    case 'o':
+        options->output = optarg;
+        break;
+    case 'h':
+        options->wants_help = true;
+        break;
+    case OPTION_EXACT:
+        options->set.exact = true;
+        break;
+    case OPTION_PASSES:
+        options->has_passes = options->set.exact = true;
+        break;
+    case OPTION_PIN:
+        options->pinned_cpus = optarg;
+        break;
+    case OPTION_PER_SOCKET:
+        return set_division(options, PER_SOCKET);
+    case OPTION_PER_CORE:
+        return set_division(options, PER_CORE);
+    case OPTION_PER_THREAD:
+        return set_division(options, PER_THREAD);
+    case OPTION_CSV:
+        return set_format(options, FORMAT_CSV);
+    case OPTION_JSON:
+        return set_format(options, FORMAT_JSON);
+    default:
+        return complain_of_option(letter, argv);
+    }
+    return status;
+}
+
+static int settle_target(struct stat_options *options)
+{
+    struct tally_set_options *set = &options->set;
+
+    if (set->id && (set->cgroup || set->target == TALLY_TARGET_CPUS))
+        return complain("-p does not go with -a, -C or -G");
+    if (set->id) {
+        set->target = TALLY_TARGET_PROCESS;
+        set->inherit = true;
+    } else if (set->cgroup) {
+        set->target = TALLY_TARGET_CGROUP;
+    }
+    if (!options->command && set->target == TALLY_TARGET_COMMANDS)
+        return complain("name a command to count, as in: tally stat -- ls");
+    return 0;
+}
+
+static int check_combination(const struct stat_options *options)
+{
+    const char *repeats = options->has_passes ? "--passes" : options->runs > 1 ? "-r" : NULL;
+
+    if (repeats && !options->command)
+        return complain("%s needs a command to repeat", repeats);
+    if (repeats && options->interval_ns)
+        return complain("%s does not go with -I", repeats);
+    if (options->pinned_cpus && !options->command)
+        return complain("--pin needs a command to pin");
+    if (options->division == PER_THREAD && options->set.target >= TALLY_TARGET_CPUS)
+        return complain("--per-thread does not go with -a, -C or -G; --per-core does");
+    if (stat_follows_threads(options) && (repeats || options->interval_ns))
+        return complain("--per-thread does not go with %s: a command's threads come and go",
+                        repeats ? repeats : "-I");
+    return 0;
+}
+
+int stat_parse_options(struct stat_options *options, int argc, char **argv)
+{
+    *options = (struct stat_options){
+        .set = { .size = sizeof options->set,
+                 .target = TALLY_TARGET_COMMANDS,
+                 .domain = TALLY_DOMAIN_PERMITTED,
+                 .partial = true },
+        .runs = 1,
+    };
+    for (int letter;
+         (letter = getopt_long(argc, argv, "+:e:M:p:aC:G:I:r:o:h", long_options, NULL)) >= 0;) {
+        int status = take_option(options, letter, argv);
+
+        if (status != 0)
+            return status;
+    }
+    options->command = optind < argc ? argv + optind : NULL;
+    if (options->wants_help)
+        return 0;
+
+    int status = settle_target(options);
+    return status ? status : check_combination(options);
+}

@@ -1,0 +1,45 @@
+/* The command line of `tally stat`. */
+#pragma once
+
+#include <stdint.h>
+
+#include <tally/tally.h>
+
+enum stat_format {
+    FORMAT_TABLE,
+    FORMAT_CSV,
+    FORMAT_JSON
+};
+
+enum division {
+    UNDIVIDED,
+    PER_SOCKET,
+    PER_CORE,
+    PER_THREAD
+};
+
+struct stat_options {
+    char *events;  /* for free(), or NULL */
+    char *metrics; /* likewise */
+    struct tally_set_options set;
+    char **command; /* or NULL */
+    uint64_t interval_ns;
+    unsigned runs;
+    bool has_passes;
+    enum division division;
+    const char *pinned_cpus; /* or NULL */
+    enum stat_format format;
+    const char *output; /* or NULL, for stderr */
+    bool wants_help;
+};
+
+/* Returns 0, or complains. */
+int stat_parse_options(struct stat_options *options, int argc, char **argv);
+
+/* Whether each thread of the command is to be caught as it begins. */
+static inline bool stat_follows_threads(const struct stat_options *options)
+{
+    return options->division == PER_THREAD && options->set.target == TALLY_TARGET_COMMANDS;
+}
+
+extern const char STAT_HELP[];

@@ -1,0 +1,143 @@
+#include "cli/stat/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/names.h"
+#include "cli/cli.h"
+
+#define DEFAULT_EVENTS                                                                             \
+    "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+
+enum {
+    EVENTS_MAX = 4096 /* as for a set */
+};
+
+static int add_event(struct stat_plan *plan, const struct tally_event *event)
+{
+    if (plan->event_count == EVENTS_MAX)
+        return complain("at most %d events can be counted", EVENTS_MAX);
+    if (!ARRAY_MAKE_ROOM(plan->events, plan->event_count))
+        must_have(NULL);
+    plan->events[plan->event_count++] = event;
+    return 0;
+}
+
+static int add_named_event(struct stat_plan *plan, const char *name)
+{
+    const struct tally_event *event;
+
+    return tally_event_find(&event, name) < 0 ? complain("%s", tally_last_error())
+                                              : add_event(plan, event);
+}
+
+static int add_metric(struct stat_plan *plan, const char *name)
+{
+    int status = 0;
+
+    for (size_t i = 0; status == 0; i++) {
+        const struct tally_event *part;
+
+        if (tally_metric_part(&part, name, i) < 0)
+            return complain("%s", tally_last_error());
+        if (!part)
+            break;
+        status = add_event(plan, part);
+    }
+    return status;
+}
+
+static int add_each(struct stat_plan *plan, const char *list,
+                    int (*add)(struct stat_plan *plan, const char *name))
+{
+    char *copy = must_have(strdup(list ? list : ""));
+    char *rest = copy;
+    int status = 0;
+
+    for (const char *name; status == 0 && (name = names_take(&rest));)
+        status = add(plan, name);
+    free(copy);
+    return status;
+}
+
+size_t stat_plan_find(const struct stat_plan *plan, const struct tally_event *event)
+{
+    size_t index = 0;
+
+    while (index < plan->unit_count && plan->units[index].event != event)
+        index++;
+    return index;
+}
+
+/* Whether the counters have room for the event beside the units of a pass. Tracepoints are slow to
+ * try, and take none. */
+static bool fits(const struct stat_plan *plan, size_t pass, const struct tally_event *event)
+{
+    struct tally_set_options options = {
+        .size = sizeof options, .target = TALLY_TARGET_COMMANDS, .exact = true, .partial = true
+    };
+    const struct tally_event **events = must_have(calloc(plan->unit_count + 1, sizeof(void *)));
+    struct tally_set *set = NULL;
+    size_t count = 0;
+    bool has_room = true;
+
+    for (size_t i = 0; i < plan->unit_count; i++)
+        if (plan->units[i].pass == pass &&
+            tally_event_kind(plan->units[i].event) != TALLY_KIND_TRACEPOINT)
+            events[count++] = plan->units[i].event;
+    events[count++] = event;
+    if (tally_event_kind(event) != TALLY_KIND_TRACEPOINT)
+        tally_set_open_events(&set, events, count, &options);
+    for (size_t i = 0; i < tally_set_size(set); i++)
+        has_room &= tally_set_status(set, i) != TALLY_ECOUNTERS;
+    tally_set_close(set);
+    free(events);
+    return has_room;
+}
+
+/* A formula stays in one pass if it can, since its terms are then of the same run. */
+static void add_unit(struct stat_plan *plan, const struct tally_event *event, bool has_passes)
+{
+    size_t pass = 0;
+
+    if (stat_plan_find(plan, event) < plan->unit_count)
+        return;
+    if (has_passes && tally_event_term(event, 1) && !fits(plan, SIZE_MAX, event)) {
+        for (size_t i = 0; tally_event_term(event, i); i++)
+            add_unit(plan, tally_event_term(event, i), has_passes);
+        return;
+    }
+    while (has_passes && pass < plan->pass_count && !fits(plan, pass, event))
+        pass++;
+    if (!ARRAY_MAKE_ROOM(plan->units, plan->unit_count))
+        must_have(NULL);
+    plan->units[plan->unit_count++] = (struct unit){ event, pass };
+    plan->pass_count += pass == plan->pass_count;
+}
+
+int stat_plan_make(struct stat_plan *plan, const struct stat_options *options)
+{
+    const char *events = options->events;
+
+    /* On a CPU, the clock runs whether or not a task does. */
+    if (!events && !options->metrics)
+        events = options->set.target == TALLY_TARGET_CPUS ? "cpu-clock," DEFAULT_EVENTS
+                                                          : "task-clock," DEFAULT_EVENTS;
+    *plan = (struct stat_plan){ 0 };
+
+    int status = add_each(plan, events, add_named_event);
+    if (status == 0)
+        status = add_each(plan, options->metrics, add_metric);
+    if (status == 0 && plan->event_count == 0)
+        status = complain("name at least one event; tally list shows them");
+    for (size_t i = 0; i < plan->event_count && status == 0; i++)
+        add_unit(plan, plan->events[i], options->has_passes);
+    return status;
+}
+
+void stat_plan_free(struct stat_plan *plan)
+{
+    free(plan->events);
+    free(plan->units);
+}

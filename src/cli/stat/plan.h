@@ -1,0 +1,25 @@
+/* Which events `tally stat` reports, and which it counts in each run of the command. */
+#pragma once
+
+#include "cli/stat/options.h"
+
+/* What is counted: an event that was asked for, or a term of one that no single pass can count. */
+struct unit {
+    const struct tally_event *event;
+    size_t pass;
+};
+
+struct stat_plan {
+    const struct tally_event **events;
+    size_t event_count;
+    struct unit *units;
+    size_t unit_count;
+    size_t pass_count;
+};
+
+/* Returns 0, or complains. */
+int stat_plan_make(struct stat_plan *plan, const struct stat_options *options);
+void stat_plan_free(struct stat_plan *plan);
+
+/* The index of the event's unit, or unit_count. */
+size_t stat_plan_find(const struct stat_plan *plan, const struct tally_event *event);

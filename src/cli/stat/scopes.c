@@ -1,0 +1,152 @@
+#include "cli/stat/scopes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "cli/cli.h"
+#include "os/cpus.h"
+#include "os/files.h"
+#include "os/tasks.h"
+
+#define TOPOLOGY "/sys/devices/system/cpu/cpu%d/topology/"
+
+struct place {
+    long socket, die, core;
+    int cpu;
+};
+
+static struct scope *add(struct scopes *scopes, struct scope scope)
+{
+    if (!ARRAY_MAKE_ROOM(scopes->items, scopes->count))
+        must_have(NULL);
+    scopes->items[scopes->count] = scope;
+    return &scopes->items[scopes->count++];
+}
+
+/* ---- Threads ---- */
+
+void scope_name_thread(struct scope *scope)
+{
+    char name[20];
+
+    if (sys_read(name, sizeof name, "/proc/%d/comm", scope->thread) == 0)
+        snprintf(scope->label, sizeof scope->label, "%s-%d", name, scope->thread);
+}
+
+struct scope *scopes_add_thread(struct scopes *scopes, pid_t thread)
+{
+    struct scope *scope = add(scopes, (struct scope){ .thread = thread, .takes_local = true });
+
+    snprintf(scope->label, sizeof scope->label, "%d", thread);
+    scope_name_thread(scope);
+    return scope;
+}
+
+static int add_thread(pid_t thread, void *scopes)
+{
+    scopes_add_thread(scopes, thread);
+    return 0;
+}
+
+/* ---- Sockets and cores ---- */
+
+static int compare_places(const void *left_address, const void *right_address)
+{
+    const struct place *left = left_address;
+    const struct place *right = right_address;
+
+    if (left->socket != right->socket)
+        return (int)(left->socket - right->socket);
+    if (left->die != right->die)
+        return (int)(left->die - right->die);
+    return left->core != right->core ? (int)(left->core - right->core) : left->cpu - right->cpu;
+}
+
+static void add_cpu(struct scopes *scopes, struct scope scope, int cpu)
+{
+    struct scope *last = scopes->count ? &scopes->items[scopes->count - 1] : NULL;
+    char *cpus;
+
+    if (!last || strcmp(last->label, scope.label) != 0)
+        last = add(scopes, scope);
+    if (asprintf(&cpus, "%s%s%d", last->cpus ? last->cpus : "", last->cpus ? "," : "", cpu) < 0)
+        cpus = NULL;
+    free(last->cpus);
+    last->cpus = must_have(cpus);
+}
+
+static void add_places(struct scopes *scopes, const struct place *places, size_t count,
+                       bool has_cores)
+{
+    bool has_dies = false;
+
+    for (size_t i = 0; i < count; i++)
+        has_dies |= places[i].die > 0;
+    for (const struct place *place = places; has_cores && place < places + count; place++) {
+        struct scope core = { .takes_local = true };
+
+        if (has_dies)
+            snprintf(core.label, sizeof core.label, "S%d-D%d-C%d", (int)place->socket,
+                     (int)place->die, (int)place->core);
+        else
+            snprintf(core.label, sizeof core.label, "S%d-C%d", (int)place->socket,
+                     (int)place->core);
+        add_cpu(scopes, core, place->cpu);
+    }
+    for (const struct place *place = places; place < places + count; place++) {
+        struct scope socket = { .takes_local = !has_cores, .takes_machine_wide = true };
+
+        snprintf(socket.label, sizeof socket.label, "S%ld", place->socket);
+        add_cpu(scopes, socket, place->cpu);
+    }
+}
+
+static int add_cpus(struct scopes *scopes, const struct stat_options *options)
+{
+    const char *chosen = options->set.cpus;
+    struct int_list cpus;
+    int status = 0;
+
+    if (chosen ? cpus_parse(&cpus, chosen) < 0 : cpus_online(&cpus) < 0)
+        return chosen ? complain("'%.100s' is no list of CPUs such as 0-3,8", chosen)
+                      : complain("cannot read which CPUs are online");
+
+    struct place *places = must_have(calloc(cpus.count, sizeof *places));
+    for (size_t i = 0; i < cpus.count && status == 0; i++) {
+        int cpu = cpus.items[i];
+
+        places[i] = (struct place){ sys_read_long(0, TOPOLOGY "physical_package_id", cpu),
+                                    sys_read_long(0, TOPOLOGY "die_id", cpu),
+                                    sys_read_long(-1, TOPOLOGY "core_id", cpu), cpu };
+        if (places[i].core < 0)
+            status = complain("CPU %d is not online, or sysfs does not tell its core", cpu);
+    }
+    qsort(places, cpus.count, sizeof *places, compare_places);
+    add_places(scopes, places, cpus.count, options->division == PER_CORE);
+    free(places);
+    int_list_free(&cpus);
+    return status;
+}
+
+int scopes_make(struct scopes *scopes, const struct stat_options *options)
+{
+    *scopes = (struct scopes){ 0 };
+    if (options->division == PER_SOCKET || options->division == PER_CORE)
+        return add_cpus(scopes, options);
+    if (options->division == UNDIVIDED) {
+        add(scopes, (struct scope){ .takes_local = true, .takes_machine_wide = true });
+        return 0;
+    }
+    add(scopes, (struct scope){ "machine", .takes_machine_wide = true });
+    if (options->set.id && tasks_visit_threads(options->set.id, add_thread, scopes) < 0)
+        return complain("there is no running process %d", options->set.id);
+    return 0;
+}
+
+void scopes_free(struct scopes *scopes)
+{
+    for (size_t i = 0; i < scopes->count; i++)
+        free(scopes->items[i].cpus);
+    free(scopes->items);
+}

@@ -1,0 +1,35 @@
+/* The parts of the target that `tally stat` counts apart: sockets, cores or threads. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "cli/stat/options.h"
+
+struct scope {
+    char label[48]; /* "" if the target is not divided */
+    char *cpus;     /* or NULL */
+    pid_t thread;   /* or 0 */
+
+    /* An event that counts a whole socket belongs to no core or thread. */
+    bool takes_local;
+    bool takes_machine_wide;
+};
+
+struct scopes {
+    struct scope *items;
+    size_t count;
+};
+
+/* The threads of a command are not known yet. Returns 0, or complains. */
+int scopes_make(struct scopes *scopes, const struct stat_options *options);
+void scopes_free(struct scopes *scopes);
+
+struct scope *scopes_add_thread(struct scopes *scopes, pid_t thread);
+
+/* Threads are often named after they start. */
+void scope_name_thread(struct scope *scope);
+
+static inline bool scope_takes(const struct scope *scope, const struct tally_event *event)
+{
+    return tally_event_is_machine_wide(event) ? scope->takes_machine_wide : scope->takes_local;
+}

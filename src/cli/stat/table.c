@@ -1,0 +1,211 @@
+/* Counts for people. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/escape.h"
+#include "cli/cli.h"
+#include "cli/stat/output.h"
+#include "cli/stat/ratios.h"
+
+enum {
+    CELL_SIZE = 64,
+    VALUE_WIDTH = 18,
+    RATIO_WIDTH = 30,
+    NAME_WIDTH_MAX = 48
+};
+
+static void group_digits(char *text, long double value, int decimals)
+{
+    char plain[CELL_SIZE / 2];
+
+    snprintf(plain, sizeof plain, "%.*Lf", decimals, value);
+
+    size_t digits = strcspn(plain, ".");
+    for (const char *at = plain; *at; at++) {
+        size_t done = (size_t)(at - plain);
+
+        if (done > 0 && done < digits && (digits - done) % 3 == 0 && at[-1] != '-')
+            *text++ = ',';
+        *text++ = *at;
+    }
+    *text = '\0';
+}
+
+static bool is_time(const struct result *result)
+{
+    return strcmp(tally_event_unit(result->event), "ns") == 0;
+}
+
+static const char *shown_unit(const struct result *result)
+{
+    return is_time(result) ? "ms" : tally_event_unit(result->event);
+}
+
+static void format_value(char *text, const struct result *result)
+{
+    if (!result_is_measured(result)) {
+        snprintf(text, CELL_SIZE, "not counted");
+        return;
+    }
+    if (result->is_estimate)
+        *text++ = '~';
+    if (is_time(result))
+        group_digits(text, result_value(result) / NS_PER_MS, 3);
+    else
+        group_digits(text, result_value(result), tally_event_scale(result->event) == 1 ? 0 : 3);
+}
+
+static void append_spread(char *text, size_t size, const struct series *series)
+{
+    size_t used = strlen(text);
+
+    if (series->count > 1 && series->mean > 0)
+        snprintf(text + used, size - used, "  +- %.2Lf%%",
+                 100 * series_deviation(series) / series->mean);
+}
+
+struct widths {
+    int scope, name, unit;
+};
+
+static struct widths measure(const struct results *results)
+{
+    struct widths widths = { 0 };
+
+    for (const struct result *row = results->items; row < results->items + results->count; row++) {
+        widths.scope = MAX(widths.scope, (int)strlen(row->scope));
+        widths.name = MAX(widths.name, (int)strnlen(tally_event_name(row->event), NAME_WIDTH_MAX));
+        widths.unit = MAX(widths.unit, (int)strlen(shown_unit(row)));
+    }
+    return widths;
+}
+
+static void print_row(FILE *out, const struct results *results, size_t index, struct widths widths)
+{
+    const struct result *result = &results->items[index];
+    char value[CELL_SIZE];
+    char ratio[CELL_SIZE];
+    char tail[4 * CELL_SIZE];
+
+    format_value(value, result);
+    ratio_describe(ratio, sizeof ratio, results, index);
+    snprintf(tail, sizeof tail, "  %-*s", RATIO_WIDTH, ratio);
+    append_spread(tail, sizeof tail, &result->counts);
+    if (result_is_measured(result) && result->running_ns < result->enabled_ns)
+        snprintf(tail + strlen(tail), CELL_SIZE, "  (counted %.1f%% of the time)",
+                 MIN(100 * result_running(result), 99.9));
+
+    size_t length = strlen(tail);
+    while (length > 0 && tail[length - 1] == ' ')
+        tail[--length] = '\0';
+    write_printable(out, result->scope);
+    fprintf(out, "%*s %-*s  %-*s%s\n", VALUE_WIDTH + widths.scope - (int)strlen(result->scope),
+            value, widths.unit, shown_unit(result), length ? widths.name : 0,
+            tally_event_name(result->event), tail);
+}
+
+static bool have_same_note(const struct result *left, const struct result *right)
+{
+    return strcmp(result_note(left), result_note(right)) == 0;
+}
+
+/* The rows that have a note, without those that only repeat it for another scope. */
+static size_t find_noted(const struct result **noted, const struct results *results)
+{
+    size_t count = 0;
+
+    for (const struct result *row = results->items; row < results->items + results->count; row++) {
+        bool is_new = *result_note(row) != '\0';
+
+        for (size_t i = 0; i < count && is_new; i++)
+            is_new = noted[i]->event != row->event || !have_same_note(noted[i], row);
+        if (is_new)
+            noted[count++] = row;
+    }
+    return count;
+}
+
+/* Each note once, under the names of all its events. */
+static void print_notes(FILE *out, const struct results *results)
+{
+    const struct result **noted = must_have(calloc(results->count + 1, sizeof(void *)));
+    size_t count = find_noted(noted, results);
+    const char *gap = "\n";
+    bool has_estimate = false;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!noted[i])
+            continue;
+        fprintf(out, "%s%s", gap, tally_event_name(noted[i]->event));
+        for (size_t later = i + 1; later < count; later++) {
+            if (noted[later] && have_same_note(noted[i], noted[later])) {
+                fprintf(out, ", %s", tally_event_name(noted[later]->event));
+                noted[later] = NULL;
+            }
+        }
+        fprintf(out, ":\n    %s\n", result_note(noted[i]));
+        gap = "";
+    }
+    free(noted);
+    for (size_t i = 0; i < results->count; i++)
+        has_estimate |= results->items[i].is_estimate && result_is_measured(&results->items[i]);
+    if (has_estimate)
+        fprintf(out, "%s~ marks an estimate: the event was not counted all the time.\n", gap);
+}
+
+static void print_target(FILE *out, const struct stat_options *options)
+{
+    const struct tally_set_options *set = &options->set;
+
+    if (set->target == TALLY_TARGET_PROCESS) {
+        fprintf(out, "process %d", set->id);
+    } else if (set->target == TALLY_TARGET_CGROUP) {
+        fputs("cgroup ", out);
+        write_printable(out, set->cgroup);
+    } else if (set->target == TALLY_TARGET_CPUS) {
+        fprintf(out, "%s%s", set->cpus ? "CPUs " : "the whole machine", set->cpus ? set->cpus : "");
+    } else {
+        for (char **word = options->command; *word; word++) {
+            fputs(word == options->command ? "" : " ", out);
+            write_printable(out, *word);
+        }
+    }
+}
+
+void print_table(FILE *out, const struct results *results, const struct stat_options *options)
+{
+    struct widths widths = measure(results);
+    char elapsed[2 * CELL_SIZE];
+
+    fputs("\nCounts for ", out);
+    print_target(out, options);
+    if (results->elapsed_ns.count > 1)
+        fprintf(out, ", mean of %u runs +- standard deviation", results->elapsed_ns.count);
+    if (results->pass_count > 1)
+        fprintf(out, ", in %zu passes", results->pass_count);
+    fputs(":\n\n", out);
+    for (size_t i = 0; i < results->count; i++)
+        print_row(out, results, i, widths);
+
+    snprintf(elapsed, sizeof elapsed, "%*.6Lf s elapsed", VALUE_WIDTH + widths.scope,
+             results->elapsed_ns.mean / NS_PER_S);
+    append_spread(elapsed, sizeof elapsed, &results->elapsed_ns);
+    fprintf(out, "\n%s\n", elapsed);
+    print_notes(out, results);
+}
+
+void print_table_interval(FILE *out, const struct results *results, bool is_first)
+{
+    struct widths widths = measure(results);
+    const char *gap = results->has_scopes ? "  " : "";
+
+    if (is_first)
+        fprintf(out, "%10s%s%*s\n", "time (s)", gap, VALUE_WIDTH + widths.scope, "count");
+    for (size_t i = 0; i < results->count; i++) {
+        if (results->items[i].status < 0)
+            continue;
+        fprintf(out, "%10.3f%s", (double)results->interval_end_ns / NS_PER_S, gap);
+        print_row(out, results, i, widths);
+    }
+}

@@ -1,0 +1,179 @@
+#include "events/metrics.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/guest.h"
+#include "base/text.h"
+#include "events/definitions.h"
+#include "events/derive.h"
+
+static const struct part {
+    const char *name;
+    const char *unit;
+    const char *formula;
+    const char *description;
+    const char *papi_name; /* may be NULL */
+} parts[] = {
+#define ROW(...) { __VA_ARGS__ },
+#include "metrics.inc"
+#undef ROW
+};
+
+/* Counts are whole numbers, so a metric is counted in billionths, and rounded. */
+#define IN_BILLIONTHS "1000000000 * (%s) + 0.5"
+static const double BILLIONTH = 1e-9;
+
+static const char NEEDS_KIND[] =
+    "the kinds of core differ in it; choose one, as in cpu_core/NAME/, or use tally stat -M";
+static const char NEEDS_CONTROLLERS[] =
+    "the kernel shows no memory controller that Tally knows; a virtual machine has none, and AMD's "
+    "need Zen 4 and the module amd_uncore";
+
+static bool belongs_to(const struct part *part, const char *metric)
+{
+    const char *rest = text_after(part->name, metric);
+
+    return rest && (!*rest || *rest == '.');
+}
+
+static int define(struct tally_event *event, const struct expansion *expansion)
+{
+    char *formula;
+
+    if (asprintf(&formula, IN_BILLIONTHS, expansion->text) < 0)
+        return fail_no_memory();
+
+    int result = derive(event, formula, NULL, 0);
+    event->note = expansion->note;
+    free(formula);
+    return result;
+}
+
+/* With `takes_any_kind`, a part that the kinds differ in is that of the first which has it. */
+static int resolve_plain(const struct part *part, const struct core_kind *kind, bool takes_any_kind,
+                         struct tally_event *event)
+{
+    int result;
+    struct definitions *found = definitions_find(part->formula, kind, true, &result);
+
+    *event = (struct tally_event){ .description = part->description,
+                                   .unit = part->unit,
+                                   .scale = BILLIONTH,
+                                   .kind = TALLY_KIND_METRIC };
+    if (!found)
+        return result;
+
+    size_t first = 0;
+    while (first + 1 < found->count && !found->items[first].is_defined)
+        first++;
+    if (found->are_alike)
+        result = define(event, &found->common);
+    else if (found->defined_count == 0)
+        event->note = belongs_to(part, "memory") ? NEEDS_CONTROLLERS : found->items[0].on_kind.note;
+    else if (kind || takes_any_kind)
+        result = define(event, &found->items[first].on_kind);
+    else
+        event->note = NEEDS_KIND;
+    free(found);
+    return result;
+}
+
+int metrics_resolve(const char *name, const struct core_kind *kind, struct tally_event *event)
+{
+    const char *papi_name = text_after(name, "topdown:::");
+
+    for (const struct part *part = parts; part < parts + LENGTH(parts); part++) {
+        const char *modifiers = text_after(name, part->name);
+
+        if (papi_name && part->papi_name && text_same(papi_name, part->papi_name))
+            return resolve_plain(part, kind, true, event);
+        if (modifiers && !*modifiers)
+            return resolve_plain(part, kind, false, event);
+        if (modifiers && *modifiers == ':')
+            return definitions_modify(event, part->name, kind, modifiers);
+    }
+    return TALLY_ENOEVENT;
+}
+
+int metrics_list(tally_event_visitor *visit, void *context)
+{
+    int result = 0;
+
+    for (const struct part *part = parts; part < parts + LENGTH(parts) && result == 0; part++)
+        result =
+            visit(&(struct tally_listed_event){ part->name, part->description, TALLY_KIND_METRIC },
+                  context);
+    return result;
+}
+
+/* ---- The parts that this machine has ---- */
+
+struct search {
+    size_t index; /* of the one that is wanted, among those that are still to come */
+    const struct tally_event *first, *found;
+    size_t count;
+};
+
+static int consider(struct search *search, const struct core_kind *kind, const char *name,
+                    const char *modifiers, const struct tally_event **event)
+{
+    char spelling[2 * EVENT_NAME_MAX];
+
+    snprintf(spelling, sizeof spelling, "%s%s%s%s", kind ? kind->pmu : "", kind ? "/" : "", name,
+             kind ? "/" : "");
+
+    int result = tally_event_find(event, spelling);
+    if (result < 0 || !(*event)->formula || search->count++ != search->index)
+        return result;
+    text_copy(spelling + strlen(spelling), EVENT_NAME_MAX, modifiers);
+    return tally_event_find(&search->found, spelling);
+}
+
+/* First the parts that hold for all cores, then each kind's own. */
+static int search_parts(struct search *search, const char *metric, const char *modifiers)
+{
+    bool needs_kind[LENGTH(parts)] = { false };
+    const struct tally_event *event;
+    const struct cores *cores;
+    int result = cores_get(&cores);
+
+    if (result < 0)
+        return fail_errno(-result, "cannot tell which CPU this is");
+    for (size_t i = 0; i < LENGTH(parts) && result == 0; i++) {
+        if (!belongs_to(&parts[i], metric))
+            continue;
+        result = consider(search, NULL, parts[i].name, modifiers, &event);
+        needs_kind[i] = result == 0 && event->note == NEEDS_KIND;
+        search->first = search->first ? search->first : event;
+    }
+    for (size_t k = 0; k < cores->count; k++)
+        for (size_t i = 0; i < LENGTH(parts) && result == 0; i++)
+            if (needs_kind[i])
+                result = consider(search, &cores->kinds[k], parts[i].name, modifiers, &event);
+    return result;
+}
+
+int tally_metric_part(const struct tally_event **part, const char *metric, size_t index)
+{
+    if (!part || !metric)
+        return fail(TALLY_EINVAL, "%s: an argument is NULL", __func__);
+
+    GUEST_CALL;
+    char name[EVENT_NAME_MAX + 1];
+    struct search search = { .index = index };
+    size_t length = strcspn(metric, ":");
+
+    text_copy(name, length < sizeof name ? length + 1 : sizeof name, metric);
+
+    int result = search_parts(&search, name, metric + length);
+    *part = search.count == 0 && index == 0 ? search.first : search.found;
+    if (result == 0 && !search.first)
+        return fail(TALLY_ENOEVENT,
+                    "there is no metric '" NAME_FORMAT "'; there are ipc, flops, cache, branch, "
+                    "tlb, memory and topdown",
+                    name);
+    return result;
+}

@@ -1,0 +1,241 @@
+/* Opens a bundle at each place that a set's target has. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "os/cpus.h"
+#include "os/files.h"
+#include "os/tasks.h"
+#include "sources/perf/meters.h"
+#include "sources/target.h"
+
+enum {
+    THREAD_LIST_TRIES = 100,
+    THREADS_CHANGED = 1
+};
+
+struct opening {
+    struct bundle *bundle;
+    struct int_list cpus; /* empty for any */
+    struct meter *meters;
+};
+
+static int open_at(struct opening *opening, struct perf_place place)
+{
+    int result = opening->cpus.count ? 0 : bundle_open(opening->bundle, place, &opening->meters);
+
+    for (size_t i = 0; i < opening->cpus.count && result == 0; i++) {
+        place.cpu = opening->cpus.items[i];
+        result = bundle_open(opening->bundle, place, &opening->meters);
+    }
+    return result;
+}
+
+/* ---- A process ---- */
+
+static int add_thread(pid_t thread, void *threads)
+{
+    return int_list_add(threads, thread) ? 0 : -ENOMEM;
+}
+
+static int list_threads(struct int_list *threads, pid_t process)
+{
+    int result = tasks_visit_threads(process, add_thread, threads);
+
+    int_list_sort(threads);
+    return result < 0 ? target_fail_task(result, process) : 0;
+}
+
+static bool has_new_thread(const struct int_list *before, const struct int_list *after)
+{
+    for (size_t old = 0, i = 0; i < after->count; i++) {
+        while (old < before->count && before->items[old] < after->items[i])
+            old++;
+        if (old == before->count || before->items[old] != after->items[i])
+            return true;
+    }
+    return false;
+}
+
+/* Of a thread that appears meanwhile, nobody can tell whether it has inherited the event. */
+static int open_on_threads(struct opening *opening, pid_t process)
+{
+    struct int_list before = { 0 };
+    struct int_list after = { 0 };
+    bool has_any = false;
+    int result = list_threads(&before, process);
+
+    for (size_t i = 0; i < before.count && result == 0; i++) {
+        int opened = open_at(opening, (struct perf_place){ .pid = before.items[i], .cpu = -1 });
+
+        has_any |= opened == 0;
+        if (opened != BUNDLE_TARGET_GONE)
+            result = opened;
+    }
+    if (result == 0)
+        result = list_threads(&after, process);
+    if (result == 0 && has_new_thread(&before, &after))
+        result = THREADS_CHANGED;
+    if (result == 0 && !has_any)
+        result = target_fail_task(-ESRCH, process);
+    int_list_free(&before);
+    int_list_free(&after);
+    return result;
+}
+
+static int open_on_process(struct opening *opening, pid_t process)
+{
+    for (int try = 0; try < THREAD_LIST_TRIES; try++) {
+        int result = open_on_threads(opening, process);
+
+        if (result != THREADS_CHANGED)
+            return result;
+        meters_close(opening->meters, false);
+        opening->meters = NULL;
+    }
+    return fail(TALLY_ENOTARGET, "process %d starts threads too fast to catch all of them",
+                process);
+}
+
+/* ---- PMUs that CPUs share ---- */
+
+static long package_of(int cpu)
+{
+    return sys_read_long(-1, "/sys/devices/system/cpu/cpu%d/topology/physical_package_id", cpu);
+}
+
+/* A reader outside the CPUs still stands for them, if it is the only one in their socket. */
+static bool serves(int reader, const struct int_list *readers, const struct int_list *cpus)
+{
+    if (int_list_has(cpus, reader))
+        return true;
+
+    long package = package_of(reader);
+    for (size_t i = 0; i < readers->count; i++)
+        if (readers->items[i] != reader && package_of(readers->items[i]) == package)
+            return false;
+    for (size_t i = 0; i < cpus->count; i++)
+        if (package_of(cpus->items[i]) == package)
+            return true;
+    return false;
+}
+
+/* Every CPU of a socket would count the same thing, so the PMU names one of each. */
+static int choose_readers(struct int_list *chosen, const char *pmu,
+                          const struct tally_set_options *options)
+{
+    char text[CPU_LIST_TEXT_MAX];
+    struct int_list readers;
+    struct int_list cpus = { 0 };
+    int result = sys_read(text, sizeof text, PMU_FOLDER "/%s/cpumask", pmu);
+
+    if (result == 0)
+        result = cpus_parse(&readers, text);
+    if (result < 0)
+        return fail_errno(-result, "cannot read the PMU's cpumask");
+    if (options->cpus)
+        result = target_cpus(&cpus, options);
+    for (size_t i = 0; i < readers.count && result == 0; i++)
+        if ((!options->cpus || serves(readers.items[i], &readers, &cpus)) &&
+            !int_list_add(chosen, readers.items[i]))
+            result = fail_no_memory();
+    int_list_free(&cpus);
+    int_list_free(&readers);
+    if (result == 0 && chosen->count == 0)
+        return fail(TALLY_EUNSUPPORTED, "its PMU is read from CPUs " NAME_FORMAT " only", text);
+    return result;
+}
+
+/* Such a PMU cannot tell programs apart, whatever the target is. */
+static int open_on_boxes(struct opening *opening, const struct tally_set_options *options)
+{
+    const struct perf_spec *first = opening->bundle->specs[0];
+    int result = 0;
+
+    for (const struct perf_spec *box = first; box && result == 0; box = box->next) {
+        int_list_free(&opening->cpus);
+        opening->bundle->specs[0] = box;
+        if (box->cpu == ANY_CPU)
+            result = choose_readers(&opening->cpus, box->shared_pmu, options);
+        else if (!int_list_add(&opening->cpus, box->cpu))
+            result = fail_no_memory();
+        if (result == 0)
+            result = open_at(opening, (struct perf_place){ .pid = -1 });
+    }
+    opening->bundle->specs[0] = first;
+    return result;
+}
+
+/* ---- Any target ---- */
+
+static int open_on_cgroup(struct opening *opening, const struct tally_set_options *options)
+{
+    char folder[PATH_MAX];
+    int result = target_cgroup(folder, sizeof folder, options);
+
+    if (result < 0)
+        return result;
+
+    int fd = sys_open("%s", folder);
+    if (fd < 0)
+        return fail_errno(-fd, "cannot open the cgroup");
+    result = open_at(opening, (struct perf_place){ .pid = fd, .is_cgroup = true });
+    close(fd);
+    return result;
+}
+
+static int open_on_target(struct opening *opening, const struct tally_set_options *options)
+{
+    struct bundle *bundle = opening->bundle;
+    bool needs_cpus = options->cpus || options->target >= TALLY_TARGET_CPUS;
+    int result = needs_cpus ? target_cpus(&opening->cpus, options) : 0;
+
+    if (result < 0)
+        return result;
+    switch (options->target) {
+    case TALLY_TARGET_CPUS:
+        return open_at(opening, (struct perf_place){ .pid = -1 });
+    case TALLY_TARGET_CGROUP:
+        return open_on_cgroup(opening, options);
+    case TALLY_TARGET_PROCESS:
+        bundle->inherits = true;
+        bundle->inherits_to_threads_only = !options->inherit;
+        if (!options->inherit &&
+            !perf_inherit_threads_only(&(struct perf_event_attr){ .inherit = 1 }))
+            return fail(TALLY_EUNSUPPORTED, "before Linux 5.13, a process's future threads cannot "
+                                            "be counted without its children; set `inherit`");
+        return open_on_process(opening, options->id ? options->id : getpid());
+    case TALLY_TARGET_COMMANDS:
+        bundle->inherits = true;
+        bundle->starts_on_exec = true;
+        return open_at(opening, (struct perf_place){ .cpu = -1 });
+    default:
+        bundle->inherits = options->inherit;
+        return open_at(opening, (struct perf_place){ .pid = options->id, .cpu = -1 });
+    }
+}
+
+int places_open(struct plan *plan, struct bundle *bundle)
+{
+    struct opening opening = { .bundle = bundle };
+
+    bundle->opened = 0;
+    bundle->failed = 0;
+    memset(bundle->lacking, 0, sizeof bundle->lacking);
+
+    int result = bundle->specs[0]->shared_pmu[0] ? open_on_boxes(&opening, plan->options)
+                                                 : open_on_target(&opening, plan->options);
+    int_list_free(&opening.cpus);
+    if (result == 0)
+        result = bundle_check_complete(bundle);
+    if (result < 0) {
+        meters_close(opening.meters, false);
+        return result == BUNDLE_TARGET_GONE ? TALLY_ENOTARGET : result;
+    }
+    for (size_t i = 0; i < bundle->count; i++)
+        if (bundle->lacking[i])
+            plan->terms[bundle->terms[i]].note = bundle->lacking[i]->absence_note;
+    plan_add(plan, opening.meters);
+    return 0;
+}
