@@ -1,20 +1,28 @@
+if(NOT TALLY_SANITIZE)
+  program(pfm_encode pfm_encode.c)
+  target_include_directories(pfm_encode PRIVATE ${PROJECT_SOURCE_DIR}/src)
+endif()
+
 # The made-up machines are the same on any host.
 if(CMAKE_CROSSCOMPILING)
+  check(cpu.encodings.libpfm "cpu/encodings.sh libpfm")
   return()
 endif()
 
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
 program(tally_faked faked_command.c ../support/fake_kernel.c LIBRARIES command_objects)
 foreach(name hybrid server models vendor_files topology)
-  check(cpu.${name} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh)
+  check(cpu.${name} ${here}/${name}.sh)
 endforeach()
 
 program(test_components test_components.c ../support/fake_kernel.c LIBRARIES papi-7.2)
 check(cpu.components bin/test_components)
 
 if(NOT TALLY_SANITIZE)
-  program(pfm_encode pfm_encode.c)
-  target_include_directories(pfm_encode PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  foreach(source libpfm intel)
-    check(cpu.encodings.${source} "${CMAKE_CURRENT_SOURCE_DIR}/encodings.sh ${source}")
-  endforeach()
+  check(cpu.encodings.intel "${here}/encodings.sh intel")
+  check(cpu.encodings.libpfm "${here}/encodings.sh libpfm")
+  check(cpu.libpfm_names ${here}/libpfm_names.sh)
+  check(cpu.newer_libpfm "[ -e \"$NEWER_LIBPFM/libpfm.so.4\" ] || exit 77
+        export LD_LIBRARY_PATH=\"$NEWER_LIBPFM\"
+        ${here}/encodings.sh libpfm && ${here}/libpfm_names.sh")
 endif()

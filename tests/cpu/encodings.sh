@@ -13,6 +13,7 @@ intel_lacks='^icl LONGEST_LAT_CACHE.REFERENCE unknown'
 
 against_libpfm() {
     for cpu in $("$TALLY" list --cpu '' 2>&1 | sed 's/.*there are: //; s/,//g'); do
+        "$BIN/pfm_encode" "$cpu" </dev/null || continue
         "$TALLY" list --cpu "$cpu" --json |
             jq -r '.events[] | select(.config) | "\(.config) \(.name) \(.also_called)"' |
             "$BIN/pfm_encode" "$cpu" | sed "s/^/$cpu /"
