@@ -72,7 +72,7 @@ add_library(tally_objects OBJECT
   sources/perf/breakpoint.c sources/perf/bundle.c sources/perf/bundle_meter.c
   sources/perf/core_kinds.c sources/perf/generic.c sources/perf/group.c sources/perf/perf_source.c
   sources/perf/pfm.c sources/perf/pfm_sums.c sources/perf/places.c sources/perf/pmu_event.c
-  sources/perf/refusal.c sources/perf/scheduling.c sources/perf/spec.c sources/perf/table_event.c
+  sources/perf/readers.c sources/perf/refusal.c sources/perf/scheduling.c sources/perf/spec.c sources/perf/table_event.c
   sources/perf/thread_counters.c sources/perf/thread_meter.c sources/perf/tracepoint.c
   sources/perf/vendor_event.c
   sources/rusage/accounts.c sources/rusage/rusage_source.c sources/sde/sde_source.c)

@@ -87,9 +87,9 @@ const char *tally_event_formula(const struct tally_event *event);
 const struct tally_event *tally_event_term(const struct tally_event *event, size_t index);
 
 /* Makes an event of one's own from a formula, infix ("N0 + 4 * N1") or postfix. It is not found by
- * its name. Besides + - * / there are max(A, B), and partial(A, B), which is A, but an estimate
- * unless B is 0. A formula has at most 255 steps and 32 events; one with a division is worked out
- * in doubles, and rounded toward zero. */
+ * its name. Besides + - * / there are max(A, B), and partial(A, B), which is A if B is 0, and else
+ * an estimate, or no value if A is 0. A formula has at most 255 steps and 32 events; one with a
+ * division is worked out in doubles, and rounded toward zero. */
 int tally_event_derive(const struct tally_event **event, const char *name, const char *formula,
                        const struct tally_event *const *terms, size_t term_count);
 

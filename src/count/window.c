@@ -74,7 +74,7 @@ static struct tally_value evaluate(const struct tally_event *event, const struct
     for (size_t i = 0; i < event->term_count; i++) {
         counts[i] = terms[i].count;
         quality = MAX(quality, terms[i].quality);
-        if (ran_less(&terms[i], &worst))
+        if (worst.enabled_ns == 0 || ran_less(&terms[i], &worst))
             worst = terms[i];
     }
 
@@ -144,7 +144,9 @@ static struct tally_value reported_value(struct tally_set *set, size_t index,
 static int explain_unmeasured(const struct tally_set *set, const struct member *member,
                               const struct total *totals)
 {
-    const char *reason = "its formula divides by zero or overflows";
+    const char *reason = formula_is_partial(member->event->formula)
+                             ? "it ran only on cores that lack the event"
+                             : "its formula divides by zero or overflows";
 
     for (size_t i = 0; i < member->term_count; i++) {
         const struct term *term = &set->body.terms[member->terms[i]];

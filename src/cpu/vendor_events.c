@@ -187,6 +187,11 @@ static int store(struct vendor_events *events, struct vendor_event event, struct
     for (; earlier && earlier->kind != event.kind && earlier->same_name;
          earlier = earlier->same_name)
         continue;
+    if (earlier && event.kind && earlier->kind == event.kind && events->folder &&
+        earlier->folder == events->folder &&
+        (earlier->config != event.config || earlier->config1 != event.config1))
+        earlier->obstacle = "two files in a folder of TALLY_EVENT_PATH differ on it; keep only "
+                            "those of this CPU there, or add their mapfile.csv";
     if (earlier && (earlier->kind == event.kind || !earlier->kind || !event.kind))
         return 0;
 
@@ -198,6 +203,7 @@ static int store(struct vendor_events *events, struct vendor_event event, struct
 
     char *room = (char *)(stored + 1);
     *stored = event;
+    stored->folder = events->folder;
     stored->name = keep(&room, reading->name);
     stored->description = keep(&room, description);
     stored->scale_and_unit = keep(&room, scale);
@@ -235,6 +241,11 @@ static int add_event(struct vendor_events *events, struct reading *reading,
         complain_of(reading, "EventCode", "is missing");
     if (!*unit || text_same(unit, "core") || text_after(unit, "cpu")) {
         event.kind = text_after(unit, "cpu_") ? cores_find(cores, unit) : kind;
+        if (!event.kind && !text_after(unit, "cpu_"))
+            return fail(TALLY_EINVAL,
+                        "%s:1: nothing tells which kind of core it is for; keep Intel's name for "
+                        "it, or add the mapfile.csv",
+                        reading->file->path);
         if (!event.kind)
             return reading->error;
         encode_core(&event, reading);
@@ -260,6 +271,11 @@ int vendor_events_add(struct vendor_events *events, const struct json_file *file
 
         if (*reference)
             reading.standard = find_standard(reference, standard, standard_count);
+        if (*reference && standard_count == 0 && !json_member(reading.object, "MetricExpr"))
+            return fail(TALLY_EINVAL,
+                        "%s:%d: " NAME_FORMAT " is defined in a file two folders above, such as "
+                        "common-and-microarch.json, which is missing",
+                        file->path, json_file_line_of(file, reference), reference);
         reading.name = text_of(&reading, "EventName");
         if (*reading.name && !member_of(&reading, "MetricExpr"))
             result = add_event(events, &reading, cores, kind);

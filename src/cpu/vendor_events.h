@@ -19,12 +19,14 @@ struct vendor_event {
     const char *pmu;
     const char *terms;
     const char *scale_and_unit; /* such as "6.1e-5MiB", or "" */
+    unsigned folder;            /* the number of the folder, if it has no map; or 0 */
     const char *obstacle;       /* why it cannot be counted, or NULL */
 };
 
 struct vendor_events {
     struct vendor_event *first, *last;
     struct table by_name;
+    unsigned folder; /* for the events that are being added */
 };
 
 /* They are read once, and stay. Returns 0, or an error with its reason. */

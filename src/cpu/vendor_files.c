@@ -35,6 +35,7 @@ struct search {
     struct vendor_events *events;
     const struct cores *cores;
     const struct core_kind *kind;
+    unsigned folder_number;
     struct json_file standard[STANDARD_FILES_MAX];
     size_t standard_count;
 };
@@ -144,14 +145,15 @@ static void split(char *line, char **columns)
     }
 }
 
-/* Intel's map names each file, and people copy only some of them. Linux's names one folder, in the
- * first row that matches. */
+/* Intel's map names each file, and people copy only some, often to beside the map. Linux's names
+ * one folder, in the first row that matches. */
 static int follow_row(struct search *search, const char *folder, char *const *columns,
                       bool *is_done)
 {
     char path[PATH_MAX];
     bool is_file = text_contains(columns[FILE_NAME], ".json");
-    bool exists = join(path, folder, columns[FILE_NAME]);
+    const char *base = is_file ? strrchr(columns[FILE_NAME], '/') : NULL;
+    bool exists = (base && join(path, folder, base)) || join(path, folder, columns[FILE_NAME]);
 
     *is_done = !is_file;
     if (!exists && !(is_file && text_after(columns[EVENT_TYPE], "uncore")))
@@ -192,7 +194,40 @@ static int follow_map(struct search *search, const char *folder, const char *map
 
 /* ---- Folders ---- */
 
-/* With no map, the user has chosen the CPU's own folder. */
+/* Intel names each file after its core, and its P-cores end in "cove". */
+static int add_unmapped_file(struct search *search, const char *path)
+{
+    const char *name = strrchr(path, '/') + 1;
+
+    if (!search->cores->is_hybrid)
+        return add_file(search, path);
+    search->kind = NULL;
+    if (text_contains(name, "cove_"))
+        search->kind = cores_find(search->cores, "cpu_core");
+    else if (text_contains(name, "mont_") || text_contains(name, "wolf_"))
+        search->kind = cores_find(search->cores, "cpu_atom");
+    return add_file(search, path);
+}
+
+/* With no map, the user has chosen the CPU's own folder. Arm's is two below its common events. */
+static int search_unmapped(struct search *search, const char *folder)
+{
+    char inner[PATH_MAX];
+    int result = 0;
+
+    if (strcmp(search->kind->architecture, "arm64") == 0 &&
+        join(inner, folder, "../../common-and-microarch.json") &&
+        (result = add_standard_file(search, inner)) == 0 &&
+        join(inner, folder, "../../recommended.json"))
+        result = add_standard_file(search, inner);
+    search->events->folder = search->folder_number;
+    if (result == 0)
+        result = for_each_file(search, join(inner, folder, "events") ? inner : folder,
+                               add_unmapped_file);
+    search->events->folder = 0;
+    return result;
+}
+
 static int search_folder(struct search *search, const char *folder)
 {
     const char *const below[][2] = { { ".", "" },
@@ -213,10 +248,7 @@ static int search_folder(struct search *search, const char *folder)
         int result = has_standard ? for_each_file(search, inner, add_standard_file) : 0;
         return result < 0 ? result : follow_map(search, inner, map);
     }
-    /* Nothing would tell which kind such files are for. */
-    if (search->cores->is_hybrid)
-        search->kind = NULL;
-    return for_each_file(search, join(inner, folder, "events") ? inner : folder, add_file);
+    return search_unmapped(search, folder);
 }
 
 static int read_all(struct vendor_events *events, const char *folders)
@@ -227,11 +259,13 @@ static int read_all(struct vendor_events *events, const char *folders)
 
     if (result < 0)
         return fail_errno(-result, "cannot tell which CPU this is");
-    for (size_t length; *folders && result == 0; folders += length + (folders[length] == ':')) {
-        length = strcspn(folders, ":");
+    for (unsigned number = 1; *folders && result == 0; number++) {
+        size_t length = strcspn(folders, ":");
+
         text_copy(folder, length < sizeof folder ? length + 1 : sizeof folder, folders);
+        folders += length + (folders[length] == ':');
         for (size_t i = 0; length > 0 && i < cores->count && result == 0; i++) {
-            struct search search = { events, cores, &cores->kinds[i] };
+            struct search search = { events, cores, &cores->kinds[i], number };
 
             result = search_folder(&search, folder);
             while (search.standard_count > 0)

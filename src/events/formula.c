@@ -285,6 +285,16 @@ static union operand load(const struct formula_step *step, const int64_t *terms,
                                                             : step->number };
 }
 
+bool formula_is_partial(const struct formula *formula)
+{
+    return formula && formula->steps[formula->step_count - 1].kind == STEP_PARTIAL;
+}
+
+static bool is_zero(const struct formula *formula, union operand operand)
+{
+    return formula->is_whole ? operand.whole == 0 : operand.real == 0;
+}
+
 enum tally_quality formula_evaluate(const struct formula *formula, const int64_t *terms,
                                     int64_t *value)
 {
@@ -305,8 +315,11 @@ enum tally_quality formula_evaluate(const struct formula *formula, const int64_t
         union operand right = stack[--depth];
         union operand *left = &stack[depth - 1];
         if (step->kind == STEP_PARTIAL) {
-            if (formula->is_whole ? right.whole != 0 : right.real != 0)
-                quality = TALLY_ESTIMATED;
+            if (is_zero(formula, right))
+                continue;
+            if (is_zero(formula, *left))
+                return TALLY_UNMEASURED;
+            quality = TALLY_ESTIMATED;
             continue;
         }
         if (formula->is_whole ? !apply_whole(step->kind, &left->whole, right.whole)

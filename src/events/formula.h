@@ -54,3 +54,6 @@ struct formula *formula_finish(const struct formula_builder *builder);
 /* TALLY_UNMEASURED for a division by zero, or an overflow. Safe in a signal handler. */
 enum tally_quality formula_evaluate(const struct formula *formula, const int64_t *terms,
                                     int64_t *value);
+
+/* Whether its last step is partial(). `formula` may be NULL. */
+bool formula_is_partial(const struct formula *formula);

@@ -61,6 +61,19 @@ check opened '0 0x400000000 cpu=3' '0 0xa00000000 cpu=4'
 count -a --per-core -e cycles
 check json out '[.events[] | [.scope, .value]] == [["S0-C0", 2000], ["S0-C1", 2000], ["S0-C8", 1000], ["S0-C9", 1000]]'
 
+# A preset that is a sum over kinds works on the CPUs of one.
+FAKE_COUNTS='10 0x280 7 1000'
+count -C 4 -e PAPI_L1_ICM
+check values 7
+FAKE_COUNTS=''
+count -a --per-core -e PAPI_L1_DCM
+check json out '[.events[].value] == [2000, 2000, null, null]'
+
+# The time of the other kind says nothing of an event that never ran.
+FAKE_COUNTS='0 0xa00000000 0 0  0 0x400000001 7000 700'
+count -e cpu_atom/cycles/
+check json out '.events[0].value == null'
+
 # A ratio is of the sums, unless the kinds differ in what it means.
 FAKE_COUNTS='0 0x400000000 100 700  0 0xa00000000 100 300  0 0x400000001 300 700  0 0xa00000001 100 300'
 count -M ipc
@@ -87,5 +100,13 @@ count -e PAPI_LD_INS
 check grep '^8 0x6' opened
 check grep '^9 0x70' opened
 check values 3
+
+# Its clusters each number their cores from 0.
+for cpu in 0 1 2 3 4 5; do
+    place $cpu 0 $((cpu % 4))
+    put $cpus/cpu$cpu/topology/thread_siblings_list $cpu
+done
+count -a --per-core -e instructions
+check json out '[.events[].scope] == ["S0-C0", "S0-C1", "S0-C2", "S0-C3", "S0-C4", "S0-C5"]'
 
 finish

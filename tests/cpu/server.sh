@@ -15,7 +15,9 @@ for name in uncore_imc/cas_count_read/ imc/cas_count_read/ cas_count_read; do
     check json out '.events[0] | .unit == "MiB" and .machine_wide'
 done
 count -e uncore_imc_1/cas_count_read/:cpu=3
-check opened '21 0xf04 cpu=3'
+check opened '21 0xf04 cpu=1'
+count -a --per-socket -e cas_count_read:cpu=2
+check values 3 null
 count -C 3 -e cas_count_read
 check opened '20 0xf04 cpu=1' '21 0xf04 cpu=1'
 
@@ -69,6 +71,29 @@ count -M ipc
 check json out '.events[0] | .value == null and (.reason | contains("divides by"))'
 count -M icp
 check has err "no metric 'icp'"
+
+# Each of AMD's memory controllers serves one socket, and each level 3 cache some cores of one.
+begin_machine 7 "$(x86 AuthenticAMD 25 0x11)"
+core_pmu cpu 4
+for cpu in 0 1 2 3 4 5 6 7; do
+    place $cpu $((cpu / 4)) $((cpu % 4))
+    put $cpus/cpu$cpu/cache/index3/shared_cpu_list $((cpu / 2 * 2))-$((cpu / 2 * 2 + 1))
+done
+for box in 0 1; do
+    core_pmu amd_umc_$box $((20 + box))
+    put $pmus/amd_umc_$box/format/rdwrmask config:8-9
+    put $pmus/amd_umc_$box/cpumask $((box * 4))
+done
+core_pmu amd_l3 30
+put $pmus/amd_l3/cpumask 0,2,4,6
+count -a --per-socket -e memory.read
+check opened '20 0x10a cpu=0' '21 0x10a cpu=4'
+count -e amd_umc/event=0xa/:cpu=7
+check opened '21 0xa cpu=4'
+count -C 1,3 -e amd_l3/event=4/
+check opened '30 0x4 cpu=0' '30 0x4 cpu=2'
+count -e amd_l3/event=4/:cpu=5
+check opened '30 0x4 cpu=4'
 
 # Sapphire Rapids has level 2 in the same group.
 one_kind "$(x86 GenuineIntel 6 0x8f)"

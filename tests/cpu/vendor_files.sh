@@ -84,12 +84,32 @@ check opened '4 0x148014a3' '10 0x734'
 count -e cpu_atom/NOVEL.STALLS/
 check grep -x '10 0x734' opened
 
+# With no map, Intel's names of the files tell.
+mkdir loose
+TALLY_EVENT_PATH=$work/loose
+cp clean.json loose/newlake_deepcove_core.json
+cp intel/NEW/events/new_atom.json loose/newlake_highmont_core.json
+count -e NOVEL.STALLS
+check opened '4 0x148014a3' '10 0x734'
+cp clean.json loose/mine.json
+count -e NOVEL.STALLS
+check has err "mine.json:1: nothing tells which kind"
+one_kind "$(x86 GenuineIntel 6 0xf0)"
+count -e NOVEL.STALLS
+check has err "two files in a folder"
+
+# Nor need the files be where the map has them.
+cp intel/mapfile.csv loose
+cp clean.json loose/new_core.json
+count -e NOVEL.STALLS
+check opened '4 0x148014a3'
+
 # Linux's layout, where Arm's lists refer to the architecture's.
 mkdir -p linux/arch/x86/zen9 linux/arch/arm64/maker/core
 echo 'AuthenticAMD-27-[[:xdigit:]]+,v1,zen9,core' >linux/arch/x86/mapfile.csv
 echo '[{"EventName": "ex_novel.all", "EventCode": "0x1c7", "UMask": "0x2"}, {"MetricName": "m", "MetricExpr": "1"}]' >linux/arch/x86/zen9/core.json
 printf '# CPUs\n0x00000000510f0010,v1,maker/core,core\n' >linux/arch/arm64/mapfile.csv
-echo '[{"EventName": "NOVEL_SPEC", "EventCode": "0x8123"}]' >linux/arch/arm64/common.json
+echo '[{"EventName": "NOVEL_SPEC", "EventCode": "0x8123"}]' >linux/arch/arm64/common-and-microarch.json
 echo '[{"ArchStdEvent": "NOVEL_SPEC"}]' >linux/arch/arm64/maker/core/spec.json
 TALLY_EVENT_PATH=$work/linux
 one_kind "$(x86 AuthenticAMD 27 2)"
@@ -99,5 +119,11 @@ begin_machine 1 ''
 arm_cores 0 1 armv8_pmuv3_0 8 0x00000000512f0011
 count -e novel_spec
 check opened '4 0x8123'
+TALLY_EVENT_PATH=$work/linux/arch/arm64/maker/core
+count -e novel_spec
+check opened '4 0x8123'
+rm linux/arch/arm64/common-and-microarch.json
+count -e novel_spec
+check has err "spec.json:1: NOVEL_SPEC is defined in a file"
 
 finish

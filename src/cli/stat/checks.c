@@ -1,5 +1,7 @@
 #include "cli/stat/checks.h"
 
+#include <sys/param.h>
+
 #include "cli/cli.h"
 
 /* Its reason in the first scope, unless some scope counts it: a core may be of a kind that lacks
@@ -69,39 +71,55 @@ int open_and_check(struct counters *counters)
     return status ? status : counters_open(counters, 0);
 }
 
-static void check_unit_coverage(struct counters *counters, size_t unit, uint64_t cpu_ns)
+/* The longest that any counter of this pass was on, over all scopes. False if there was none. */
+static bool find_enabled_ns(uint64_t *longest_ns, const struct counters *counters)
+{
+    bool has_counter = false;
+
+    *longest_ns = 0;
+    for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
+        uint64_t enabled_ns = 0;
+
+        for (size_t i = 0; i < counters->scopes.count; i++) {
+            const struct reading *reading = &counters->items[i].readings[unit];
+
+            if (reading->follows_tasks && counters->plan->units[unit].pass == counters->pass) {
+                has_counter = true;
+                enabled_ns += reading->sum.enabled_ns;
+            }
+        }
+        *longest_ns = MAX(*longest_ns, enabled_ns);
+    }
+    return has_counter;
+}
+
+static void check_reading(struct reading *reading, uint64_t enabled_ns, uint64_t cpu_ns)
 {
     /* Starting and ending a process take CPU time outside the count, but not this much. */
     static const uint64_t SLACK_NS = 20 * NS_PER_MS;
     static const uint64_t EXEC_ONLY_NS = 100 * NS_PER_US;
-    uint64_t enabled_ns = 0;
 
-    for (size_t i = 0; i < counters->scopes.count; i++) {
-        const struct reading *reading = &counters->items[i].readings[unit];
-
-        if (reading->is_accounted || reading->status < 0)
-            return;
-        enabled_ns += reading->sum.enabled_ns;
-    }
-    for (size_t i = 0; i < counters->scopes.count; i++) {
-        struct reading *reading = &counters->items[i].readings[unit];
-
-        if (enabled_ns < EXEC_ONLY_NS && cpu_ns > 20 * enabled_ns) {
-            reading->sum = (struct tally_value){ .quality = TALLY_UNMEASURED };
-        } else if (cpu_ns > 2 * enabled_ns + SLACK_NS && reading->sum.quality != TALLY_UNMEASURED) {
-            reading->sum.quality = TALLY_ESTIMATED;
-            reading_set_note(reading, "too low: much of the command was closed to counting, as a "
-                                      "set-user-ID program is");
-        }
+    if (enabled_ns < EXEC_ONLY_NS && cpu_ns > 20 * enabled_ns) {
+        reading->sum = (struct tally_value){ .quality = TALLY_UNMEASURED };
+    } else if (cpu_ns > 2 * enabled_ns + SLACK_NS && reading->sum.quality != TALLY_UNMEASURED) {
+        reading->sum.quality = TALLY_ESTIMATED;
+        reading_set_note(reading, "too low: much of the command was closed to counting, as a "
+                                  "set-user-ID program is");
     }
 }
 
 void check_coverage(struct counters *counters, uint64_t cpu_ns)
 {
-    for (size_t i = 0; i < counters->plan->unit_count; i++) {
-        const struct unit *unit = &counters->plan->units[i];
+    uint64_t enabled_ns;
 
-        if (unit->pass == counters->pass && !tally_event_is_machine_wide(unit->event))
-            check_unit_coverage(counters, i, cpu_ns);
+    if (!find_enabled_ns(&enabled_ns, counters))
+        return;
+    for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
+        for (size_t i = 0; i < counters->scopes.count; i++) {
+            struct reading *reading = &counters->items[i].readings[unit];
+
+            if (reading->follows_tasks && counters->plan->units[unit].pass == counters->pass)
+                check_reading(reading, enabled_ns, cpu_ns);
+        }
     }
 }

@@ -82,6 +82,12 @@ static struct tally_set_options options_for(const struct counters *counters,
     return options;
 }
 
+/* The times of a rate may be those of the wall clock. */
+static bool has_clock_term(const struct tally_event *event)
+{
+    return tally_event_kind(event) == TALLY_KIND_METRIC && strchr(tally_event_unit(event), '/');
+}
+
 /* With an error, the scope has no set, and all its units fail for the last reason. */
 static void begin_readings(struct counters *counters, size_t scope, int error)
 {
@@ -94,7 +100,12 @@ static void begin_readings(struct counters *counters, size_t scope, int error)
             continue;
         reading_set_note(reading, error ? tally_last_error() : tally_set_note(item->set, member));
         reading->status = error ? error : tally_set_status(item->set, member);
-        reading->is_accounted = strcmp(tally_set_source(item->set, member++), "rusage") == 0;
+
+        const struct tally_event *event = counters->plan->units[unit].event;
+        const char *source = tally_set_source(item->set, member++);
+        reading->is_accounted = strcmp(source, "rusage") == 0;
+        reading->follows_tasks = strcmp(source, "perf") == 0 &&
+                                 !tally_event_is_machine_wide(event) && !has_clock_term(event);
         reading->value = reading->sum = NOTHING;
         reading->window_count = 0;
     }

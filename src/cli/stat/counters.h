@@ -11,6 +11,7 @@ struct reading {
     int status;
     char *note;
     bool is_accounted;        /* by the kernel, and not by a counter */
+    bool follows_tasks;       /* it is a counter of perf that is on while the command runs */
     struct tally_value value; /* of the last window */
     struct tally_value sum;   /* of the run's windows */
     size_t window_count;

@@ -14,6 +14,7 @@
 struct place {
     long socket, die, core;
     int cpu;
+    long first_cpu; /* of its core */
 };
 
 static struct scope *add(struct scopes *scopes, struct scope scope)
@@ -102,6 +103,20 @@ static void add_places(struct scopes *scopes, const struct place *places, size_t
     }
 }
 
+/* Where a device tree describes the machine, each cluster may number its cores from 0. */
+static void tell_cores_apart(struct place *places, size_t count)
+{
+    bool has_clash = false;
+
+    for (size_t i = 1; i < count; i++)
+        has_clash |= places[i].socket == places[i - 1].socket &&
+                     places[i].die == places[i - 1].die && places[i].core == places[i - 1].core &&
+                     places[i].first_cpu != places[i - 1].first_cpu;
+    for (size_t i = 0; i < count && has_clash; i++)
+        places[i].core = places[i].first_cpu;
+    qsort(places, count, sizeof *places, compare_places);
+}
+
 static int add_cpus(struct scopes *scopes, const struct stat_options *options)
 {
     const char *chosen = options->set.cpus;
@@ -118,11 +133,13 @@ static int add_cpus(struct scopes *scopes, const struct stat_options *options)
 
         places[i] = (struct place){ sys_read_long(0, TOPOLOGY "physical_package_id", cpu),
                                     sys_read_long(0, TOPOLOGY "die_id", cpu),
-                                    sys_read_long(-1, TOPOLOGY "core_id", cpu), cpu };
+                                    sys_read_long(-1, TOPOLOGY "core_id", cpu), cpu,
+                                    sys_read_long(-1, TOPOLOGY "thread_siblings_list", cpu) };
         if (places[i].core < 0)
             status = complain("CPU %d is not online, or sysfs does not tell its core", cpu);
     }
     qsort(places, cpus.count, sizeof *places, compare_places);
+    tell_cores_apart(places, cpus.count);
     add_places(scopes, places, cpus.count, options->division == PER_CORE);
     free(places);
     int_list_free(&cpus);

@@ -222,7 +222,8 @@ int bundle_open(struct bundle *bundle, struct perf_place place, struct meter **m
 int bundle_check_complete(struct bundle *bundle)
 {
     for (bundle->failed = 0; bundle->failed < bundle->count; bundle->failed++)
-        if (!(bundle->opened & 1U << bundle->failed))
+        if (!(bundle->opened & 1U << bundle->failed) &&
+            !bundle->specs[bundle->failed]->is_kinds_share)
             return fail(TALLY_EUNSUPPORTED, "none of the cores that are counted has it");
     return 0;
 }

@@ -59,6 +59,7 @@ struct times {
     size_t leader_count;
     uint64_t least_enabled_ns, most_enabled_ns;
     uint64_t running_ns;
+    bool has_counted; /* more than a witness has run */
     bool has_clock;
     uint64_t clock_ns;
 };
@@ -66,6 +67,7 @@ struct times {
 static void add_times(struct times *times, const struct counter *counter,
                       const struct reading *reading)
 {
+    times->has_counted |= counter->index < COUNTER_HIDDEN && reading->running_ns > 0;
     if (counter->index == COUNTER_CLOCK) {
         times->has_clock = true;
         times->clock_ns = reading->running_ns;
@@ -111,6 +113,8 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
         add_times(&times, counter, &reading);
     }
     snapshot->clock = clock_of(&times);
+    /* A witness's time says nothing of how fast an event counts that has never run. */
+    snapshot->is_absent = !times.has_counted && times.running_ns > 0 && snapshot->clock.lost_ns > 0;
     return 0;
 }
 

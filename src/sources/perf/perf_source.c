@@ -65,13 +65,14 @@ static int finish(struct tally_event *event, struct parsed_event *parsed)
         return fail_no_memory();
     }
     *spec = parsed->spec;
+    spec->is_kinds_share = spec->kind && parsed->has_chosen_kind;
     *event = parsed->event;
     event->detail = spec;
     event->is_machine_wide = spec->shared_pmu[0] != '\0';
     if (spec->unit[0])
         event->unit = spec->unit;
     if (event->is_machine_wide)
-        event->note = "counts whole sockets, with all that runs on them";
+        event->note = "counts what CPUs share, with all that runs on them";
     if (spec->levels && (spec->level_rule == LEVELS_IGNORED || spec->level_rule == LEVELS_KERNEL))
         event->note = "counted whole: it has no user and kernel parts";
     return 0;
@@ -109,7 +110,7 @@ int perf_source_resolve_from_files(const char *name, struct tally_event *event)
 int perf_source_keep_kind(struct tally_event *event, const struct tally_event *whole,
                           const struct core_kind *kind)
 {
-    struct parsed_event parsed = { .event = *whole };
+    struct parsed_event parsed = { .event = *whole, .has_chosen_kind = true };
 
     if (whole->source != &perf_source)
         return fail(TALLY_EMODIFIER, "it is no event of the core; leave %s/ out", kind->pmu);

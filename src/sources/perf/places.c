@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "os/cpus.h"
 #include "os/files.h"
 #include "os/tasks.h"
 #include "sources/perf/meters.h"
+#include "sources/perf/readers.h"
 #include "sources/target.h"
 
 enum {
@@ -100,70 +100,25 @@ static int open_on_process(struct opening *opening, pid_t process)
 
 /* ---- PMUs that CPUs share ---- */
 
-static long package_of(int cpu)
-{
-    return sys_read_long(-1, "/sys/devices/system/cpu/cpu%d/topology/physical_package_id", cpu);
-}
-
-/* A reader outside the CPUs still stands for them, if it is the only one in their socket. */
-static bool serves(int reader, const struct int_list *readers, const struct int_list *cpus)
-{
-    if (int_list_has(cpus, reader))
-        return true;
-
-    long package = package_of(reader);
-    for (size_t i = 0; i < readers->count; i++)
-        if (readers->items[i] != reader && package_of(readers->items[i]) == package)
-            return false;
-    for (size_t i = 0; i < cpus->count; i++)
-        if (package_of(cpus->items[i]) == package)
-            return true;
-    return false;
-}
-
-/* Every CPU of a socket would count the same thing, so the PMU names one of each. */
-static int choose_readers(struct int_list *chosen, const char *pmu,
-                          const struct tally_set_options *options)
-{
-    char text[CPU_LIST_TEXT_MAX];
-    struct int_list readers;
-    struct int_list cpus = { 0 };
-    int result = sys_read(text, sizeof text, PMU_FOLDER "/%s/cpumask", pmu);
-
-    if (result == 0)
-        result = cpus_parse(&readers, text);
-    if (result < 0)
-        return fail_errno(-result, "cannot read the PMU's cpumask");
-    if (options->cpus)
-        result = target_cpus(&cpus, options);
-    for (size_t i = 0; i < readers.count && result == 0; i++)
-        if ((!options->cpus || serves(readers.items[i], &readers, &cpus)) &&
-            !int_list_add(chosen, readers.items[i]))
-            result = fail_no_memory();
-    int_list_free(&cpus);
-    int_list_free(&readers);
-    if (result == 0 && chosen->count == 0)
-        return fail(TALLY_EUNSUPPORTED, "its PMU is read from CPUs " NAME_FORMAT " only", text);
-    return result;
-}
-
-/* Such a PMU cannot tell programs apart, whatever the target is. */
+/* Such a PMU cannot tell programs apart, whatever the target is. A box may serve one socket only.
+ */
 static int open_on_boxes(struct opening *opening, const struct tally_set_options *options)
 {
     const struct perf_spec *first = opening->bundle->specs[0];
-    int result = 0;
+    struct int_list wanted = { 0 };
+    int result = options->cpus ? target_cpus(&wanted, options) : 0;
 
     for (const struct perf_spec *box = first; box && result == 0; box = box->next) {
         int_list_free(&opening->cpus);
         opening->bundle->specs[0] = box;
-        if (box->cpu == ANY_CPU)
-            result = choose_readers(&opening->cpus, box->shared_pmu, options);
-        else if (!int_list_add(&opening->cpus, box->cpu))
-            result = fail_no_memory();
-        if (result == 0)
+        result = readers_choose(&opening->cpus, box, &wanted);
+        if (result == 0 && opening->cpus.count > 0)
             result = open_at(opening, (struct perf_place){ .pid = -1 });
     }
     opening->bundle->specs[0] = first;
+    int_list_free(&wanted);
+    if (result == 0 && !opening->meters)
+        return fail(TALLY_EUNSUPPORTED, "its PMU serves none of the CPUs that are counted");
     return result;
 }
 

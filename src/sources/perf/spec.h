@@ -25,6 +25,7 @@ struct perf_spec {
 
     /* An event is the sum of its specs: one for each kind of core, or each box, that has it. */
     const struct core_kind *kind; /* NULL unless the CPU is hybrid */
+    bool is_kinds_share;          /* its name chose the kind, so it is 0 on the CPUs of others */
     struct perf_spec *next;
 };
 

@@ -54,8 +54,9 @@ int vendor_parse(char *name, struct parsed_event *parsed)
 
     if (!found)
         return result < 0 ? result : TALLY_ENOEVENT;
-    if (found->obstacle)
-        return fail(TALLY_EUNSUPPORTED, "%s", found->obstacle);
+    for (const struct vendor_event *each = found; each; each = each->same_name)
+        if (each->obstacle)
+            return fail(TALLY_EUNSUPPORTED, "%s", each->obstacle);
     if (!found->kind)
         result = parse_uncore(found, modifiers, parsed);
     for (const struct vendor_event *each = found; each && each->kind && result == 0;
