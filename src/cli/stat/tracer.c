@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -44,4 +45,26 @@ void tracer_handle(const struct tracer *tracer, pid_t thread, int status)
         ptrace(PTRACE_LISTEN, thread, NULL, NULL);
     else
         ptrace(PTRACE_CONT, thread, NULL, event ? 0L : (long)WSTOPSIG(status));
+}
+
+static void ignore(void *context, pid_t thread)
+{
+    (void)context, (void)thread;
+}
+
+/* A sanitizer gives even this child a second thread, and the exec waits for its end. */
+void tracer_await_exec(pid_t child)
+{
+    static const struct tracer nobody = { ignore, ignore };
+    siginfo_t info;
+    int status;
+
+    while (waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOWAIT | __WALL) == 0) {
+        bool is_done = info.si_code != CLD_TRAPPED || info.si_status >> 8 == PTRACE_EVENT_EXEC;
+
+        if (info.si_pid == child && is_done)
+            return;
+        if (waitpid(info.si_pid, &status, __WALL) > 0)
+            tracer_handle(&nobody, info.si_pid, status);
+    }
 }

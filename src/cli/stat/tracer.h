@@ -13,5 +13,9 @@ struct tracer {
 /* For a child that has yet to execute the command. Returns 0 or an errno value. */
 int tracer_attach(pid_t child);
 
+/* Lets that child run until it has executed the command or has ended, which is then still to be
+ * waited for. */
+void tracer_await_exec(pid_t child);
+
 /* Deals with what waitpid() has said of a thread, and lets the thread go on. */
 void tracer_handle(const struct tracer *tracer, pid_t thread, int status);

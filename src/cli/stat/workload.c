@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -144,18 +143,6 @@ static pid_t spawn_traced(char **command, int report)
     return error ? -1 : child;
 }
 
-/* Lets a child go on that is held for its tracer, until it has executed the command or ended. */
-static void await_exec(const struct workload *workload)
-{
-    siginfo_t info;
-    int status;
-
-    while (waitid(P_PID, (id_t)workload->child, &info, WEXITED | WSTOPPED | WNOWAIT) == 0 &&
-           info.si_code == CLD_TRAPPED && info.si_status >> 8 != PTRACE_EVENT_EXEC &&
-           waitpid(workload->child, &status, 0) > 0)
-        tracer_handle(workload->tracer, workload->child, status);
-}
-
 int workload_launch(struct workload *workload, char **command)
 {
     int report[2];
@@ -170,7 +157,7 @@ int workload_launch(struct workload *workload, char **command)
     if (workload->child < 0)
         error = errno;
     else if (workload->tracer)
-        await_exec(workload);
+        tracer_await_exec(workload->child);
     if (is_pinned)
         set_affinity(&own_affinity);
     close(report[1]);
