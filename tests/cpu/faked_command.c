@@ -8,9 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "fake_kernel.h"
 #include "support.h"
+
+/* Under a sanitizer, the command's child is a copy that closes the events too. */
+static pid_t own_pid;
 
 struct rule {
     long long count, running_ms;
@@ -48,7 +52,8 @@ static int on_open(struct fake_event *event)
 static void on_close(const struct fake_event *event)
 {
     bool is_trial = event->cpu < 0 && !event->attr.inherit;
-    FILE *log = fake_was_read(event) && !is_trial ? fopen("opened", "ae") : NULL;
+    FILE *log =
+        fake_was_read(event) && !is_trial && getpid() == own_pid ? fopen("opened", "ae") : NULL;
 
     if (!log)
         return;
@@ -65,6 +70,7 @@ static void on_close(const struct fake_event *event)
 
 __attribute__((constructor)) static void install(void)
 {
+    own_pid = getpid();
     fake_on_open = on_open;
     fake_on_close = on_close;
     fake_kernel_intercept();
