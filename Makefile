@@ -2,6 +2,7 @@
 #   make          the library and the command, in build/native/{lib,bin}
 #   make demo     counts an example, from outside and from within
 #   make test     natively, under the sanitizers, and in the PMU test bed
+#   make test-gpu on a real NVIDIA GPU; needs only CMake and nvcc
 #   make lint     clang-format, clang-tidy and shellcheck
 #   make fuzz     a short seeded pass over the trace reader; FUZZ=-max_total_time=600 for more
 #   make bench    what each call and a conversion cost, beside PAPI and FxT
@@ -16,7 +17,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 # The sanitizers of gcc 12 and 13 cannot cope with the address randomisation of newer kernels.
 FIXED_LAYOUT = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: native asan tsan arm64 fuzz demo test test-host test-bed lint bench clean
+.PHONY: native asan tsan arm64 fuzz demo test test-host test-bed test-gpu lint bench clean
 .NOTPARALLEL:
 
 native:
@@ -60,6 +61,11 @@ test-host: native asan tsan
 
 test-bed: arm64
 	cd build/arm64 && $(CTEST)
+
+test-gpu:
+	$(CONFIGURE) -DBUILD_TESTING=OFF
+	$(BUILD) tally_command cuda-hook
+	tests/gpu/on_device.sh build/$@ || [ $$? = 77 ]
 
 lint:
 	@scripts/install-packages build test lint

@@ -51,14 +51,18 @@ add_custom_target(tally_tables DEPENDS cpu_tables.inc cpus.inc metrics.inc prese
 # ---- Helpers that the libraries and the command each link a private copy of ----
 
 add_library(tally_support STATIC
-  base/array.c base/complain.c base/escape.c base/loader.c base/names.c base/table.c base/text.c
-  cpu/expansion.c cpu/tables.c
-  os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/machine.c os/perf.c os/pmu.c
+  base/array.c base/complain.c base/escape.c base/loader.c base/lock_table.c
+  base/names.c base/table.c base/text.c
+  cpu/expansion.c cpu/tables.c gpu/driver.c
+  os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/machine.c os/own_reads.c
+  os/perf.c os/pmu.c
   os/tasks.c os/topology.c os/tracefs.c sde/find.c)
 add_dependencies(tally_support tally_tables)
 target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # ---- libtally ----
+
+set(gpu_sources gpu/chip.c gpu/cupti.c gpu/profiler.c)
 
 add_library(tally_objects OBJECT
   base/error.c base/locks.c
@@ -68,14 +72,21 @@ add_library(tally_objects OBJECT
   cpu/json.c cpu/vendor_events.c cpu/vendor_files.c
   events/catalog.c events/definitions.c events/derive.c events/formula.c events/metrics.c
   events/presets.c events/suggest.c
+  ${gpu_sources}
   sources/source.c sources/target.c
+  sources/cuda/board_meter.c sources/cuda/context_meter.c sources/cuda/cuda_source.c
+  sources/cuda/scheduling.c
+  sources/node/amdgpu.c sources/node/energy.c sources/node/hwmon.c sources/node/infiniband.c
+  sources/node/lustre.c sources/node/node_source.c sources/node/nvml.c sources/node/odometer.c
+  sources/node/probe_meter.c sources/node/proc_tables.c sources/node/survey.c
   sources/perf/breakpoint.c sources/perf/bundle.c sources/perf/bundle_meter.c
   sources/perf/core_kinds.c sources/perf/generic.c sources/perf/group.c sources/perf/perf_source.c
   sources/perf/pfm.c sources/perf/pfm_sums.c sources/perf/places.c sources/perf/pmu_event.c
   sources/perf/readers.c sources/perf/refusal.c sources/perf/scheduling.c sources/perf/spec.c sources/perf/table_event.c
   sources/perf/thread_counters.c sources/perf/thread_meter.c sources/perf/tracepoint.c
   sources/perf/vendor_event.c
-  sources/rusage/accounts.c sources/rusage/rusage_source.c sources/sde/sde_source.c)
+  sources/rusage/accounts.c sources/rusage/io.c
+  sources/rusage/rusage_source.c sources/sde/sde_source.c)
 target_include_directories(tally_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
 add_dependencies(tally_objects tally_tables)
@@ -86,6 +97,18 @@ target_link_libraries(tally PRIVATE tally_support)
 set_target_properties(tally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 tally_link_library(tally count/tally.map)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tally TYPE INCLUDE)
+
+# ---- What the CUDA driver loads into a command. It stands alone. ----
+
+add_library(cuda-hook MODULE gpu/hook.c base/error.c ${gpu_sources})
+target_include_directories(cuda-hook PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(cuda-hook PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cuda-hook PRIVATE tally_support)
+target_link_options(cuda-hook PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/gpu/hook.map)
+set_target_properties(cuda-hook PROPERTIES PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tally)
+install(TARGETS cuda-hook DESTINATION ${CMAKE_INSTALL_LIBDIR}/tally)
 
 add_subdirectory(sde)
 add_subdirectory(papi)

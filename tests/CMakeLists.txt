@@ -27,7 +27,7 @@ function(check name command)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" WITH)
   list(TRANSFORM arg_WITH PREPEND "--with;")
   if(CMAKE_CROSSCOMPILING)
-    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/in-testbed ${PROJECT_BINARY_DIR}
+    add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/in-testbed ${PROJECT_BINARY_DIR}
                                   ${arg_WITH} "${command}")
   else()
     string(REPLACE "cli/" "\"$SCRIPTS\"/" command "${command}")
@@ -110,9 +110,7 @@ check(papi.no_libpfm "LD_LIBRARY_PATH=lib/no-libpfm PAPI_TEST_NO_LIBPFM=1 bin/te
 # The sanitizers have a malloc of their own.
 if(NOT TALLY_SANITIZE)
   program(test_failures papi/test_failures.c LIBRARIES papi-7.2)
-  # hwloc and its plugins do not survive this.
-  file(WRITE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/no-hwloc/libhwloc.so.15 "")
-  check(papi.failures "LD_LIBRARY_PATH=lib/no-hwloc bin/test_failures")
+  check(papi.failures bin/test_failures)
 endif()
 
 if(CMAKE_CROSSCOMPILING)
@@ -153,4 +151,6 @@ elseif(NOT TALLY_SANITIZE)
 endif()
 
 add_subdirectory(cpu)
+add_subdirectory(gpu)
+add_subdirectory(node)
 add_subdirectory(trace)

@@ -57,6 +57,8 @@ enum tally_kind {
     TALLY_KIND_DERIVED = 1 << 7,    /* from tally_event_derive() */
     TALLY_KIND_SDE = 1 << 8,        /* a library's own, through libsde: sde:::LIBRARY::name */
     TALLY_KIND_METRIC = 1 << 9,     /* a ratio or a rate, in billionths: ipc, flops.double */
+    TALLY_KIND_NODE = 1 << 10,      /* energy, sensors and I/O: rapl:::PACKAGE_ENERGY, io:::rchar */
+    TALLY_KIND_GPU = 1 << 11, /* cuda::: and nvml:::, whose listing loads NVIDIA's libraries */
     TALLY_KIND_ALL = 0xffff,
 };
 
@@ -72,9 +74,17 @@ const char *tally_event_unit(const struct tally_event *event); /* of count * sca
 double tally_event_scale(const struct tally_event *event);
 enum tally_kind tally_event_kind(const struct tally_event *event);
 
-/* Whether it counts whole sockets, as a memory controller does, whatever the set's target is. Such
- * values must not be added up over threads, or over the processes of one machine. */
+/* Whether it counts a whole socket, device or interface, whatever the set's target is. Such values
+ * must not be added up over threads, or over the processes of one machine. */
 bool tally_event_is_machine_wide(const struct tally_event *event);
+
+/* Whether it is a level, such as a temperature. Its value is that at the moment of reading, and
+ * must be neither summed nor differenced. */
+bool tally_event_is_gauge(const struct tally_event *event);
+
+/* Sets a gauge that is a setting, such as a power limit, for the whole machine. The count is in the
+ * event's own unit. TALLY_EUNSUPPORTED for any other event. */
+int tally_event_write(const struct tally_event *event, int64_t count);
 
 /* A metric, such as "flops", has parts, such as "flops.double". Each is an event whose value is its
  * count times tally_event_scale(). This gives those that this machine has, and NULL past the last.
@@ -102,6 +112,7 @@ struct tally_listed_event {
     enum tally_kind kind;
     bool is_variant; /* the last event listed that is no variant, with a unit mask added */
     bool is_machine_wide;
+    unsigned passes; /* that a GPU would need for it alone, if a chip was named; else 0 */
 };
 
 /* The strings are valid during the call. A result other than 0 ends the listing. */
@@ -109,6 +120,12 @@ typedef int tally_event_visitor(const struct tally_listed_event *event, void *co
 
 /* Visits every known event of the given kinds. Returns 0, an error or the visitor's result. */
 int tally_event_list(unsigned kinds, tally_event_visitor *visit, void *context);
+
+/* The same for one source, such as "rapl" or "cuda", which fails with the reason if it has no
+ * events here. `chip` is NULL, or for "cuda" the name of one that need not be present, such as
+ * "GH100". Some releases of CUPTI crash on that if no driver is installed. */
+int tally_source_list(const char *source, const char *chip, tally_event_visitor *visit,
+                      void *context);
 
 /* ---- Sets ---- */
 
@@ -179,8 +196,8 @@ int tally_set_close(struct tally_set *set);
 int tally_set_start(struct tally_set *set);
 
 /* Stores one value per event, in the order given. A stopped set gives its last window.
- * Allocates nothing. On the thread that opened the set it takes no lock, and is safe in a signal
- * handler. */
+ * Unless it has events of TALLY_KIND_GPU, it allocates nothing, and on the thread that opened the
+ * set it takes no lock and is safe in a signal handler. */
 int tally_set_read(struct tally_set *set, struct tally_value *values);
 
 /* Reads, and begins a new window at the same instant. `values` may be NULL. */
@@ -191,8 +208,9 @@ int tally_set_stop(struct tally_set *set, struct tally_value *values);
 
 /* The same three with bare counts, for hot loops. They return TALLY_EXACT or TALLY_ESTIMATED, or
  * TALLY_ELOST if an event was not measured; the other events are then stored all the same.
- * tally_set_accumulate() adds to `sums`, and leaves the sum of an unmeasured event alone. A
- * metric's value is stored, since ratios do not add up. `counts` may be NULL for a stop. */
+ * tally_set_accumulate() adds to `sums`, and leaves the sum of an unmeasured event alone. The
+ * value of a gauge or a metric is stored, since those do not add up. `counts` may be NULL for a
+ * stop. */
 int tally_set_read_counts(struct tally_set *set, int64_t *counts);
 int tally_set_accumulate(struct tally_set *set, int64_t *sums);
 int tally_set_stop_counts(struct tally_set *set, int64_t *counts);
@@ -212,12 +230,20 @@ bool tally_set_is_intact(const struct tally_set *set);
 /* 0 if the set counts this event, or the error that `partial` passed over. */
 int tally_set_status(const struct tally_set *set, size_t index);
 
-/* What counts it: "perf", "sde", or "rusage" for the kernel's accounting; "" if nothing does. */
+/* What counts it: "perf", "rusage" for the kernel's accounting, or what precedes ::: in its name.
+ * "" if nothing does. */
 const char *tally_set_source(const struct tally_set *set, size_t index);
 
 /* Why this event is not counted, or how its count differs from what its name suggests; else "".
  * Valid until the set is closed. */
 const char *tally_set_note(const struct tally_set *set, size_t index);
+
+/* Why the last reading had no value for this event; else "". Valid until the next one. */
+const char *tally_set_loss(const struct tally_set *set, size_t index);
+
+/* With TALLY_TARGET_COMMANDS, CUDA's events need these "NAME=VALUE" in the environment of the
+ * commands. NULL past the last. Valid until the set is closed. */
+const char *tally_set_environment(const struct tally_set *set, size_t index);
 
 /* ---- Overflow ---- */
 

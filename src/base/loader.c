@@ -11,6 +11,7 @@ bool library_load(struct library *library)
         return true;
 
     void *handle = dlopen(library->soname, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    library->lacks_function = handle != NULL;
     if (!handle) {
         snprintf(library->reason, sizeof library->reason, "%s", dlerror());
         return false;

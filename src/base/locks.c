@@ -1,35 +1,36 @@
 #include "base/locks.h"
 
-#include <pthread.h>
+#include "base/lock_table.h"
 
-/* A cache line each, so that threads with different locks do not slow each other. */
-static struct {
-    _Alignas(64) pthread_mutex_t mutex;
-} locks[LOCK_COUNT] = { [0 ... LOCK_COUNT - 1] = { PTHREAD_MUTEX_INITIALIZER } };
+static struct table_lock locks[LOCK_COUNT] = { [0 ... LOCK_COUNT -
+                                                1] = { PTHREAD_MUTEX_INITIALIZER } };
 
 void lock(enum lock_id id)
 {
-    pthread_mutex_lock(&locks[id].mutex);
+    lock_table_take(&locks[id]);
 }
 
 void unlock(enum lock_id id)
 {
-    pthread_mutex_unlock(&locks[id].mutex);
+    lock_table_release(&locks[id]);
 }
 
-static void lock_all(void)
+static void before_fork(void)
 {
-    for (int id = 0; id < LOCK_COUNT; id++)
-        lock(id);
+    lock_table_before_fork(locks, LOCK_COUNT);
 }
 
-static void unlock_all(void)
+static void continue_in_parent(void)
 {
-    for (int id = 0; id < LOCK_COUNT; id++)
-        unlock(id);
+    lock_table_after_fork(locks, LOCK_COUNT, false);
+}
+
+static void continue_in_child(void)
+{
+    lock_table_after_fork(locks, LOCK_COUNT, true);
 }
 
 AT_LOAD_LOCKS static void guard_forks(void)
 {
-    pthread_atfork(lock_all, unlock_all, unlock_all);
+    pthread_atfork(before_fork, continue_in_parent, continue_in_child);
 }

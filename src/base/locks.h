@@ -11,9 +11,12 @@ enum lock_id {
     LOCK_SPILL,       /* the opening of the regions' file */
     LOCK_CATALOG,     /* events found so far */
     LOCK_PFM,         /* calls into libpfm4, and reading vendors' event files */
+    LOCK_NODE,        /* the probes of the node's files and of NVML */
+    LOCK_CUDA,        /* loading CUDA's libraries, and what they tell of chips */
     LOCK_SDE_SEARCH,  /* looking for libsde: a fork in mid-dlopen() breaks the child's loader */
     LOCK_SIGNAL,      /* the overflow signal's handler */
     LOCK_SETS,        /* the pool of sets */
+    LOCK_ODOMETERS,   /* the energy counters that a thread watches */
     LOCK_THREAD_LIST, /* the list of threads that have counters */
     LOCK_FIRST_THREAD,
     LOCK_COUNT = LOCK_FIRST_THREAD + THREAD_LOCK_COUNT,

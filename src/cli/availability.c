@@ -20,6 +20,7 @@ struct availability availability_with(const char *name, struct tally_set_options
         return found;
     }
     found.status = tally_set_status(set, 0);
+    found.is_gauge = tally_event_is_gauge(tally_set_event(set, 0));
     text_copy(found.unit, sizeof found.unit, tally_event_unit(tally_set_event(set, 0)));
     text_copy(found.remark, sizeof found.remark, tally_set_note(set, 0));
     tally_set_close(set);

@@ -5,6 +5,7 @@
 
 struct availability {
     int status;
+    bool is_gauge;
     char unit[32];
     char remark[704]; /* why not, or a note on the count, or "" */
 };

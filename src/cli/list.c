@@ -1,5 +1,11 @@
 /* tally list */
+#include <errno.h>
 #include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "cli/cli.h"
@@ -14,6 +20,8 @@ static const char HELP[] =
     "      --all        also show the events that cannot be counted, each with its reason\n"
     "      --presets    show PAPI's presets only, with their formulas\n"
     "      --cpu NAME   show Tally's table of another CPU, such as spr or arm_v2\n"
+    "      --source S   show one source, such as rapl or net; cuda and nvml are shown only so\n"
+    "      --chip NAME  with --source cuda: a chip that need not be here, such as GH100\n"
     "      --json       print for programs\n"
     "\n"
     "Example: tally list --all cache\n";
@@ -36,7 +44,10 @@ static int visit(const struct tally_listed_event *event, void *context)
 
     if (!listing_matches(survey->listing, event))
         return 0;
-    if (event->kind != TALLY_KIND_TRACEPOINT || survey->tracepoints_tried++ < TRACEPOINTS_TRIED)
+    if (survey->listing->options.chip)
+        survey->last = (struct availability){ 0 };
+    else if (event->kind != TALLY_KIND_TRACEPOINT ||
+             survey->tracepoints_tried++ < TRACEPOINTS_TRIED)
         survey->last = availability_of(event->name);
     if (listing_begin_event(survey->listing, event, &survey->last))
         listing_end_event(survey->listing);
@@ -46,13 +57,12 @@ static int visit(const struct tally_listed_event *event, void *context)
 static int list_machine(struct listing *listing)
 {
     static const enum tally_kind kinds[] = {
-        TALLY_KIND_SOFTWARE, TALLY_KIND_HARDWARE, TALLY_KIND_METRIC,     TALLY_KIND_PRESET,
-        TALLY_KIND_NATIVE,   TALLY_KIND_PMU,      TALLY_KIND_TRACEPOINT,
+        TALLY_KIND_SOFTWARE, TALLY_KIND_HARDWARE, TALLY_KIND_METRIC, TALLY_KIND_PRESET,
+        TALLY_KIND_NATIVE,   TALLY_KIND_PMU,      TALLY_KIND_NODE,   TALLY_KIND_TRACEPOINT,
     };
     const struct list_options *options = &listing->options;
     struct survey survey = { listing };
 
-    listing_begin(listing);
     for (size_t i = 0; i < LENGTH(kinds); i++)
         if (tally_event_list(kinds[i], visit, &survey) < 0)
             return complain("%s", tally_last_error());
@@ -63,18 +73,67 @@ static int list_machine(struct listing *listing)
     return 0;
 }
 
+static int list_source(struct listing *listing)
+{
+    const struct list_options *options = &listing->options;
+    struct survey survey = { listing };
+
+    if (tally_source_list(options->source, options->chip, visit, &survey) < 0)
+        return complain("cannot list %.100s: %s", options->source, tally_last_error());
+    listing_end(listing);
+    return finish_output(stdout, "standard output");
+}
+
+/* Some releases of CUPTI crash where there is no driver. */
+static int list_chip(struct listing *listing)
+{
+    pid_t child = fork();
+    int status = 0;
+
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+        exit(list_source(listing));
+    }
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        return complain("cannot list the chip's metrics: %s", strerror(errno));
+    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE)
+        return complain("CUPTI has crashed, as some releases do without NVIDIA's driver; set "
+                        "PAPI_CUDA_ROOT to another toolkit, such as 13.0");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_TALLY_FAILED;
+}
+
+static int list(struct listing *listing)
+{
+    struct list_options *options = &listing->options;
+    bool needs_tables = options->cpu || options->shows_presets_only;
+
+    if (options->chip && !options->source)
+        options->source = "cuda";
+    if (options->source && needs_tables)
+        return complain("--source and --chip do not go with --presets or --cpu");
+    if (options->source)
+        return options->chip ? list_chip(listing) : list_source(listing);
+
+    int status = needs_tables ? list_tables(listing) : list_machine(listing);
+    return status ? status : finish_output(stdout, "standard output");
+}
+
 int list_main(int argc, char **argv)
 {
     enum {
         OPTION_ALL = 256,
         OPTION_PRESETS,
         OPTION_CPU,
+        OPTION_SOURCE,
+        OPTION_CHIP,
         OPTION_JSON
     };
     static const struct option long_options[] = {
         { "all", no_argument, NULL, OPTION_ALL },
         { "presets", no_argument, NULL, OPTION_PRESETS },
         { "cpu", required_argument, NULL, OPTION_CPU },
+        { "source", required_argument, NULL, OPTION_SOURCE },
+        { "chip", required_argument, NULL, OPTION_CHIP },
         { "json", no_argument, NULL, OPTION_JSON },
         { "help", no_argument, NULL, 'h' },
         { 0 },
@@ -92,12 +151,13 @@ int list_main(int argc, char **argv)
         options->as_json |= letter == OPTION_JSON;
         if (letter == OPTION_CPU)
             options->cpu = optarg;
+        if (letter == OPTION_SOURCE)
+            options->source = optarg;
+        if (letter == OPTION_CHIP)
+            options->chip = optarg;
     }
     if (argc - optind > 1)
         return complain("tally list takes one pattern; put quotes around words");
     options->pattern = optind < argc ? argv[optind] : "";
-
-    int status = options->cpu || options->shows_presets_only ? list_tables(&listing)
-                                                             : list_machine(&listing);
-    return status ? status : finish_output(stdout, "standard output");
+    return list(&listing);
 }

@@ -122,7 +122,6 @@ static int list_absent_cpu(struct listing *listing)
 
     if (!self.model)
         return complain_of_cpu(listing->options.cpu);
-    listing_begin(listing);
     tally_event_list(TALLY_KIND_PRESET, visit_preset, &self);
     if (!listing->options.shows_presets_only)
         list_native(listing, self.model);
@@ -140,7 +139,6 @@ int list_tables(struct listing *listing)
     int result = cores_get(&cores);
     if (result < 0)
         return complain("cannot tell which CPU this is: %s", strerror(-result));
-    listing_begin(listing);
     for (const struct core_kind *kind = cores->kinds; kind < cores->kinds + cores->count; kind++) {
         struct table_listing self = { listing, must_have((void *)cpu_model_of_id(kind->id)),
                                       cores->is_hybrid ? kind->pmu : NULL };

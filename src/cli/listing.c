@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "base/util.h"
 
+#define JSON_HEAD "{\"events\": ["
+
 enum {
     NAME_WIDTH = 34
 };
@@ -22,6 +24,9 @@ static const struct kind {
     { TALLY_KIND_PRESET, "preset", "PAPI's presets" },
     { TALLY_KIND_NATIVE, "native", "The CPU's own events" },
     { TALLY_KIND_PMU, "pmu", "Events of the kernel's PMUs" },
+    { TALLY_KIND_NODE, "node", "Energy, sensors and I/O" },
+    { TALLY_KIND_GPU, "gpu", "NVIDIA's GPUs" },
+    { TALLY_KIND_SDE, "sde", "Libraries' own counters" },
     { TALLY_KIND_TRACEPOINT, "tracepoint", "Tracepoints" },
 };
 
@@ -32,12 +37,6 @@ static const struct kind *kind_of(const struct tally_listed_event *event)
     while (kind + 1 < kinds + LENGTH(kinds) && kind->kind != event->kind)
         kind++;
     return kind;
-}
-
-void listing_begin(const struct listing *listing)
-{
-    if (listing->options.as_json)
-        fputs("{\"events\": [", stdout);
 }
 
 bool listing_matches(const struct listing *listing, const struct tally_listed_event *event)
@@ -52,7 +51,7 @@ bool listing_matches(const struct listing *listing, const struct tally_listed_ev
 static void print_json(const struct listing *listing, const struct tally_listed_event *event,
                        const struct availability *found)
 {
-    fputs(listing->shown ? ",\n  {\"name\": " : "\n  {\"name\": ", stdout);
+    printf("%s\n  {\"name\": ", listing->shown ? "," : JSON_HEAD);
     write_json_string(stdout, event->name);
     printf(", \"kind\": \"%s\", \"description\": ", kind_of(event)->name);
     write_json_string(stdout, event->description);
@@ -61,6 +60,10 @@ static void print_json(const struct listing *listing, const struct tally_listed_
     printf(", \"available\": %s", found->status == 0 ? "true" : "false");
     if (event->is_machine_wide)
         fputs(", \"machine_wide\": true", stdout);
+    if (found->is_gauge)
+        fputs(", \"gauge\": true", stdout);
+    if (event->passes)
+        printf(", \"passes\": %u", event->passes);
     fputs(found->status == 0 ? ", \"note\": " : ", \"reason\": ", stdout);
     write_json_string(stdout, found->remark);
 }
@@ -74,7 +77,9 @@ static void print_text(const struct listing *listing, const struct tally_listed_
     write_printable(stdout, event->name);
     printf("%*s ", NAME_WIDTH - (int)strnlen(event->name, NAME_WIDTH), "");
     write_printable(stdout, event->description);
-    puts(event->is_machine_wide ? " (whole sockets)" : "");
+    if (event->passes)
+        printf(" (%u pass%s)", event->passes, event->passes == 1 ? "" : "es");
+    puts(event->is_machine_wide ? " (machine-wide)" : "");
     if (found->status < 0)
         printf("      not available: %s\n", found->remark);
 }
@@ -104,7 +109,7 @@ void listing_end_event(const struct listing *listing)
 void listing_end(const struct listing *listing)
 {
     if (listing->options.as_json)
-        puts("\n]}");
+        printf("%s\n]}\n", listing->shown ? "" : JSON_HEAD);
     else if (listing->hidden > 0)
         printf("%s%zu %s cannot be counted %s; --all says why.\n", listing->shown ? "\n" : "",
                listing->hidden, listing->shown ? "more" : "that match",

@@ -6,6 +6,8 @@
 struct list_options {
     const char *pattern; /* "" for all */
     const char *cpu;     /* or NULL, for this machine */
+    const char *source;  /* or NULL, for all but the GPUs' */
+    const char *chip;    /* or NULL */
     bool shows_all;
     bool shows_presets_only;
     bool as_json;
@@ -18,7 +20,6 @@ struct listing {
     size_t hidden;
 };
 
-void listing_begin(const struct listing *listing);
 bool listing_matches(const struct listing *listing, const struct tally_listed_event *event);
 
 /* Prints an event, unless it is to be hidden. If that gives true, details may follow, as further

@@ -385,7 +385,25 @@ const char *tally_set_source(const struct tally_set *set, size_t index)
 {
     const struct term *term = index < tally_set_size(set) ? telling_term(set, index) : NULL;
 
-    return term && term->status == 0 ? term->event->source->name : "";
+    if (!term || term->status < 0)
+        return "";
+    return term->event->family ? term->event->family : term->event->source->name;
+}
+
+const char *tally_set_loss(const struct tally_set *set, size_t index)
+{
+    return index < tally_set_size(set) && set->body.members[index].loss
+               ? set->body.members[index].loss
+               : "";
+}
+
+const char *tally_set_environment(const struct tally_set *set, size_t index)
+{
+    for (const struct meter *meter = tally_set_size(set) ? set->body.meters : NULL; meter;
+         meter = meter->next)
+        if (meter->ops->environment)
+            return meter->ops->environment(meter, index);
+    return NULL;
 }
 
 const char *tally_set_note(const struct tally_set *set, size_t index)

@@ -26,6 +26,7 @@ struct member {
     uint16_t *terms; /* one for each term of a derived event, else one */
     size_t term_count;
     int64_t highest_estimate;
+    const char *loss; /* why the last reading had no value, or NULL */
 };
 
 /* A term's count over a window, summed over its meters. */
@@ -37,6 +38,7 @@ struct total {
     bool is_estimate;
     bool is_gauge;
     bool has_failed;
+    const char *loss; /* may say why it has failed */
 };
 
 enum set_life {

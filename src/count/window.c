@@ -19,7 +19,10 @@ static uint64_t scale(uint64_t count, uint64_t whole_ns, uint64_t part_ns)
 static void add_part(struct total *totals, const struct tally_set *set, const struct part *part,
                      const struct snapshot *begin, const struct snapshot *now)
 {
-    bool has_failed = begin->has_failed || now->has_failed || now->is_absent;
+    bool needs_begin = !now->is_gauge || now->epoch_step;
+    bool has_failed = now->has_failed || now->is_absent ||
+                      (needs_begin && (begin->has_failed ||
+                                       (uint16_t)(now->epoch - begin->epoch) != now->epoch_step));
     bool is_incomplete = begin->is_incomplete || now->is_incomplete || now->is_stale;
     uint64_t lost_ns = window_elapsed(begin->clock.lost_ns, now->clock.lost_ns);
     uint64_t enabled_ns =
@@ -31,6 +34,7 @@ static void add_part(struct total *totals, const struct tally_set *set, const st
 
         if (has_failed || (now->is_stale && enabled_ns == 0)) {
             total->has_failed = true;
+            total->loss = begin->has_failed && !now->has_failed ? begin->loss : now->loss;
             continue;
         }
 
@@ -132,7 +136,8 @@ static struct tally_value reported_value(struct tally_set *set, size_t index,
     if (value.quality == TALLY_EXACT && overflow_may_be_throttled(set->body.overflow))
         value.quality = TALLY_ESTIMATED;
     /* A better estimate may be a lower one, but no caller expects a count to go back. */
-    if (value.quality == TALLY_ESTIMATED && (!formula || formula->is_whole)) {
+    if (value.quality == TALLY_ESTIMATED && !member->event->is_gauge &&
+        (!formula || formula->is_whole)) {
         value.count = MAX(value.count, member->highest_estimate);
         member->highest_estimate = value.count;
         /* The fast path would not clear it for the next window. */
@@ -141,12 +146,12 @@ static struct tally_value reported_value(struct tally_set *set, size_t index,
     return value;
 }
 
-static int explain_unmeasured(const struct tally_set *set, const struct member *member,
-                              const struct total *totals)
+static const char *explain_unmeasured(const struct tally_set *set, const struct member *member,
+                                      const struct total *totals)
 {
     const char *reason = formula_is_partial(member->event->formula)
                              ? "it ran only on cores that lack the event"
-                             : "its formula divides by zero or overflows";
+                             : "what it divides by did not happen, or it is too large";
 
     for (size_t i = 0; i < member->term_count; i++) {
         const struct term *term = &set->body.terms[member->terms[i]];
@@ -154,12 +159,14 @@ static int explain_unmeasured(const struct tally_set *set, const struct member *
 
         if (term->status < 0)
             reason = term->reason;
+        else if (total->has_failed && total->loss)
+            reason = total->loss;
         else if (total->has_failed)
             reason = "its counter was taken or closed by others, or its target is not there";
         else if (term_value(term, total).quality == TALLY_UNMEASURED)
             reason = "it never had its turn on a counter; count fewer events, or for longer";
     }
-    return fail(TALLY_ELOST, "'" NAME_FORMAT "' was not measured: %s", member->event->name, reason);
+    return reason;
 }
 
 static int deliver(struct tally_set *set, const struct total *totals, struct output output)
@@ -170,15 +177,18 @@ static int deliver(struct tally_set *set, const struct total *totals, struct out
         struct member *member = &set->body.members[i];
         struct tally_value value = reported_value(set, i, totals);
 
+        member->loss =
+            value.quality == TALLY_UNMEASURED ? explain_unmeasured(set, member, totals) : NULL;
         if (output.values) {
             output.values[i] = value;
             continue;
         }
         if (value.quality == TALLY_UNMEASURED && result >= 0)
-            result = explain_unmeasured(set, member, totals);
+            result = fail(TALLY_ELOST, "'" NAME_FORMAT "' was not measured: %s",
+                          member->event->name, member->loss);
         else if (result >= 0)
             result = MAX(result, (int)value.quality);
-        if (!output.adds || totals[member->terms[0]].is_gauge ||
+        if (!output.adds || totals[member->terms[0]].is_gauge || member->event->is_gauge ||
             member->event->kind == TALLY_KIND_METRIC)
             output.counts[i] = value.count;
         else if (value.quality != TALLY_UNMEASURED)
@@ -196,6 +206,8 @@ static int take_snapshot(struct tally_set *set, struct meter *meter, struct snap
     snapshot->is_absent = false;
     snapshot->is_gauge = false;
     snapshot->has_failed = false;
+    snapshot->epoch = snapshot->epoch_step = 0;
+    snapshot->loss = NULL;
 
     int result = meter->ops->read(meter, snapshot);
     if (result < 0) {
@@ -401,7 +413,7 @@ static void begin_next_window(struct tally_set *set)
         struct part *part = &set->body.parts[i];
 
         /* An empty window is exactly zero, whatever became of the last one. */
-        if (!set_is_running(set))
+        if (!set_is_running(set) && !part->end.is_gauge)
             part->end = (struct snapshot){ 0 };
         part->begin = part->end;
     }

@@ -38,7 +38,7 @@ static bool append_event(struct expansion *expansion, const char *prefix, const 
            append_all(expansion, pmu ? "/}" : "}");
 }
 
-static bool append_sysfs_event(struct expansion *expansion, const char *name)
+static bool append_foreign_event(struct expansion *expansion, const char *name)
 {
     const char *on_core = expansion->pmu ? text_after(name, "cpu/") : NULL;
     char spelling[2 * NAME_MAX_LENGTH];
@@ -71,8 +71,8 @@ static bool expand_name(struct expansion *expansion, const char *name, int depth
     size_t begin = expansion->length;
     const char *note = expansion->note;
 
-    if (strchr(name, '/'))
-        return append_sysfs_event(expansion, name);
+    if (strchr(name, '/') || strstr(name, ":::"))
+        return append_foreign_event(expansion, name);
     if (strcmp(name, "smt_on") == 0)
         return sys_read_long(0, "/sys/devices/system/cpu/smt/active") == 1 &&
                append_all(expansion, "1");

@@ -196,6 +196,46 @@ int tally_event_list(unsigned kinds, tally_event_visitor *visit, void *context)
     return result == 0 && kinds & TALLY_KIND_METRIC ? metrics_list(visit, context) : result;
 }
 
+int tally_source_list(const char *source, const char *chip, tally_event_visitor *visit,
+                      void *context)
+{
+    if (!source || !visit)
+        return fail(TALLY_EINVAL, "%s: an argument is NULL", __func__);
+    if (chip && !text_same(source, "cuda"))
+        return fail(TALLY_EINVAL, "only the source cuda has chips");
+
+    GUEST_CALL;
+    struct source_listing listing = { source, chip, visit, context };
+
+    for (const struct source *const *each = all_sources; *each; each++) {
+        int result = (*each)->list_named ? (*each)->list_named(&listing) : TALLY_ENOEVENT;
+
+        if (result != TALLY_ENOEVENT)
+            return result;
+        if (!(*each)->list_named && text_same(source, (*each)->name))
+            return (*each)->list(TALLY_KIND_ALL, visit, context);
+    }
+    return fail(TALLY_ENOEVENT,
+                "there is no source '" NAME_FORMAT "'; there are perf, rapl, powercap, coretemp, "
+                "stealtime, io, net, infiniband, lustre, cuda, nvml, amd_smi, rocm_smi and sde",
+                source);
+}
+
+int tally_event_write(const struct tally_event *event, int64_t count)
+{
+    if (!event)
+        return fail(TALLY_EINVAL, "%s: the event is NULL", __func__);
+
+    GUEST_CALL;
+    int result = event->source && event->source->write ? event->source->write(event, count)
+                                                       : TALLY_EUNSUPPORTED;
+
+    return result == 0
+               ? 0
+               : fail(result, "cannot set '" NAME_FORMAT "': %s", event->name,
+                      result == TALLY_EUNSUPPORTED ? "it is no setting" : tally_last_error());
+}
+
 static const char *or_empty(const char *text)
 {
     return text ? text : "";
@@ -234,6 +274,11 @@ enum tally_kind tally_event_kind(const struct tally_event *event)
 bool tally_event_is_machine_wide(const struct tally_event *event)
 {
     return event && event->is_machine_wide;
+}
+
+bool tally_event_is_gauge(const struct tally_event *event)
+{
+    return event && event->is_gauge;
 }
 
 const char *tally_event_formula(const struct tally_event *event)

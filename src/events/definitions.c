@@ -18,7 +18,7 @@ static bool exists(const char *name)
 
     if (result == TALLY_ENOMEM || result == TALLY_ESYSTEM)
         lookup_error = result;
-    return result == 0;
+    return result == 0 && !event->absence;
 }
 
 static bool expand_for(struct expansion *expansion, const struct cpu_model *model, const char *pmu,

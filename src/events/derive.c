@@ -9,7 +9,7 @@
 #include "events/formula.h"
 #include "os/access.h"
 #include "os/pmu.h"
-#include "sources/rusage/rusage_source.h"
+#include "sources/perf/perf_source.h"
 
 struct derivation {
     struct formula_builder builder;
@@ -80,8 +80,10 @@ static int keep_terms(struct tally_event *event, const struct tally_event *const
         return fail_no_memory();
     memcpy(event->terms, terms, size);
     event->term_count = count;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         event->is_machine_wide |= terms[i]->is_machine_wide;
+        event->is_gauge |= terms[i]->is_gauge;
+    }
     return 0;
 }
 
@@ -121,7 +123,7 @@ int derive_with_modifiers(struct tally_event *event, const struct tally_event *p
         char name[EVENT_NAME_MAX + 2];
 
         snprintf(name, sizeof name, "%s%s", plain->terms[i]->name,
-                 plain->terms[i]->source == &rusage_source ? "" : modifiers);
+                 plain->terms[i]->source == &perf_source ? modifiers : "");
 
         int result = catalog_find_locked(&terms[i], name);
         if (result < 0)
@@ -133,6 +135,8 @@ int derive_with_modifiers(struct tally_event *event, const struct tally_event *p
 
 int derive_fail_undefined(const struct tally_event *event)
 {
+    if (event->absence)
+        return fail(event->absence, "%s", event->note);
     if (pmu_count_core_kinds() == 0) {
         struct advice advice = access_explain_no_pmu();
 

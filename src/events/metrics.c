@@ -52,6 +52,18 @@ static int define(struct tally_event *event, const struct expansion *expansion)
     return result;
 }
 
+static void explain_absence(struct tally_event *event, const struct part *part, const char *note)
+{
+    event->note = note;
+    if (belongs_to(part, "memory"))
+        event->note = NEEDS_CONTROLLERS;
+    if (belongs_to(part, "energy")) {
+        event->note =
+            "the kernel shows no such counter of energy; tally list --source rapl says more";
+        event->absence = TALLY_EUNSUPPORTED;
+    }
+}
+
 /* With `takes_any_kind`, a part that the kinds differ in is that of the first which has it. */
 static int resolve_plain(const struct part *part, const struct core_kind *kind, bool takes_any_kind,
                          struct tally_event *event)
@@ -72,7 +84,7 @@ static int resolve_plain(const struct part *part, const struct core_kind *kind, 
     if (found->are_alike)
         result = define(event, &found->common);
     else if (found->defined_count == 0)
-        event->note = belongs_to(part, "memory") ? NEEDS_CONTROLLERS : found->items[0].on_kind.note;
+        explain_absence(event, part, found->items[0].on_kind.note);
     else if (kind || takes_any_kind)
         result = define(event, &found->items[first].on_kind);
     else
@@ -173,7 +185,7 @@ int tally_metric_part(const struct tally_event **part, const char *metric, size_
     if (result == 0 && !search.first)
         return fail(TALLY_ENOEVENT,
                     "there is no metric '" NAME_FORMAT "'; there are ipc, flops, cache, branch, "
-                    "tlb, memory and topdown",
+                    "tlb, memory, topdown and energy",
                     name);
     return result;
 }

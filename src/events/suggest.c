@@ -65,7 +65,7 @@ void suggest_explain_unknown(const char *name)
 {
     struct search search = { .best_distance = SIZE_MAX };
     char hint[ERROR_TEXT_MAX];
-    unsigned kinds = TALLY_KIND_ALL;
+    unsigned kinds = TALLY_KIND_ALL & ~(unsigned)TALLY_KIND_GPU;
 
     text_copy(hint, sizeof hint, tally_last_error());
     text_copy(search.whole, sizeof search.whole, without_pmu(name));

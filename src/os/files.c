@@ -11,11 +11,12 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "os/own_reads.h"
 
 enum {
     PATH_LENGTH_MAX = 1024,
     CHUNK_SIZE = 1024,
-    LINE_LENGTH_MAX = 255
+    LINE_LENGTH_MAX = 400
 };
 
 PRINTF_LIKE(2, 0) static int make_path(char *full, const char *path, va_list arguments)
@@ -87,21 +88,34 @@ bool sys_exists(const char *path, ...)
     return result == 0 && access(full, F_OK) == 0;
 }
 
+static ssize_t read_some(int fd, void *bytes, size_t size)
+{
+    ssize_t length = TEMP_FAILURE_RETRY(read(fd, bytes, size));
+
+    own_reads_add(length);
+    return length;
+}
+
 /* The helpers below take the result of an open, and close it. */
 
-static int read_text(int fd, char *text, size_t size)
+static int read_bytes(int fd, void *bytes, size_t size)
 {
-    text[0] = '\0';
     if (fd < 0)
         return fd;
 
-    ssize_t length = TEMP_FAILURE_RETRY(read(fd, text, size - 1));
-    int result = length < 0 ? -errno : 0;
+    ssize_t length = read_some(fd, bytes, size);
+    int result = length < 0 ? -errno : (int)length;
 
     close(fd);
-    if (length > 0)
-        text[length - (text[length - 1] == '\n')] = '\0';
     return result;
+}
+
+static int read_text(int fd, char *text, size_t size)
+{
+    int length = read_bytes(fd, text, size - 1);
+
+    text[length > 0 ? length - (text[length - 1] == '\n') : 0] = '\0';
+    return length < 0 ? length : 0;
 }
 
 static bool take_field(char *line, const char *key, char *value, size_t size)
@@ -133,13 +147,13 @@ static int read_field(int fd, const char *key, char *value, size_t size)
     value[0] = '\0';
     if (fd < 0)
         return fd;
-    while (!found && (length = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk))) > 0) {
+    while (!found && (length = read_some(fd, chunk, sizeof chunk)) > 0) {
         for (ssize_t i = 0; i < length && !found; i++) {
             if (chunk[i] == '\n') {
                 line[used] = '\0';
                 used = 0;
                 found = take_field(line, key, value, size);
-            } else if (used < LINE_LENGTH_MAX) {
+            } else if (used < LINE_LENGTH_MAX && (used > 0 || chunk[i] != ' ')) {
                 line[used++] = chunk[i];
             }
         }
@@ -200,6 +214,32 @@ int sys_read(char *text, size_t size, const char *path, ...)
 int sys_read_at(char *text, size_t size, int folder, const char *name)
 {
     return read_text(open_at(folder, name), text, size);
+}
+
+int sys_read_bytes(void *bytes, size_t size, const char *path, ...)
+{
+    int fd;
+
+    OPEN_ARGUMENTS(fd, path);
+    return read_bytes(fd, bytes, size);
+}
+
+int sys_write(const char *text, const char *path, ...)
+{
+    char full[PATH_LENGTH_MAX];
+    va_list arguments;
+
+    va_start(arguments, path);
+    int result = make_path(full, path, arguments);
+    va_end(arguments);
+    if (result < 0)
+        return result;
+
+    int fd = open(full, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    result = fd < 0 || write(fd, text, strlen(text)) < 0 ? -errno : 0;
+    if (fd >= 0)
+        close(fd);
+    return result;
 }
 
 long sys_read_long(long otherwise, const char *path, ...)

@@ -18,6 +18,12 @@ bool sys_exists(const char *path, ...) PRINTF_LIKE(1, 2);
 int sys_read(char *text, size_t size, const char *path, ...) PRINTF_LIKE(3, 4);
 int sys_read_at(char *text, size_t size, int folder, const char *name);
 
+/* Returns how many bytes it has read. */
+int sys_read_bytes(void *bytes, size_t size, const char *path, ...) PRINTF_LIKE(3, 4);
+
+/* Replaces the text of a file that exists. */
+int sys_write(const char *text, const char *path, ...) PRINTF_LIKE(2, 3);
+
 /* The file's number, or `otherwise`. */
 long sys_read_long(long otherwise, const char *path, ...) PRINTF_LIKE(2, 3);
 

@@ -1,5 +1,6 @@
 #include "os/topology.h"
 
+#include <dlfcn.h>
 #include <stddef.h>
 
 #include "base/loader.h"
@@ -35,6 +36,11 @@ static const struct library_function functions[] = {
 };
 
 static struct library library = { "libhwloc.so.15", functions, LENGTH(functions) };
+
+bool topology_is_in_process(void)
+{
+    return dlopen(library.soname, RTLD_NOW | RTLD_NOLOAD) != NULL;
+}
 
 static void count_parts(struct topology *topology, const struct machine_part *first)
 {

@@ -69,6 +69,9 @@ struct topology {
     bool is_this_machine; /* hwloc's environment variables can describe another */
 };
 
+/* Whether hwloc has been loaded, by anyone. */
+bool topology_is_in_process(void);
+
 /* Returns NULL, or why it failed. One thread at a time. */
 const char *topology_load(struct topology *topology);
 void topology_free(struct topology *topology);

@@ -1,6 +1,6 @@
 set(sources
   codes.c components.c counting.c cpu_component.c devices.c errors.c event_calls.c event_set.c
-  handles.c hardware.c hidden_set.c layout.c library.c options.c overflow.c preset_table.c process_info.c
+  gpu_devices.c node_components.c handles.c hardware.c hidden_set.c layout.c library.c options.c overflow.c preset_table.c process_info.c
   profile.c region_folder.c region_report.c region_settings.c regions.c sde_component.c
   set_calls.c spares.c threads.c timers.c tlbs.c topdown_component.c user_events.c
   user_events_file.c

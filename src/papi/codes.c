@@ -35,7 +35,7 @@ struct native {
 static struct native **natives;
 static size_t native_count;
 static struct table by_name = { .ignores_case = true };
-static struct table by_exact_name; /* a library's counters may differ in case alone */
+static struct table by_exact_name; /* counters and interfaces may differ in case alone */
 static struct int_list listing;
 static bool is_listed;
 
@@ -45,7 +45,8 @@ static const struct tally_event *_Atomic preset_events[PAPI_END_idx];
 static struct native *intern(const char *name, bool is_machine_wide)
 {
     int component = component_of_event(name, is_machine_wide);
-    struct table *table = component == COMPONENT_SDE ? &by_exact_name : &by_name;
+    struct table *table =
+        component == COMPONENT_SDE || component == COMPONENT_NET ? &by_exact_name : &by_name;
     struct native *native = table_get(table, name);
     size_t size = strlen(name) + 1;
 
@@ -146,6 +147,27 @@ int codes_look_up(struct coded_event *found, int code)
     return result < 0 ? papi_fail_native(result) : PAPI_OK;
 }
 
+static int complete_name(const struct tally_listed_event *listed, void *name)
+{
+    if (!text_same(strstr(listed->name, ":::") + strlen(":::"), name))
+        return 0;
+    text_copy(name, PAPI_HUGE_STR_LEN, listed->name);
+    return 1;
+}
+
+/* PAPI looks a name with no component up in all. The GPUs' are left out of that. */
+static int find_unprefixed(int *code, const char *name)
+{
+    char reason[PAPI_HUGE_STR_LEN];
+    char whole[PAPI_HUGE_STR_LEN];
+
+    text_copy(reason, sizeof reason, tally_last_error());
+    text_copy(whole, sizeof whole, name);
+    if (!strstr(name, ":::") && tally_event_list(TALLY_KIND_NODE, complete_name, whole) > 0)
+        return codes_of_name(code, whole);
+    return papi_fail(PAPI_ENOEVNT, "%s", reason);
+}
+
 int codes_of_name(int *code, const char *name)
 {
     const struct tally_event *event;
@@ -153,7 +175,16 @@ int codes_of_name(int *code, const char *name)
     if (preset_code_of(code, name) || user_events_find_name(code, name))
         return PAPI_OK;
 
-    int result = tally_event_find(&event, name);
+    int component = component_of_event(name, false);
+    int result = component == COMPONENT_CUDA || component == COMPONENT_NVML
+                     ? component_check_enabled(component)
+                     : PAPI_OK;
+    if (result < 0)
+        return result;
+    component_note_asked_for(component);
+    result = tally_event_find(&event, name);
+    if (result == TALLY_ENOEVENT)
+        return find_unprefixed(code, name);
     if (result < 0)
         return papi_fail_native(result);
     if (tally_event_kind(event) == TALLY_KIND_METRIC && !text_after(name, TOPDOWN_PREFIX))
@@ -253,6 +284,10 @@ int codes_step_native(int *code, int component, enum native_step step)
         listed = tally_event_list(TALLY_KIND_SDE, lock_and_add_to_listing, NULL);
     if (component == COMPONENT_TOPDOWN && step == NATIVE_FIRST)
         listed = topdown_component_list(lock_and_add_to_listing, NULL);
+    if (component_is_source(component) && step == NATIVE_FIRST) {
+        component_note_asked_for(component);
+        listed = tally_source_list(component_name(component), NULL, lock_and_add_to_listing, NULL);
+    }
 
     papi_lock(PAPI_LOCK_CODES);
     if (!is_listed && (component == COMPONENT_CPU || component == COMPONENT_UNCORE)) {

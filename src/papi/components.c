@@ -9,8 +9,14 @@
 #include "papi/cpu_component.h"
 #include "papi/errors.h"
 #include "papi/library.h"
+#include "papi/node_components.h"
 #include "papi/sde_component.h"
 #include "papi/topdown_component.h"
+
+#define SOURCE(name, description, sort)                                                            \
+    {                                                                                              \
+        name, name, description, name ":::", sort##_component_describe                             \
+    }
 
 static const struct kind {
     const char *name;
@@ -25,6 +31,18 @@ static const struct kind {
                            uncore_component_describe },
     [COMPONENT_TOPDOWN] = { "topdown", "topdown", "Where the core's issue slots went",
                             TOPDOWN_PREFIX, topdown_component_describe },
+    [COMPONENT_RAPL] = SOURCE("rapl", "Energy of packages, cores and memory", node),
+    [COMPONENT_POWERCAP] = SOURCE("powercap", "Energy and power limits, by zone", node),
+    [COMPONENT_CORETEMP] = SOURCE("coretemp", "Temperatures, fans and other sensors", node),
+    [COMPONENT_STEALTIME] = SOURCE("stealtime", "Time that a hypervisor gave to others", node),
+    [COMPONENT_IO] = SOURCE("io", "The process's reads and writes", node),
+    [COMPONENT_NET] = SOURCE("net", "Traffic of network interfaces", node),
+    [COMPONENT_INFINIBAND] = SOURCE("infiniband", "Traffic of InfiniBand ports", node),
+    [COMPONENT_LUSTRE] = SOURCE("lustre", "Traffic of Lustre file systems", node),
+    [COMPONENT_AMD_SMI] = SOURCE("amd_smi", "Sensors of AMD's GPUs", node),
+    [COMPONENT_ROCM_SMI] = SOURCE("rocm_smi", "Sensors of AMD's GPUs, by their older names", node),
+    [COMPONENT_NVML] = SOURCE("nvml", "Sensors of NVIDIA's GPUs", gpu),
+    [COMPONENT_CUDA] = SOURCE("cuda", "Hardware counters of NVIDIA's GPUs", gpu),
     [COMPONENT_SDE] = { "sde", "SDE", "Counters that libraries export through libsde", SDE_PREFIX,
                         sde_component_describe },
 #if TALLY_PAPI_ABI >= 700
@@ -37,6 +55,7 @@ static struct {
     atomic_int domain;
     atomic_int granularity;
     atomic_bool inherits;
+    atomic_bool was_asked_for;
     bool is_described; /* guarded by PAPI_LOCK_INFO, as is `info` */
     PAPI_component_info_t info;
 } components[COMPONENT_COUNT];
@@ -78,6 +97,21 @@ int component_of_event(const char *name, bool is_machine_wide)
         if (kinds[i].prefix && text_after(name, kinds[i].prefix))
             return i;
     return is_machine_wide ? COMPONENT_UNCORE : COMPONENT_CPU;
+}
+
+const char *component_name(int component)
+{
+    return kinds[component].name;
+}
+
+void component_note_asked_for(int component)
+{
+    components[component].was_asked_for = true;
+}
+
+bool component_was_asked_for(int component)
+{
+    return components[component].was_asked_for;
 }
 
 int component_check_index(int component)
@@ -163,6 +197,9 @@ const PAPI_component_info_t *PAPI_get_component_info(int component)
     PAPI_component_info_t *info = &components[component].info;
     int sde_events = component == COMPONENT_SDE ? codes_count_native(component) : 0;
 
+    bool is_waiting =
+        kinds[component].describe == gpu_component_describe && !component_was_asked_for(component);
+
     papi_lock(PAPI_LOCK_INFO);
     if (!components[component].is_described ||
         components[component].is_disabled != (info->disabled == PAPI_ECMP_DISABLED)) {
@@ -170,7 +207,8 @@ const PAPI_component_info_t *PAPI_get_component_info(int component)
         /* Libraries add counters at any time. */
         if (component == COMPONENT_SDE && !info->disabled)
             info->num_native_events = sde_events;
-        components[component].is_described = papi_is_ready() && component != COMPONENT_SDE;
+        components[component].is_described =
+            papi_is_ready() && component != COMPONENT_SDE && !is_waiting;
     } else if (info->default_domain != components[component].domain ||
                info->default_granularity != components[component].granularity) {
         info->default_domain = components[component].domain;

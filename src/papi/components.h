@@ -9,6 +9,12 @@ void components_end(void);
 
 int component_of_event(const char *name, bool is_machine_wide);
 
+const char *component_name(int component);
+
+/* Whether the program has named or listed the component's events. */
+void component_note_asked_for(int component);
+bool component_was_asked_for(int component);
+
 /* PAPI_OK, or an error with its sentence. */
 int component_check_index(int component);
 int component_check_enabled(int component);

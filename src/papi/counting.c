@@ -5,6 +5,7 @@
 #include "base/wrapping.h"
 #include "papi/errors.h"
 #include "papi/event_set.h"
+#include "papi/node_components.h"
 #include "papi/overflow.h"
 #include "papi/sde_component.h"
 #include "papi/topdown_component.h"
@@ -105,6 +106,9 @@ static int run(struct event_set *set, enum operation operation, long long *value
     result = count(set, operation, values);
     if (result == PAPI_OK && values && set->component == COMPONENT_TOPDOWN)
         topdown_component_convert(set, values);
+    if ((result == PAPI_OK || result == PAPI_ECLOST) && values && set->was_started &&
+        set->component == COMPONENT_CUDA)
+        cuda_component_convert(set, values);
     if (result == PAPI_OK && set->has_offsets)
         apply_offsets(set, operation, values);
     return result;
@@ -128,7 +132,7 @@ int event_set_claim_keeping_counts(struct claimed *claimed, int handle)
     int result = event_set_claim_stopped(claimed, handle);
 
     if (result == PAPI_OK && claimed->set->was_started &&
-        claimed->set->component <= COMPONENT_UNCORE)
+        claimed->set->component != COMPONENT_TOPDOWN && claimed->set->component != COMPONENT_SDE)
         keep_counts(claimed->set);
     return result;
 }
@@ -221,6 +225,13 @@ int PAPI_write(int set, long long *values)
         return sde_component_write(claimed.set, values);
     if (claimed.set->component == COMPONENT_TOPDOWN)
         return papi_fail(PAPI_ENOSUPP, "a share of the issue slots cannot be written");
+    if (component_is_source(claimed.set->component) &&
+        (result = node_component_write(claimed.set, values)) != 0)
+        return result < 0 ? result : PAPI_OK;
+    for (size_t i = 0; i < claimed.set->member_count; i++)
+        if (tally_event_is_gauge(claimed.set->members[i].event))
+            return papi_fail(PAPI_ENOSUPP, "'" NAME_FORMAT "' is a level, and cannot be written",
+                             tally_event_name(claimed.set->members[i].event));
     result = run(claimed.set, RESET, NULL);
     if (result < 0)
         return result;

@@ -5,6 +5,7 @@
 #include "os/cpus.h"
 #include "os/files.h"
 #include "papi/errors.h"
+#include "papi/gpu_devices.h"
 #include "papi/library.h"
 
 #if TALLY_PAPI_ABI >= 700
@@ -14,11 +15,11 @@
 static struct device_type {
     PAPI_dev_type_id_e id;
     const char *vendor;
-    const char *driver; /* its folder in sysfs has an entry for each device */
+    const struct gpu_maker *gpus;
 } types[] = {
     { PAPI_DEV_TYPE_ID__CPU, NULL, NULL },
-    { PAPI_DEV_TYPE_ID__CUDA, "NVIDIA", "nvidia" },
-    { PAPI_DEV_TYPE_ID__ROCM, "AMD/ATI", "amdgpu" },
+    { PAPI_DEV_TYPE_ID__CUDA, "NVIDIA", &nvidia_gpus },
+    { PAPI_DEV_TYPE_ID__ROCM, "AMD/ATI", &amd_gpus },
 };
 
 int PAPI_enum_dev_type(int wanted, void **type)
@@ -56,18 +57,13 @@ static int check_query(const void *type, const void *value)
     return papi_fail(PAPI_EINVAL, "the handle is not from PAPI_enum_dev_type");
 }
 
-static int count_devices(const struct device_type *type)
+/* Returns the status. */
+static const char *count_devices(int *count, const struct device_type *type)
 {
-    struct name_list entries;
-    int count = 0;
+    *count = 1;
 
-    if (!type->driver)
-        return 1;
-    sys_list(&entries, "/sys/bus/pci/drivers/%s", type->driver);
-    for (size_t i = 0; i < entries.count; i++)
-        count += strchr(entries.names[i], ':') != NULL;
-    name_list_free(&entries);
-    return count;
+    const char *failure = type->gpus ? type->gpus->count(count) : NULL;
+    return failure ? failure : "Device Initialized";
 }
 
 int PAPI_get_dev_type_attr(void *handle, PAPI_dev_type_attr_e attribute, void *value)
@@ -85,18 +81,16 @@ int PAPI_get_dev_type_attr(void *handle, PAPI_dev_type_attr_e attribute, void *v
         *(int *)value = (int)type->id;
         return PAPI_OK;
     case PAPI_DEV_TYPE_ATTR__INT_VENDOR_ID:
-        *(int *)value = type->driver ? 0 : cpu->vendor;
+        *(int *)value = type->gpus ? 0 : cpu->vendor;
         return PAPI_OK;
     case PAPI_DEV_TYPE_ATTR__CHAR_NAME:
-        *(const char **)value = type->driver ? type->vendor : cpu->vendor_string;
+        *(const char **)value = type->gpus ? type->vendor : cpu->vendor_string;
         return PAPI_OK;
     case PAPI_DEV_TYPE_ATTR__INT_COUNT:
-        *(int *)value = count_devices(type);
+        count_devices(value, type);
         return PAPI_OK;
     case PAPI_DEV_TYPE_ATTR__CHAR_STATUS:
-        *(const char **)value = !type->driver         ? "Device Initialized"
-                                : count_devices(type) ? "Present; its attributes cannot be read"
-                                                      : "No device has this driver";
+        *(const char **)value = count_devices(&(int){ 0 }, type);
         return PAPI_OK;
     default:
         return papi_fail(PAPI_ENOSUPP, "%d is no attribute of a type of device", attribute);
@@ -195,6 +189,18 @@ static int cpu_attribute(const PAPI_hw_info_t *cpu, int device, PAPI_dev_attr_e 
     }
 }
 
+static int gpu_attribute(const struct device_type *type, int device, PAPI_dev_attr_e attribute,
+                         void *value)
+{
+    int count;
+    const char *status = count_devices(&count, type);
+
+    if (device < 0 || device >= count)
+        return papi_fail(PAPI_EINVAL, "there is no GPU %d%s%s", device, count ? "" : ": ",
+                         count ? "" : status);
+    return type->gpus->get(device, attribute, value);
+}
+
 int PAPI_get_dev_attr(void *handle, int device, PAPI_dev_attr_e attribute, void *value)
 {
     GUEST_CALL;
@@ -202,8 +208,10 @@ int PAPI_get_dev_attr(void *handle, int device, PAPI_dev_attr_e attribute, void 
 
     if (result < 0)
         return result;
-    if (handle != &types[0] || (unsigned)attribute > PAPI_DEV_ATTR__CPU_UINT_THR_PER_NUMA)
-        return papi_fail(PAPI_ENOSUPP, "only the CPU's attributes can be read");
+    if (handle != &types[0])
+        return gpu_attribute(handle, device, attribute, value);
+    if ((unsigned)attribute > PAPI_DEV_ATTR__CPU_UINT_THR_PER_NUMA)
+        return papi_fail(PAPI_ENOSUPP, "%d is no attribute of a CPU", attribute);
     if (attribute == PAPI_DEV_ATTR__CPU_CHAR_NAME) {
         *(const char **)value = PAPI_get_hardware_info()->model_string;
         return PAPI_OK;

@@ -220,8 +220,17 @@ static int describe_event(PAPI_event_info_t *info, int code)
         text_copy(info->long_descr, sizeof info->long_descr, tally_event_description(found.event));
     text_copy(info->units, sizeof info->units, tally_event_unit(found.event));
     text_copy(info->note, sizeof info->note, tally_event_note(found.event));
-    if (tally_event_scale(found.event) != 1)
-        info->units[0] = '\0';
+    if (tally_event_scale(found.event) != 1 && found.component != COMPONENT_CUDA)
+        snprintf(info->units, sizeof info->units, "%g %.40s", tally_event_scale(found.event),
+                 tally_event_unit(found.event));
+    if (component_is_source(found.component)) {
+        info->value_type = tally_event_is_gauge(found.event) ? PAPI_VALUETYPE_ABSOLUTE
+                                                             : PAPI_VALUETYPE_RUNNING_SUM;
+        info->timescope =
+            tally_event_is_gauge(found.event) ? PAPI_TIMESCOPE_POINT : PAPI_TIMESCOPE_SINCE_START;
+    }
+    if (found.component == COMPONENT_RAPL)
+        info->data_type = PAPI_DATATYPE_UINT64;
     if (found.component == COMPONENT_TOPDOWN) {
         info->data_type = PAPI_DATATYPE_FP64;
         text_copy(info->units, sizeof info->units, tally_event_unit(found.event));

@@ -122,7 +122,8 @@ struct native_options {
     char cpus[16];
 };
 
-static void translate(struct native_options *native, const struct set_settings *settings)
+static void translate(struct native_options *native, const struct set_settings *settings,
+                      int component)
 {
     struct tally_set_options *options = &native->options;
     int cpu = settings->attached_cpu;
@@ -133,6 +134,13 @@ static void translate(struct native_options *native, const struct set_settings *
                       (settings->domain & PAPI_DOM_KERNEL ? TALLY_DOMAIN_KERNEL : 0) |
                       (settings->domain & PAPI_DOM_SUPERVISOR ? TALLY_DOMAIN_HYPERVISOR : 0);
 
+    /* Whatever the settings, these count the process, or what it cannot be told apart from. */
+    if (component_is_source(component)) {
+        options->target = TALLY_TARGET_PROCESS;
+        options->id = component == COMPONENT_IO ? settings->attached_thread : 0;
+        options->inherit = component == COMPONENT_IO && settings->inherits;
+        return;
+    }
     if (cpu == NO_CPU && settings->granularity == PAPI_GRN_SYS)
         cpu = sched_getcpu();
     if (cpu != NO_CPU) {
@@ -157,7 +165,7 @@ static int open_counters(struct event_set *set, int thread)
 
     for (size_t i = 0; i < set->member_count; i++)
         events[i] = set->members[i].event;
-    translate(&native, &set->settings);
+    translate(&native, &set->settings, set->component);
     if (native.options.target == TALLY_TARGET_THREAD && !native.options.id &&
         thread != threads_caller_tid())
         native.options.id = thread;
@@ -245,7 +253,7 @@ int event_set_try_event(const struct tally_event *event, int component)
 
     if (component == COMPONENT_SDE)
         return sde_component_query(event);
-    translate(&native, &settings);
+    translate(&native, &settings, component);
 
     int result = tally_set_open_events(&counters, &event, 1, &native.options);
     if (result < 0)

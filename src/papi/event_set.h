@@ -20,12 +20,30 @@ enum {
     COMPONENT_CPU,
     COMPONENT_UNCORE,
     COMPONENT_TOPDOWN,
+    COMPONENT_RAPL,
+    COMPONENT_POWERCAP,
+    COMPONENT_CORETEMP,
+    COMPONENT_STEALTIME,
+    COMPONENT_IO,
+    COMPONENT_NET,
+    COMPONENT_INFINIBAND,
+    COMPONENT_LUSTRE,
+    COMPONENT_AMD_SMI,
+    COMPONENT_ROCM_SMI,
+    COMPONENT_NVML,
+    COMPONENT_CUDA,
     COMPONENT_SDE,
 #if TALLY_PAPI_ABI >= 700
     COMPONENT_SYSDETECT,
 #endif
     COMPONENT_COUNT,
 };
+
+/* Whether it is one of the native API's sources. */
+static inline bool component_is_source(int component)
+{
+    return component >= COMPONENT_RAPL && component <= COMPONENT_CUDA;
+}
 
 enum operation {
     START,

@@ -1,7 +1,6 @@
-/* hwloc knows the quirks of many machines. Programs do not expect this call to fail, though, so
- * where hwloc is not installed, sysfs is taken at its word. */
 #include "papi/layout.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -47,6 +46,14 @@ static int count_nodes_with_cpus(const struct machine_part *first)
         count += below ? below : part->first_memory_child && part->first_child;
     }
     return count;
+}
+
+/* hwloc brings its plugins into the measured program, and with them dozens of libraries, NVIDIA's
+ * among them. So it answers only where the program has it already, or the user has set it up. */
+static bool is_hwloc_wanted(void)
+{
+    return secure_getenv("HWLOC_XMLFILE") || secure_getenv("HWLOC_SYNTHETIC") ||
+           secure_getenv("HWLOC_FSROOT") || topology_is_in_process();
 }
 
 static bool read_from_hwloc(PAPI_hw_info_t *info)
@@ -137,7 +144,7 @@ bool layout_read(PAPI_hw_info_t *info)
 {
     struct int_list online;
 
-    if (read_from_hwloc(info))
+    if (is_hwloc_wanted() && read_from_hwloc(info))
         return true;
     if (cpus_online(&online) < 0)
         return false;

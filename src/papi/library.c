@@ -7,6 +7,7 @@
 #include <tally/tally.h>
 
 #include "base/guest.h"
+#include "base/lock_table.h"
 #include "base/locks.h"
 #include "papi/components.h"
 #include "papi/errors.h"
@@ -15,19 +16,19 @@
 #include "papi/threads.h"
 #include "papi/user_events.h"
 
-static pthread_mutex_t locks[PAPI_LOCK_ID_COUNT] = { [0 ... PAPI_LOCK_ID_COUNT - 1] =
-                                                         PTHREAD_MUTEX_INITIALIZER };
+static struct table_lock locks[PAPI_LOCK_ID_COUNT] = { [0 ... PAPI_LOCK_ID_COUNT -
+                                                        1] = { PTHREAD_MUTEX_INITIALIZER } };
 static atomic_int levels = PAPI_NOT_INITED;
 static atomic_uint lives;
 
 void papi_lock(enum papi_lock_id id)
 {
-    pthread_mutex_lock(&locks[id]);
+    lock_table_take(&locks[id]);
 }
 
 void papi_unlock(enum papi_lock_id id)
 {
-    pthread_mutex_unlock(&locks[id]);
+    lock_table_release(&locks[id]);
 }
 
 bool papi_is_ready(void)
@@ -114,21 +115,19 @@ void PAPI_shutdown(void)
     papi_unlock(PAPI_LOCK_LIFE);
 }
 
-static void lock_all(void)
+static void before_fork(void)
 {
-    for (int id = 0; id < PAPI_LOCK_ID_COUNT; id++)
-        papi_lock(id);
+    lock_table_before_fork(locks, PAPI_LOCK_ID_COUNT);
 }
 
-static void unlock_all(void)
+static void continue_in_parent(void)
 {
-    for (int id = 0; id < PAPI_LOCK_ID_COUNT; id++)
-        papi_unlock(id);
+    lock_table_after_fork(locks, PAPI_LOCK_ID_COUNT, false);
 }
 
 static void continue_in_child(void)
 {
-    unlock_all();
+    lock_table_after_fork(locks, PAPI_LOCK_ID_COUNT, true);
     handles_after_fork();
     spares_after_fork();
     threads_after_fork();
@@ -136,5 +135,5 @@ static void continue_in_child(void)
 
 AT_LOAD_CLIENTS static void guard_forks(void)
 {
-    pthread_atfork(lock_all, unlock_all, continue_in_child);
+    pthread_atfork(before_fork, continue_in_parent, continue_in_child);
 }

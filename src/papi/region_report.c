@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "papi/components.h"
 #include "papi/hardware.h"
 #include "papi/regions.h"
 
@@ -100,11 +101,15 @@ static void write_head(FILE *out, const struct region_settings *settings, const 
             cpu.cpu_max_mhz, cpu.cpu_min_mhz);
     fputs("  \"event_definitions\":{", out);
     for (size_t i = 0; i < settings->count; i++) {
+        const struct tally_event *event = settings->events[i];
+        bool is_machine_wide = tally_event_is_machine_wide(event);
+
         fputs(i ? ",\n    " : "\n    ", out);
-        write_json_string(out, tally_event_name(settings->events[i]));
-        fprintf(out, ":{\n      \"component\":\"%s\",\n      \"type\":\"%s\"\n    }",
-                tally_event_kind(settings->events[i]) == TALLY_KIND_SDE ? "sde" : "perf_event",
-                settings->is_instant[i] ? "instant" : "delta");
+        write_json_string(out, tally_event_name(event));
+        fprintf(out, ":{\n      \"component\":\"%s\",\n      \"type\":\"%s\"%s\n    }",
+                component_name(component_of_event(tally_event_name(event), is_machine_wide)),
+                settings->is_instant[i] || tally_event_is_gauge(event) ? "instant" : "delta",
+                is_machine_wide ? ",\n      \"scope\":\"machine\"" : "");
     }
     fputs("\n  },\n  \"threads\":{", out);
 }

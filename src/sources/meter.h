@@ -22,6 +22,13 @@ struct snapshot {
     bool is_absent;          /* nothing to count yet; as a beginning, it is zero */
     bool is_gauge;           /* the counts are levels, and not subtracted */
     bool has_failed;
+
+    /* The counts of two snapshots can be subtracted only if the later one's epoch is `epoch_step`
+     * more than the earlier one's. */
+    uint8_t epoch_step;
+    uint16_t epoch;
+    const char *loss; /* why it has failed, or what a wrong epoch means; may be NULL */
+
     uint64_t counts[METER_COUNTERS_MAX];
 };
 
@@ -114,6 +121,9 @@ struct meter_ops {
     /* Optional, on a started meter. False if the calling thread cannot have it. */
     bool (*grant_access)(struct meter *meter, struct direct_access *access,
                          _Atomic uintptr_t *gate);
+
+    /* Optional: as tally_set_environment(). */
+    const char *(*environment)(const struct meter *meter, size_t index);
 
     /* In a forked child the counters are the parent's: let go of them and change nothing. */
     void (*close)(struct meter *meter, bool in_forked_child);

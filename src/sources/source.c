@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "sources/cuda/cuda_source.h"
+#include "sources/node/node_source.h"
 #include "sources/perf/perf_source.h"
 #include "sources/rusage/rusage_source.h"
 #include "sources/sde/sde_source.h"
 
-const struct source *const all_sources[] = { &perf_source, &rusage_source, &sde_source, NULL };
+const struct source *const all_sources[] = { &perf_source, &rusage_source, &sde_source,
+                                             &node_source, &cuda_source,   NULL };
 
 bool plan_wants(const struct plan *plan, size_t term, const struct source *source)
 {
@@ -59,4 +62,13 @@ int plan_open_each(struct plan *plan, const struct source *source,
             return result;
     }
     return 0;
+}
+
+int source_note_absence(struct tally_event *event, int error)
+{
+    if (error != TALLY_EUNSUPPORTED && error != TALLY_EPERM && error != TALLY_ECOUNTERS)
+        return error;
+    event->absence = error;
+    event->note = strdup(tally_last_error());
+    return event->note ? 0 : fail_no_memory();
 }

@@ -20,6 +20,8 @@ struct tally_event {
     double scale;
     enum tally_kind kind;
     bool is_machine_wide;
+    bool is_gauge;
+    const char *family; /* what precedes ::: in its name, where a source has several */
 
     /* An event is either counted by a source, */
     const struct source *source;
@@ -30,6 +32,8 @@ struct tally_event {
     const struct formula *formula;
     const struct tally_event **terms;
     size_t term_count;
+
+    int absence; /* if it is neither: an error for which `note` is the reason, or 0 */
 };
 
 /* An event that a set needs counted. */
@@ -62,6 +66,13 @@ enum {
     PLAN_NEEDS_TEAMS = 1
 };
 
+struct source_listing {
+    const char *name;
+    const char *chip;
+    tally_event_visitor *visit;
+    void *context;
+};
+
 struct source {
     const char *name;
 
@@ -72,6 +83,12 @@ struct source {
 
     /* For each term that the plan wants of this source: adds meters, or calls plan_reject(). */
     int (*open)(struct plan *plan);
+
+    /* Optional. TALLY_ENOEVENT if the listing is of another source. */
+    int (*list_named)(const struct source_listing *listing);
+
+    /* Optional. TALLY_EUNSUPPORTED, with no text, if the event is no setting. */
+    int (*write)(const struct tally_event *event, int64_t count);
 
     /* Optional. */
     void (*release_idle)(void);
@@ -92,3 +109,7 @@ int plan_reject(struct plan *plan, size_t term, int error, bool may_substitute);
 /* A source's `open`, where each term is opened by itself and has no substitute. */
 int plan_open_each(struct plan *plan, const struct source *source,
                    int (*open_term)(struct plan *plan, size_t term));
+
+/* For a source's `resolve`: if the error says that the source does not work here, it makes `event`
+ * one that fails for the recorded reason when it is opened, and returns 0. */
+int source_note_absence(struct tally_event *event, int error);

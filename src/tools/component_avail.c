@@ -37,7 +37,7 @@ int main(int argc, char **argv)
     tool_print_header("Available components and hardware information.");
     puts("Compiled-in components:");
     for (int i = 0; i < PAPI_num_components(); i++)
-        print_compiled(PAPI_get_component_info(i), argc > 1);
+        print_compiled(tool_component(i), argc > 1);
     puts("\nActive components:");
     for (int i = 0; i < PAPI_num_components(); i++)
         if (!PAPI_get_component_info(i)->disabled)

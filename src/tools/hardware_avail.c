@@ -71,9 +71,52 @@ static void print_nodes(const PAPI_hw_info_t *cpu)
     }
 }
 
+static void print_gpu(void *type, int device, PAPI_dev_attr_e name_attribute)
+{
+    static const char *const labels[] = {
+        [PAPI_DEV_ATTR__CUDA_UINT_WARP_SIZE] = "Warp size",
+        [PAPI_DEV_ATTR__CUDA_UINT_THR_PER_BLK] = "Max threads per block",
+        [PAPI_DEV_ATTR__CUDA_UINT_BLK_PER_SM] = "Max blocks per multiprocessor",
+        [PAPI_DEV_ATTR__CUDA_UINT_SHM_PER_BLK] = "Max shared memory per block",
+        [PAPI_DEV_ATTR__CUDA_UINT_SHM_PER_SM] = "Max shared memory per multiprocessor",
+        [PAPI_DEV_ATTR__CUDA_UINT_SM_COUNT] = "Multiprocessor count",
+        [PAPI_DEV_ATTR__CUDA_UINT_COMP_CAP_MAJOR] = "Compute capability, major",
+        [PAPI_DEV_ATTR__CUDA_UINT_COMP_CAP_MINOR] = "Compute capability, minor",
+        [PAPI_DEV_ATTR__ROCM_UINT_WAVEFRONT_SIZE] = "Wavefront size",
+        [PAPI_DEV_ATTR__ROCM_UINT_WORKGROUP_SIZE] = "Max threads per workgroup",
+        [PAPI_DEV_ATTR__ROCM_UINT_WAVE_PER_CU] = "Max waves per compute unit",
+        [PAPI_DEV_ATTR__ROCM_UINT_SHM_PER_WG] = "Max shared memory per workgroup",
+        [PAPI_DEV_ATTR__ROCM_UINT_CU_COUNT] = "Compute unit count",
+        [PAPI_DEV_ATTR__ROCM_UINT_SIMD_PER_CU] = "SIMD per compute unit",
+    };
+    const char *name;
+    unsigned value;
+
+    tool_check(PAPI_get_dev_attr(type, device, name_attribute, &name), "a GPU's name");
+    printf("\n" LABEL "%d\n" LABEL "%s\n", "Id", device, "Name", name);
+    for (size_t i = 0; i < LENGTH(labels); i++)
+        if (labels[i] && PAPI_get_dev_attr(type, device, (PAPI_dev_attr_e)i, &value) == PAPI_OK)
+            printf(LABEL "%u\n", labels[i], value);
+}
+
+static void print_gpus(void)
+{
+    for (void *type; PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__ALL, &type) == PAPI_OK;) {
+        int id;
+        int count;
+
+        tool_check(PAPI_get_dev_type_attr(type, PAPI_DEV_TYPE_ATTR__INT_PAPI_ID, &id), "a type");
+        tool_check(PAPI_get_dev_type_attr(type, PAPI_DEV_TYPE_ATTR__INT_COUNT, &count), "a type");
+        for (int device = 0; type != cpu_type && device < count; device++)
+            print_gpu(type, device,
+                      id == PAPI_DEV_TYPE_ID__CUDA ? PAPI_DEV_ATTR__CUDA_CHAR_DEVICE_NAME
+                                                   : PAPI_DEV_ATTR__ROCM_CHAR_DEVICE_NAME);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    tool_begin(argc, argv, "\nPrints the machine's CPUs, and how many GPUs it has.\n");
+    tool_begin(argc, argv, "\nPrints the machine's CPUs and GPUs.\n");
 
     const PAPI_hw_info_t *cpu = tool_hardware();
     tool_check(PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__FIRST, &cpu_type), "PAPI_enum_dev_type");
@@ -91,6 +134,7 @@ int main(int argc, char **argv)
     printf(LABEL "%d\n", "SMT threads per core", cpu->threads);
     print_caches();
     print_nodes(cpu);
+    print_gpus();
     fputs("\n" RULE, stdout);
     return tool_end();
 }

@@ -157,7 +157,7 @@ static void print_event(void)
 
 static int print_component(int component)
 {
-    const PAPI_component_info_t *info = PAPI_get_component_info(component);
+    const PAPI_component_info_t *info = tool_component(component);
     int count = 0;
 
     if (info->disabled)

@@ -189,3 +189,10 @@ bool tool_fits(int set, int code)
     tool_check(PAPI_remove_event(set, code), "PAPI_remove_event");
     return true;
 }
+
+const PAPI_component_info_t *tool_component(int component)
+{
+    if (PAPI_get_component_info(component)->disabled == PAPI_EDELAY_INIT)
+        PAPI_enum_cmp_event(&(int){ PAPI_NATIVE_MASK }, PAPI_ENUM_FIRST, component);
+    return PAPI_get_component_info(component);
+}

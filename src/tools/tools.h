@@ -17,6 +17,9 @@ int tool_check(int result, const char *what);
 void tool_begin(int argc, char **argv, const char *help);
 
 /* The exit status: 1 if the output could not be written. */
+/* Wakes a component that waits to be asked for. */
+const PAPI_component_info_t *tool_component(int component);
+
 int tool_end(void);
 
 __attribute__((noreturn)) void tool_refuse(const char *argument);

@@ -14,6 +14,16 @@ mask() {
     printf %08x $bits
 }
 
+# members EXPRESSION VALUE: the same as a list.
+members() {
+    list='' cpu=0
+    while [ $cpu -le "$last_cpu" ]; do
+        [ $(($1)) -ne "$2" ] || list=$list,$cpu
+        cpu=$((cpu + 1))
+    done
+    echo "${list#,}"
+}
+
 # cache FOLDER LEVEL TYPE KIB MASK
 cache() {
     put "$1/level" "$2"
@@ -22,6 +32,8 @@ cache() {
     put "$1/shared_cpu_map" "$5"
     put "$1/coherency_line_size" 64
     put "$1/ways_of_associativity" 8
+    put "$1/number_of_sets" $(($4 * 2))
+    put "$1/physical_line_partition" 1
 }
 
 # machine LAST_CPU CPUINFO PACKAGE NODE L3 CORE L2_KIB L3_KIB: four are expressions of `cpu`.
@@ -34,6 +46,8 @@ machine() {
         threads=$(mask "$6" $core)
         put "$cpus/cpu$cpu/topology/core_cpus" "$threads"
         put "$cpus/cpu$cpu/topology/package_cpus" "$(mask "$3" $package)"
+        put "$cpus/cpu$cpu/topology/thread_siblings_list" "$(members "$6" $core)"
+        put "$cpus/cpu$cpu/topology/core_siblings_list" "$(members "$3" $package)"
         put sys/devices/system/node/node$node/cpumap "$(mask "$4" $node)"
         put sys/devices/system/node/node$node/meminfo "Node $node MemTotal: 16777216 kB"
         cache "$cpus/cpu$cpu/cache/index0" 1 Data 32 "$threads"
@@ -41,6 +55,8 @@ machine() {
         cache "$cpus/cpu$cpu/cache/index2" 2 Unified "$7" "$threads"
         cache "$cpus/cpu$cpu/cache/index3" 3 Unified "$8" "$(mask "$5" $(($5)))"
     done
+    put sys/devices/system/node/online "0-$node"
+    put sys/devices/system/node/has_cpu "0-$node"
 }
 
 # shows PACKAGES NODES CORES CPUS THREADS_PER_CORE L3_KIB
@@ -52,8 +68,14 @@ shows() {
     check grep -E "^Total cores +: $4\$" out
     check grep -E "^SMT threads per core +: $5\$" out
     check grep -E "^Cores per NUMA region +: $(($4 / $2))\$" out
-    run "$BIN/papi_mem_info"
+    "$BIN/papi_mem_info" >>out
     check grep -E "Total size: +$6 KB" out
+
+    # The same without hwloc.
+    mv out expected
+    run env -u HWLOC_FSROOT sh -c '"$BIN/papi_avail"; "$BIN/papi_mem_info"'
+    check cmp out expected
+
     run "$TALLY" topology --json
     check json out "[.packages, .numa_nodes, .cores, .cpus] == [$1, $2, $3, $4]"
 }
@@ -83,12 +105,8 @@ machine 7 "$(x86 GenuineIntel 6 45)" 0 0 0 'cpu % 4' 256 10240
 shows 1 1 4 8 2 10240
 check cpus_of '.type == "core"' '["0,4", "1,5", "2,6", "3,7"]'
 
-# Without hwloc, PAPI's programs still get this machine's numbers.
 unset TALLY_SYSROOT HWLOC_FSROOT
-"$BIN/papi_mem_info" >expected
 : >libhwloc.so.15
-run env LD_LIBRARY_PATH="$work" "$BIN/papi_mem_info"
-check cmp out expected
 run env LD_LIBRARY_PATH="$work" "$TALLY" topology
 check has err libhwloc15
 

@@ -272,8 +272,6 @@ ISOLATED_TEST(hardware_and_devices_are_read_from_the_kernels_files)
     fake_file("/proc/cpuinfo", "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel name\t: Xeon\n"
                                "model\t\t: 143\nstepping\t: 8\ncpu MHz\t\t: 2100.5");
     fake_file("/sys/devices/system/cpu/online", "0-3");
-    setenv("HWLOC_COMPONENTS", "stop", 1); /* so that hwloc finds nothing */
-    setenv("HWLOC_HIDE_ERRORS", "2", 1);
     for (int cpu = 0; cpu < 4; cpu++) {
         char path[128];
 
@@ -286,8 +284,6 @@ ISOLATED_TEST(hardware_and_devices_are_read_from_the_kernels_files)
     }
     fake_file("/sys/devices/system/cpu/cpu0/cache/index0/level", "2");
     fake_file("/sys/devices/system/cpu/cpu0/cache/index0/size", "2048K");
-    fake_file("/sys/bus/pci/drivers/nvidia/0000:3b:00.0", "");
-    fake_file("/sys/bus/pci/drivers/nvidia/bind", "");
     init();
 
     const PAPI_hw_info_t *cpu = PAPI_get_hardware_info();
@@ -297,8 +293,6 @@ ISOLATED_TEST(hardware_and_devices_are_read_from_the_kernels_files)
     papi_ok(PAPI_get_dev_attr(type, 0, PAPI_DEV_ATTR__CPU_UINT_L2U_CACHE_SIZE, &value));
     assert_int_equal(value, 2 << 20);
     papi_ok(PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__CUDA, &type));
-    papi_ok(PAPI_get_dev_type_attr(type, PAPI_DEV_TYPE_ATTR__INT_COUNT, &value));
-    assert_int_equal(value, 1);
     assert_papi(PAPI_enum_dev_type(PAPI_DEV_TYPE_ENUM__CUDA, &type), PAPI_EINVAL);
 }
 

@@ -47,7 +47,7 @@ static void publish_event(int index)
 {
     struct fake_event *event = &fake_events[index];
     uint64_t words[3 + GROUP_MAX] = { event->count, times_ns[0], times_ns[1] };
-    size_t length = 3;
+    size_t length = event->attr.read_format ? 3 : 1;
 
     if (event->attr.read_format & PERF_FORMAT_GROUP) {
         for (int i = 0; i < fake_event_count; i++)

@@ -101,6 +101,7 @@ static void check_reading(struct reading *reading, uint64_t enabled_ns, uint64_t
 
     if (enabled_ns < EXEC_ONLY_NS && cpu_ns > 20 * enabled_ns) {
         reading->sum = (struct tally_value){ .quality = TALLY_UNMEASURED };
+        reading_set_note(reading, "its target was closed to counting, as a set-user-ID program is");
     } else if (cpu_ns > 2 * enabled_ns + SLACK_NS && reading->sum.quality != TALLY_UNMEASURED) {
         reading->sum.quality = TALLY_ESTIMATED;
         reading_set_note(reading, "too low: much of the command was closed to counting, as a "

@@ -49,8 +49,10 @@ void counters_free(struct counters *counters)
 {
     for (size_t i = 0; i < counters->scopes.count; i++) {
         close_set(&counters->items[i]);
-        for (size_t unit = 0; unit < counters->plan->unit_count; unit++)
+        for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
             free(counters->items[i].readings[unit].note);
+            free(counters->items[i].readings[unit].loss);
+        }
         free(counters->items[i].readings);
     }
     int_list_free(&counters->live);
@@ -103,7 +105,7 @@ static void begin_readings(struct counters *counters, size_t scope, int error)
 
         const struct tally_event *event = counters->plan->units[unit].event;
         const char *source = tally_set_source(item->set, member++);
-        reading->is_accounted = strcmp(source, "rusage") == 0;
+        reading->is_accounted = strcmp(source, "rusage") == 0 || strcmp(source, "io") == 0;
         reading->follows_tasks = strcmp(source, "perf") == 0 &&
                                  !tally_event_is_machine_wide(event) && !has_clock_term(event);
         reading->value = reading->sum = NOTHING;
@@ -166,14 +168,23 @@ int counters_start(struct counters *counters)
     return 0;
 }
 
+const char *counters_environment(const struct counters *counters, size_t index)
+{
+    const char *setting = NULL;
+
+    for (size_t i = 0; i < counters->scopes.count && !setting; i++)
+        setting = tally_set_environment(counters->items[i].set, index);
+    return setting;
+}
+
 /* ---- Reading ---- */
 
-static void add_window(struct reading *reading, const struct tally_value *value)
+static void add_window(struct reading *reading, const struct tally_value *value, bool is_gauge)
 {
     struct tally_value *sum = &reading->sum;
 
     reading->value = *value;
-    if (reading->window_count++ == 0) {
+    if (reading->window_count++ == 0 || is_gauge) {
         *sum = *value;
         return;
     }
@@ -196,9 +207,18 @@ static void take_scope(struct counters *counters, size_t scope, bool is_last)
         tally_set_stop(item->set, counters->buffer);
     else
         tally_set_reset(item->set, counters->buffer);
-    for (size_t unit = 0, member = 0; unit < counters->plan->unit_count; unit++)
-        if (is_in_set(counters, scope, unit))
-            add_window(&item->readings[unit], &counters->buffer[member++]);
+    for (size_t unit = 0, member = 0; unit < counters->plan->unit_count; unit++) {
+        struct reading *reading = &item->readings[unit];
+
+        if (!is_in_set(counters, scope, unit))
+            continue;
+        if (*tally_set_loss(item->set, member)) {
+            free(reading->loss);
+            reading->loss = must_have(strdup(tally_set_loss(item->set, member)));
+        }
+        add_window(reading, &counters->buffer[member++],
+                   tally_event_is_gauge(counters->plan->units[unit].event));
+    }
 }
 
 void counters_take(struct counters *counters, bool is_last)
@@ -266,12 +286,15 @@ static struct reading combine(const struct stat_plan *plan, const struct reading
                               const struct tally_event *event)
 {
     struct tally_value values[TERMS_MAX];
-    struct reading combined = { .note = (char *)tally_event_note(event) };
+    struct reading combined = { .note = (char *)tally_event_note(event),
+                                .loss = "what it divides by did not happen" };
 
     for (size_t i = 0; tally_event_term(event, i); i++) {
         const struct reading *term = &readings[stat_plan_find(plan, tally_event_term(event, i))];
 
         values[i] = term->sum;
+        if (term->loss)
+            combined.loss = term->loss;
         if (combined.status == 0 && term->note) {
             combined.status = term->status;
             combined.note = term->note;
@@ -301,10 +324,11 @@ void counters_report(const struct counters *counters, struct results *results, b
 
             struct reading found =
                 unit < plan->unit_count ? readings[unit] : combine(plan, readings, event);
+            const struct tally_value *value = is_whole_run ? &found.sum : &found.value;
             if (row == results->count)
                 results_append(results, event, scope->label);
-            result_add(&results->items[row++], is_whole_run ? &found.sum : &found.value,
-                       found.status, found.note);
+            result_add(&results->items[row++], value, found.status,
+                       value->quality == TALLY_UNMEASURED && found.loss ? found.loss : found.note);
         }
     }
 }

@@ -10,6 +10,7 @@
 struct reading {
     int status;
     char *note;
+    char *loss;               /* why the last window that had no value had none, or NULL */
     bool is_accounted;        /* by the kernel, and not by a counter */
     bool follows_tasks;       /* it is a counter of perf that is on while the command runs */
     struct tally_value value; /* of the last window */
@@ -39,6 +40,9 @@ int counters_open(struct counters *counters, size_t pass);
 int counters_start(struct counters *counters);
 
 void counters_free(struct counters *counters);
+
+/* As tally_set_environment(). */
+const char *counters_environment(const struct counters *counters, size_t index);
 
 /* Ends a window, and with `is_last` the pass. */
 void counters_take(struct counters *counters, bool is_last);

@@ -58,7 +58,7 @@ void print_csv(FILE *out, const struct results *results, bool is_first)
         if (result->counts.count > 1)
             print_number(out, deviation(result));
         fputc(',', out);
-        write_csv_field(out, result_note(result));
+        write_csv_field(out, result->note);
         fputc('\n', out);
     }
 }
@@ -73,6 +73,8 @@ static void print_json_event(FILE *out, const struct result *result)
     }
     if (tally_event_is_machine_wide(result->event))
         fputs(", \"machine_wide\": true", out);
+    if (tally_event_is_gauge(result->event))
+        fputs(", \"gauge\": true", out);
     fputs(", \"value\": ", out);
     if (result_is_measured(result))
         print_number(out, result_value(result));
@@ -87,9 +89,9 @@ static void print_json_event(FILE *out, const struct result *result)
         fputs(", \"stddev\": ", out);
         print_number(out, deviation(result));
     }
-    if (*result_note(result)) {
+    if (*result->note) {
         fputs(result_is_measured(result) ? ", \"note\": " : ", \"reason\": ", out);
-        write_json_string(out, result_note(result));
+        write_json_string(out, result->note);
     }
     fputc('}', out);
 }

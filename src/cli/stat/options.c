@@ -15,7 +15,7 @@ const char STAT_HELP[] =
     "command only says for how long; without one, counting ends with the process or at Ctrl-C.\n"
     "\n"
     "  -e, --event LIST      events, with commas between them; tally list shows them\n"
-    "  -M, --metric LIST     ipc, flops, cache, branch, tlb, memory or topdown\n"
+    "  -M, --metric LIST     ipc, flops, cache, branch, tlb, memory, topdown or energy\n"
     "  -p, --pid PID         count a running process\n"
     "  -a, --all-cpus        count the whole machine\n"
     "  -C, --cpu CPUS        count CPUs, such as 0-3,8\n"

@@ -50,6 +50,7 @@ void results_clear(struct results *results)
     for (size_t i = 0; i < results->count; i++) {
         struct result *result = &results->items[i];
 
+        result->note[0] = '\0';
         *result = (struct result){ result->event, result->scope, result->note };
     }
 }
@@ -73,16 +74,4 @@ double result_running(const struct result *result)
     if (!result_is_measured(result))
         return 0;
     return result->enabled_ns > 0 ? result->running_ns / result->enabled_ns : 1;
-}
-
-const char *result_note(const struct result *result)
-{
-    if (result->status < 0 || result_is_measured(result))
-        return result->note;
-    if (tally_event_term(result->event, 1) &&
-        (result->running_ns > 0 || (result->scope[0] && result->enabled_ns == 0)))
-        return "what it divides by did not happen";
-    if (result->enabled_ns > 0)
-        return "it never had its turn on a counter; count fewer events, or for longer";
-    return "its target was gone, or was closed to counting, as a set-user-ID program is";
 }

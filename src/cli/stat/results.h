@@ -13,7 +13,7 @@ struct series {
 struct result {
     const struct tally_event *event;
     char *scope; /* such as "S0-C3", or "" */
-    char *note;
+    char *note;  /* why it has no value, or a remark on the value, or "" */
     int status;
     struct series counts; /* of the runs in which it was measured */
     double enabled_ns;
@@ -35,7 +35,7 @@ void results_append(struct results *results, const struct tally_event *event, co
 void results_clear(struct results *results);
 void results_free(struct results *results);
 
-/* Adds a run. If `note` is NULL, an earlier one stays. */
+/* Adds a run. `note` may be NULL. An earlier run's stays then. */
 void result_add(struct result *result, const struct tally_value *value, int status,
                 const char *note);
 
@@ -49,9 +49,6 @@ long double result_value(const struct result *result);
 
 /* The share of the time that it was counted, from 0 to 1. */
 double result_running(const struct result *result);
-
-/* Why it has no value, or a remark on the value, or "". */
-const char *result_note(const struct result *result);
 
 void series_add(struct series *series, long double value);
 

@@ -37,7 +37,7 @@ void scope_name_thread(struct scope *scope)
 
 struct scope *scopes_add_thread(struct scopes *scopes, pid_t thread)
 {
-    struct scope *scope = add(scopes, (struct scope){ .thread = thread, .takes_local = true });
+    struct scope *scope = add(scopes, (struct scope){ .thread = thread, .reaches = REACH_TASK });
 
     snprintf(scope->label, sizeof scope->label, "%d", thread);
     scope_name_thread(scope);
@@ -85,7 +85,7 @@ static void add_places(struct scopes *scopes, const struct place *places, size_t
     for (size_t i = 0; i < count; i++)
         has_dies |= places[i].die > 0;
     for (const struct place *place = places; has_cores && place < places + count; place++) {
-        struct scope core = { .takes_local = true };
+        struct scope core = { .reaches = REACH_TASK };
 
         if (has_dies)
             snprintf(core.label, sizeof core.label, "S%d-D%d-C%d", (int)place->socket,
@@ -96,7 +96,7 @@ static void add_places(struct scopes *scopes, const struct place *places, size_t
         add_cpu(scopes, core, place->cpu);
     }
     for (const struct place *place = places; place < places + count; place++) {
-        struct scope socket = { .takes_local = !has_cores, .takes_machine_wide = true };
+        struct scope socket = { .reaches = REACH_SOCKET | (has_cores ? 0 : REACH_TASK) };
 
         snprintf(socket.label, sizeof socket.label, "S%ld", place->socket);
         add_cpu(scopes, socket, place->cpu);
@@ -141,6 +141,7 @@ static int add_cpus(struct scopes *scopes, const struct stat_options *options)
     qsort(places, cpus.count, sizeof *places, compare_places);
     tell_cores_apart(places, cpus.count);
     add_places(scopes, places, cpus.count, options->division == PER_CORE);
+    add(scopes, (struct scope){ "all", .reaches = REACH_ALL });
     free(places);
     int_list_free(&cpus);
     return status;
@@ -152,13 +153,31 @@ int scopes_make(struct scopes *scopes, const struct stat_options *options)
     if (options->division == PER_SOCKET || options->division == PER_CORE)
         return add_cpus(scopes, options);
     if (options->division == UNDIVIDED) {
-        add(scopes, (struct scope){ .takes_local = true, .takes_machine_wide = true });
+        add(scopes, (struct scope){ .reaches = REACH_TASK | REACH_SOCKET | REACH_ALL });
         return 0;
     }
-    add(scopes, (struct scope){ "machine", .takes_machine_wide = true });
+    add(scopes, (struct scope){ "all", .reaches = REACH_SOCKET | REACH_ALL });
     if (options->set.id && tasks_visit_threads(options->set.id, add_thread, scopes) < 0)
         return complain("there is no running process %d", options->set.id);
     return 0;
+}
+
+static enum reach reach_of(const struct tally_event *event)
+{
+    bool is_machine_wide = tally_event_is_machine_wide(event);
+    enum tally_kind kind = tally_event_kind(event);
+
+    if (kind == TALLY_KIND_GPU || (kind == TALLY_KIND_NODE && is_machine_wide))
+        return REACH_ALL;
+    for (size_t i = 0; tally_event_term(event, i); i++)
+        if (reach_of(tally_event_term(event, i)) == REACH_ALL)
+            return REACH_ALL;
+    return is_machine_wide ? REACH_SOCKET : REACH_TASK;
+}
+
+bool scope_takes(const struct scope *scope, const struct tally_event *event)
+{
+    return scope->reaches & reach_of(event);
 }
 
 void scopes_free(struct scopes *scopes)

@@ -5,14 +5,19 @@
 
 #include "cli/stat/options.h"
 
+/* How finely an event can be divided. */
+enum reach {
+    REACH_TASK = 1,
+    REACH_SOCKET = 2,
+    REACH_ALL = 4
+};
+
 struct scope {
     char label[48]; /* "" if the target is not divided */
     char *cpus;     /* or NULL */
     pid_t thread;   /* or 0 */
 
-    /* An event that counts a whole socket belongs to no core or thread. */
-    bool takes_local;
-    bool takes_machine_wide;
+    unsigned reaches; /* those of the events that it takes */
 };
 
 struct scopes {
@@ -29,7 +34,4 @@ struct scope *scopes_add_thread(struct scopes *scopes, pid_t thread);
 /* Threads are often named after they start. */
 void scope_name_thread(struct scope *scope);
 
-static inline bool scope_takes(const struct scope *scope, const struct tally_event *event)
-{
-    return tally_event_is_machine_wide(event) ? scope->takes_machine_wide : scope->takes_local;
-}
+bool scope_takes(const struct scope *scope, const struct tally_event *event);

@@ -65,6 +65,13 @@ static void append_spread(char *text, size_t size, const struct series *series)
                  100 * series_deviation(series) / series->mean);
 }
 
+static const char *nature_of(const struct tally_event *event)
+{
+    if (tally_event_is_machine_wide(event))
+        return tally_event_is_gauge(event) ? "machine-wide, at the end" : "machine-wide";
+    return "";
+}
+
 struct widths {
     int scope, name, unit;
 };
@@ -90,6 +97,8 @@ static void print_row(FILE *out, const struct results *results, size_t index, st
 
     format_value(value, result);
     ratio_describe(ratio, sizeof ratio, results, index);
+    if (result_is_measured(result) && !ratio[0])
+        snprintf(ratio, sizeof ratio, "%s", nature_of(result->event));
     snprintf(tail, sizeof tail, "  %-*s", RATIO_WIDTH, ratio);
     append_spread(tail, sizeof tail, &result->counts);
     if (result_is_measured(result) && result->running_ns < result->enabled_ns)
@@ -107,7 +116,7 @@ static void print_row(FILE *out, const struct results *results, size_t index, st
 
 static bool have_same_note(const struct result *left, const struct result *right)
 {
-    return strcmp(result_note(left), result_note(right)) == 0;
+    return strcmp(left->note, right->note) == 0;
 }
 
 /* The rows that have a note, without those that only repeat it for another scope. */
@@ -116,7 +125,7 @@ static size_t find_noted(const struct result **noted, const struct results *resu
     size_t count = 0;
 
     for (const struct result *row = results->items; row < results->items + results->count; row++) {
-        bool is_new = *result_note(row) != '\0';
+        bool is_new = *row->note != '\0';
 
         for (size_t i = 0; i < count && is_new; i++)
             is_new = noted[i]->event != row->event || !have_same_note(noted[i], row);
@@ -144,7 +153,7 @@ static void print_notes(FILE *out, const struct results *results)
                 noted[later] = NULL;
             }
         }
-        fprintf(out, ":\n    %s\n", result_note(noted[i]));
+        fprintf(out, ":\n    %s\n", noted[i]->note);
         gap = "";
     }
     free(noted);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -150,6 +151,8 @@ int workload_launch(struct workload *workload, char **command)
 
     if (pipe2(report, O_CLOEXEC) < 0)
         return complain("cannot run %s: %s", command[0], strerror(errno));
+    for (const char **setting = workload->settings; *setting; setting++)
+        putenv((char *)*setting);
     /* A child that is born on its CPUs does not begin with a migration. */
     if (is_pinned)
         set_affinity(&pinned_affinity);
@@ -160,6 +163,12 @@ int workload_launch(struct workload *workload, char **command)
         tracer_await_exec(workload->child);
     if (is_pinned)
         set_affinity(&own_affinity);
+    for (const char **setting = workload->settings; *setting; setting++) {
+        char *name = must_have(strndup(*setting, strcspn(*setting, "=")));
+
+        unsetenv(name);
+        free(name);
+    }
     close(report[1]);
     if (read(report[0], &error, sizeof error) > 0)
         waitpid(workload->child, NULL, 0);

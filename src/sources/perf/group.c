@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "os/machine.h"
+#include "os/own_reads.h"
 #include "sources/perf/refusal.h"
 
 /* With cores of several kinds, a thread that moves between reading the index and the counter
@@ -134,7 +135,10 @@ int group_confirm_hold(struct group *group)
 
 static long read_all(const struct group *group, struct group_reading *reading)
 {
-    return perf_read(group->fds[0].fd, reading, group_reading_size(group->key.count));
+    long result = perf_read(group->fds[0].fd, reading, group_reading_size(group->key.count));
+
+    own_reads_add(result);
+    return result;
 }
 
 /* It is if it loses no time between two reads. */

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "os/files.h"
 #include "os/tasks.h"
+#include "sources/rusage/io.h"
 
 /* Each level takes 3 KB of stack. */
 enum {
@@ -126,6 +127,9 @@ int account_process(struct account *account, pid_t process, bool with_reaped)
 {
     struct task_status status;
     clockid_t clock;
+
+    if (is_io(account->quantity))
+        return io_process(account, process);
 
     /* Nothing shows these for a thread that has ended. */
     if (account->quantity == QUANTITY_SWITCHES) {

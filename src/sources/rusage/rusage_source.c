@@ -11,14 +11,27 @@
 #include "base/guest.h"
 #include "base/text.h"
 #include "os/files.h"
+#include "os/own_reads.h"
 #include "os/tasks.h"
 #include "sources/rusage/accounts.h"
+#include "sources/rusage/io.h"
 #include "sources/target.h"
 
 /* ---- Events ---- */
 
 #define EVENT(which, ...)                                                                          \
     [which] = { __VA_ARGS__, .scale = 1, .kind = TALLY_KIND_SOFTWARE, .source = &rusage_source,    \
+                .detail = &(const enum quantity){ which } }
+
+#define IO_PREFIX "io:::"
+#define IO_EVENT(which, key, its_unit, text)                                                       \
+    [which] = { IO_PREFIX key,                                                                     \
+                text,                                                                              \
+                .unit = its_unit,                                                                  \
+                .scale = 1,                                                                        \
+                .kind = TALLY_KIND_NODE,                                                           \
+                .family = "io",                                                                    \
+                .source = &rusage_source,                                                          \
                 .detail = &(const enum quantity){ which } }
 
 #define ACCOUNTING "from the kernel's accounting, since perf_event_open may not count it"
@@ -38,7 +51,22 @@ static const struct tally_event events[QUANTITY_COUNT] = {
           .description = "CPU time in the kernel, as the kernel's timer tick divides it"),
     EVENT(QUANTITY_WALL_TIME, .name = "duration_time", .unit = "ns",
           .description = "Time on the wall clock"),
+    IO_EVENT(QUANTITY_CHARACTERS_READ, "rchar", "bytes",
+             "Bytes that read() and its like have given"),
+    IO_EVENT(QUANTITY_CHARACTERS_WRITTEN, "wchar", "bytes",
+             "Bytes that write() and its like have taken"),
+    IO_EVENT(QUANTITY_READ_CALLS, "syscr", "", "Calls of read() and its like"),
+    IO_EVENT(QUANTITY_WRITE_CALLS, "syscw", "", "Calls of write() and its like"),
+    IO_EVENT(QUANTITY_STORAGE_READ, "read_bytes", "bytes", "Bytes fetched from storage"),
+    IO_EVENT(QUANTITY_STORAGE_WRITTEN, "write_bytes", "bytes", "Bytes made due for storage"),
+    IO_EVENT(QUANTITY_STORAGE_SPARED, "cancelled_write_bytes", "bytes",
+             "Bytes that were due for storage, and were cut off or deleted first"),
 };
+
+const char *rusage_io_key(enum quantity quantity)
+{
+    return events[quantity].name + strlen(IO_PREFIX);
+}
 
 const struct tally_event *rusage_substitute(enum quantity quantity)
 {
@@ -71,6 +99,12 @@ static int list(unsigned kinds, tally_event_visitor *visit, void *context)
     return result;
 }
 
+static int list_named(const struct source_listing *listing)
+{
+    return text_same(listing->name, "io") ? list(TALLY_KIND_NODE, listing->visit, listing->context)
+                                          : TALLY_ENOEVENT;
+}
+
 /* ---- Meters ---- */
 
 struct rusage_meter {
@@ -99,17 +133,22 @@ static int check_same_task(const struct rusage_meter *self)
 static int read_thread(const struct rusage_meter *self, struct account *account)
 {
     if (self->id == own_thread_id())
-        return account_own(account, RUSAGE_THREAD);
+        return is_io(self->quantity) ? io_thread(account, self->id)
+                                     : account_own(account, RUSAGE_THREAD);
 
     int result = check_same_task(self);
-    return result < 0 ? result : account_thread(account, self->id);
+    return result < 0 ? result
+                      : (is_io(self->quantity) ? io_thread : account_thread)(account, self->id);
 }
 
 static int read_process(const struct rusage_meter *self, struct account *account)
 {
     int result = 0;
 
-    if (self->id == getpid()) {
+    if (self->id == getpid() && is_io(self->quantity)) {
+        result = self->target == TALLY_TARGET_PROCESS ? io_process(account, self->id)
+                                                      : io_reaped(account);
+    } else if (self->id == getpid()) {
         if (self->target == TALLY_TARGET_PROCESS)
             result = account_own(account, RUSAGE_SELF);
         if (result == 0 && self->with_children)
@@ -151,7 +190,7 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
     if (result == 0) {
         self->last_sum = MAX(self->last_sum, account.sum);
         self->last_ns = clock_ns(CLOCK_MONOTONIC);
-    } else if (result != -ENOENT && result != -ESRCH) {
+    } else if (result != -ENOENT && result != -ESRCH && result != -EACCES) {
         return fail_errno(-result, "cannot read the kernel's accounting");
     }
     snapshot->counts[0] = self->last_sum;
@@ -258,13 +297,10 @@ static int open_term(struct plan *plan, size_t term)
     self->quantity = *(const enum quantity *)event->detail;
     self->target = plan->options->target;
 
-    int result = 0;
-    if (self->quantity != QUANTITY_WALL_TIME && plan->options->cpus &&
-        self->target < TALLY_TARGET_CPUS)
-        result =
-            fail(TALLY_EUNSUPPORTED, "the kernel's accounting of a task cannot tell CPUs apart");
-    else if (self->quantity != QUANTITY_WALL_TIME)
-        result = aim(self, plan->options);
+    if (is_io(self->quantity))
+        own_reads_begin();
+
+    int result = self->quantity == QUANTITY_WALL_TIME ? 0 : aim(self, plan->options);
     if (result == 0)
         result = check_readable(self);
     if (result < 0) {
@@ -285,5 +321,6 @@ const struct source rusage_source = {
     .name = "rusage",
     .resolve = resolve,
     .list = list,
+    .list_named = list_named,
     .open = open_meters,
 };

@@ -15,10 +15,21 @@ enum quantity {
     QUANTITY_USER_TIME,
     QUANTITY_SYSTEM_TIME,
     QUANTITY_WALL_TIME,
+    QUANTITY_FIRST_IO,
+    QUANTITY_CHARACTERS_READ = QUANTITY_FIRST_IO,
+    QUANTITY_CHARACTERS_WRITTEN,
+    QUANTITY_READ_CALLS,
+    QUANTITY_WRITE_CALLS,
+    QUANTITY_STORAGE_READ,
+    QUANTITY_STORAGE_WRITTEN,
+    QUANTITY_STORAGE_SPARED,
     QUANTITY_COUNT,
 };
 
 extern const struct source rusage_source;
+
+/* The name of a line in /proc/PID/io. */
+const char *rusage_io_key(enum quantity quantity);
 
 /* NULL for QUANTITY_NONE. */
 const struct tally_event *rusage_substitute(enum quantity quantity);

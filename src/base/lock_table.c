@@ -1,0 +1,33 @@
+#include "base/lock_table.h"
+
+/* NVIDIA's libraries fork as they start, to load the kernel's module, and we call them with locks
+ * held. Such a fork must not wait for those, and its child only executes a program. */
+static _Thread_local unsigned held_count;
+
+void lock_table_take(struct table_lock *lock)
+{
+    pthread_mutex_lock(&lock->mutex);
+    held_count++;
+}
+
+void lock_table_release(struct table_lock *lock)
+{
+    held_count--;
+    pthread_mutex_unlock(&lock->mutex);
+}
+
+void lock_table_before_fork(struct table_lock *locks, size_t count)
+{
+    for (size_t i = 0; i < count && held_count == 0; i++)
+        pthread_mutex_lock(&locks[i].mutex);
+}
+
+void lock_table_after_fork(struct table_lock *locks, size_t count, bool in_child)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (held_count == 0)
+            pthread_mutex_unlock(&locks[i].mutex);
+        else if (in_child)
+            pthread_mutex_init(&locks[i].mutex, NULL);
+    }
+}

@@ -1,0 +1,32 @@
+/* Memory that a set shares with the hook in its commands. The set writes what is to be counted, and
+ * each CUDA context adds its values as it ends. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "gpu/profiler.h"
+
+#define BOARD_VARIABLE "TALLY_CUDA_BOARD"
+#define HOOK_FILE "tally/cuda-hook.so" /* below libtally's folder */
+
+enum {
+    BOARD_VERSION = 1,
+    BOARD_DEVICES_MAX = 32,
+    METRIC_NAME_SIZE = 256
+};
+
+struct board_device {
+    unsigned count;
+    char metrics[PROFILER_METRICS_MAX][METRIC_NAME_SIZE];
+    _Atomic double sums[PROFILER_METRICS_MAX];
+    atomic_uint contexts_begun, contexts_ended;
+};
+
+struct board {
+    unsigned version;
+    atomic_bool is_hooked;
+    atomic_flag has_writer; /* of `failure` */
+    atomic_bool has_failed;
+    char failure[640];
+    struct board_device devices[BOARD_DEVICES_MAX];
+};

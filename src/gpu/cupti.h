@@ -1,0 +1,13 @@
+/* Finds and loads CUPTI. The functions return 0, or an error with its reason. */
+#pragma once
+
+#include "gpu/cuda_abi.h"
+
+extern struct cupti_calls cupti;
+
+/* One thread at a time. `driver_version` is as cuDriverGetVersion() gives it, or 0 for any. Some
+ * releases crash unless the driver has started. */
+int cupti_load(int driver_version);
+
+/* Turns a result of CUPTI's into ours. `action` follows "CUPTI cannot". */
+int cupti_check(int result, const char *action);

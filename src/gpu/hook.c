@@ -1,0 +1,231 @@
+/* The library that the CUDA driver loads into a command, by CUDA_INJECTION64_PATH. It counts each
+ * context from its first use to its end. Whatever fails, the command goes on. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/guest.h"
+#include "base/text.h"
+#include "gpu/board.h"
+#include "gpu/cupti.h"
+#include "gpu/driver.h"
+
+struct watch {
+    struct watch *next;
+    struct board_device *device; /* NULL if nothing is counted in the context */
+    const char *metrics[PROFILER_METRICS_MAX];
+    struct profiler profiler;
+};
+
+static struct board *board;
+static pid_t own_pid; /* CUDA is of no use in a forked child */
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct watch *watches;
+static bool has_exit_handler, is_exiting;
+
+/* Our own calls of the driver come back to us as callbacks. */
+static _Thread_local bool is_inside;
+
+static void post_failure(void)
+{
+    if (atomic_flag_test_and_set(&board->has_writer))
+        return;
+    text_copy(board->failure, sizeof board->failure, tally_last_error());
+    board->has_failed = true;
+}
+
+static void add(_Atomic double *sum, double value)
+{
+    double old = *sum;
+
+    while (!atomic_compare_exchange_weak(sum, &old, old + value))
+        continue;
+}
+
+static void finish(struct watch *watch)
+{
+    double values[PROFILER_METRICS_MAX];
+
+    if (watch->device && profiler_end_stretch(&watch->profiler, values) < 0) {
+        post_failure();
+    } else if (watch->device) {
+        for (size_t i = 0; i < watch->profiler.count; i++)
+            add(&watch->device->sums[i], values[i]);
+        watch->device->contexts_ended++;
+    }
+    profiler_close(&watch->profiler);
+    free(watch);
+}
+
+static bool enter(void)
+{
+    if (is_inside || getpid() != own_pid)
+        return false;
+    is_inside = true;
+    pthread_mutex_lock(&mutex);
+    return true;
+}
+
+static void leave(void)
+{
+    pthread_mutex_unlock(&mutex);
+    is_inside = false;
+}
+
+static void finish_all(void)
+{
+    if (!enter())
+        return;
+    is_exiting = true;
+    while (watches) {
+        struct watch *watch = watches;
+
+        watches = watch->next;
+        finish(watch);
+    }
+    leave();
+}
+
+static int start(struct watch *watch)
+{
+    const char *chip;
+    int device;
+
+    if (cuda.get_context_device(&device) != CUDA_OK)
+        return fail(TALLY_ELOST, "the device of one of the command's contexts cannot be told");
+    if (device >= BOARD_DEVICES_MAX || board->devices[device].count == 0)
+        return 0;
+    watch->profiler.metrics = watch->metrics;
+    watch->profiler.count = board->devices[device].count;
+    for (size_t i = 0; i < watch->profiler.count; i++)
+        watch->metrics[i] = board->devices[device].metrics[i];
+    board->devices[device].contexts_begun++;
+
+    int result = profiler_find_chip(&chip, device);
+    if (result == 0)
+        result = profiler_open(&watch->profiler, chip);
+    if (result == 0 && (result = profiler_begin_stretch(&watch->profiler)) == 0)
+        watch->device = &board->devices[device];
+
+    /* Registered this late, it runs before the CUDA runtime's own. */
+    if (!has_exit_handler)
+        has_exit_handler = atexit(finish_all) == 0;
+    return result;
+}
+
+static struct watch **find(const struct cuda_context *context)
+{
+    struct watch **link = &watches;
+
+    while (*link && (*link)->profiler.context != context)
+        link = &(*link)->next;
+    return link;
+}
+
+static void on_use(struct cuda_context *context)
+{
+    struct watch **link = find(context);
+
+    if (*link || is_exiting)
+        return;
+    *link = calloc(1, sizeof **link);
+    if (*link)
+        (*link)->profiler.context = context;
+    if ((*link ? start(*link) : fail_no_memory()) < 0)
+        post_failure();
+}
+
+static void on_end(const struct cuda_context *context)
+{
+    struct watch **link = find(context);
+    struct watch *watch = *link;
+
+    if (watch) {
+        *link = watch->next;
+        finish(watch);
+    }
+}
+
+/* A context may not be called into while it is being made, so the count begins at its first work.
+ */
+static bool gives_work(const struct cupti_call *call)
+{
+    return call->site == CUPTI_ON_ENTRY && call->context && call->function &&
+           (text_after(call->function, "cuLaunch") || text_after(call->function, "cuMem") ||
+            text_after(call->function, "cuGraphLaunch") ||
+            text_after(call->function, "cuStreamBeginCapture"));
+}
+
+static void on_callback(void *unused, int domain, uint32_t id, const void *data)
+{
+    bool is_use = domain == CUPTI_OF_DRIVER && gives_work(data);
+    bool is_end = domain == CUPTI_OF_RESOURCES && id == CUPTI_CONTEXT_ENDS;
+
+    (void)unused;
+    if ((!is_use && !is_end) || !enter())
+        return;
+
+    GUEST_CALL;
+    if (is_use)
+        on_use(((const struct cupti_call *)data)->context);
+    else
+        on_end(((const struct cupti_resource *)data)->context);
+    leave();
+}
+
+static bool map_board(void)
+{
+    const char *path = secure_getenv(BOARD_VARIABLE);
+    int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    struct stat status;
+
+    if (fd < 0)
+        return false;
+    board = fstat(fd, &status) == 0 && status.st_size == sizeof *board
+                ? mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                : MAP_FAILED;
+    close(fd);
+    return board != MAP_FAILED && board->version == BOARD_VERSION;
+}
+
+static int subscribe(void)
+{
+    struct cupti_subscriber *subscriber;
+    const char *failure = driver_load();
+    int version = 0;
+
+    if (failure)
+        return fail(TALLY_EUNSUPPORTED, "%s", failure);
+    cuda.get_version(&version);
+
+    int result = cupti_load(version);
+    if (result < 0)
+        return result;
+    result = cupti.subscribe(&subscriber, on_callback, NULL);
+    if (result == CUPTI_OK)
+        result = cupti.enable_domain(1, subscriber, CUPTI_OF_RESOURCES);
+    if (result == CUPTI_OK)
+        result = cupti.enable_domain(1, subscriber, CUPTI_OF_DRIVER);
+    return cupti_check(result, "follow the command");
+}
+
+/* The driver calls this while it starts. 1 is success. */
+__attribute__((visibility("default"))) int InitializeInjection(void); /* NOLINT */
+
+int InitializeInjection(void)
+{
+    GUEST_CALL;
+
+    if (own_pid || !map_board())
+        return 1;
+    own_pid = getpid();
+    board->is_hooked = true;
+    if (subscribe() < 0)
+        post_failure();
+    return 1;
+}

@@ -1,0 +1,60 @@
+#include "papi/node_components.h"
+
+#include "base/text.h"
+#include "papi/codes.h"
+#include "papi/components.h"
+#include "papi/errors.h"
+
+void node_component_describe(PAPI_component_info_t *info)
+{
+    int code = PAPI_NATIVE_MASK;
+    int result = codes_step_native(&code, info->CmpIdx, NATIVE_FIRST);
+
+    if (result < 0) {
+        info->disabled = result == PAPI_ENOEVNT ? PAPI_ENOSUPP : result;
+        text_copy(info->disabled_reason, sizeof info->disabled_reason, tally_last_error());
+        return;
+    }
+    info->num_native_events = codes_count_native(info->CmpIdx);
+    info->num_cntrs = info->num_mpx_cntrs = SET_EVENTS_MAX;
+    info->available_domains = PAPI_DOM_ALL;
+    info->available_granularities = PAPI_GRN_THR | PAPI_GRN_SYS;
+}
+
+void gpu_component_describe(PAPI_component_info_t *info)
+{
+    if (component_was_asked_for(info->CmpIdx)) {
+        node_component_describe(info);
+        return;
+    }
+#if TALLY_PAPI_ABI >= 700
+    info->disabled = PAPI_EDELAY_INIT;
+    info->initialized = 0;
+    text_copy(info->disabled_reason, sizeof info->disabled_reason,
+              "Not looked for until one of its events is named, or they are listed");
+#endif
+}
+
+void cuda_component_convert(const struct event_set *set, long long *values)
+{
+    for (size_t i = 0; i < set->member_count; i++) {
+        double scale = tally_event_scale(set->members[i].event);
+
+        if (scale < 1 && values[i] != TALLY_NO_COUNT)
+            values[i] /= (long long)(1 / scale + 0.5);
+    }
+}
+
+int node_component_write(const struct event_set *set, const long long *values)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < set->member_count; i++) {
+        int result = tally_event_write(set->members[i].event, values[i]);
+
+        if (result < 0 && result != TALLY_EUNSUPPORTED)
+            return papi_fail_native(result);
+        count += result == 0;
+    }
+    return count;
+}

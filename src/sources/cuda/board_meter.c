@@ -1,0 +1,163 @@
+/* Counts the commands' contexts, through the hook that the driver loads into them. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "sources/cuda/meters.h"
+
+#define HOOK_VARIABLE "CUDA_INJECTION64_PATH"
+
+struct shared_board {
+    struct board *board;
+    int fd;
+    size_t meter_count;
+    char environment[2][PATH_MAX + 64];
+};
+
+struct board_meter {
+    struct meter meter;
+    struct shared_board *shared;
+    const struct board_device *device;
+    size_t index;
+    const struct tally_event *event;
+};
+
+static int read_meter(struct meter *meter, struct snapshot *snapshot)
+{
+    const struct board_meter *self = (struct board_meter *)meter;
+    const struct board *board = self->shared->board;
+    unsigned ended = self->device->contexts_ended;
+
+    snapshot->clock = (struct page_clock){ .origin_ns = clock_ns(CLOCK_MONOTONIC) };
+    snapshot->is_gauge = self->event->is_gauge;
+    snapshot->epoch = snapshot->is_gauge ? (uint16_t)ended : 0;
+    snapshot->epoch_step = snapshot->is_gauge;
+    snapshot->loss = RATIO_LOSS;
+    store_value(snapshot, self->device->sums[self->index], self->event->scale);
+
+    unsigned begun = self->device->contexts_begun;
+    snapshot->is_absent |= ended == 0 || begun != ended;
+    if (board->has_failed) {
+        snapshot->has_failed = true;
+        snapshot->loss = board->failure;
+    } else if (begun != ended) {
+        snapshot->loss = "a GPU's counts come when a program exits, and one is still running, was "
+                         "killed, or left by _exit() or exec()";
+    } else if (ended == 0) {
+        snapshot->loss = board->is_hooked ? "the command gave this GPU no work"
+                                          : "the command did not use CUDA, or hid " HOOK_VARIABLE
+                                            " from it";
+    }
+    return 0;
+}
+
+static const char *environment(const struct meter *meter, size_t index)
+{
+    const struct shared_board *shared = ((const struct board_meter *)meter)->shared;
+
+    return index < LENGTH(shared->environment) ? shared->environment[index] : NULL;
+}
+
+static void free_board(struct shared_board *shared)
+{
+    if (shared->board != MAP_FAILED)
+        munmap(shared->board, sizeof *shared->board);
+    if (shared->fd >= 0)
+        close(shared->fd);
+    free(shared);
+}
+
+static void close_meter(struct meter *meter, bool in_forked_child)
+{
+    struct shared_board *shared = ((struct board_meter *)meter)->shared;
+
+    (void)in_forked_child;
+    free(meter);
+    if (--shared->meter_count == 0)
+        free_board(shared);
+}
+
+static const struct meter_ops ops = { .read = read_meter,
+                                      .environment = environment,
+                                      .close = close_meter };
+
+static int find_hook(char *setting, size_t size)
+{
+    const char *other = getenv(HOOK_VARIABLE);
+    char folder[PATH_MAX];
+    Dl_info own;
+
+    if (other && *other)
+        return fail(TALLY_EUNSUPPORTED, "another tool has set " HOOK_VARIABLE);
+    if (!dladdr(&ops, &own) || !realpath(own.dli_fname, folder))
+        return fail(TALLY_EUNSUPPORTED,
+                    "libtally cannot tell where it is, and so where its hook is");
+    *strrchr(folder, '/') = '\0';
+    snprintf(setting, size, HOOK_VARIABLE "=%s/" HOOK_FILE, folder);
+
+    const char *path = strchr(setting, '=') + 1;
+    return access(path, R_OK) == 0 ? 0 : fail(TALLY_EUNSUPPORTED, "%.300s is missing", path);
+}
+
+/* A file with no name leaves nothing behind. The commands reach it through our descriptor. */
+static int make_board(struct shared_board **made)
+{
+    struct shared_board *shared = calloc(1, sizeof *shared);
+
+    if (!shared)
+        return fail_no_memory();
+    shared->board = MAP_FAILED;
+    shared->fd = memfd_create("tally-cuda", MFD_CLOEXEC);
+    if (shared->fd >= 0 && ftruncate(shared->fd, sizeof *shared->board) == 0)
+        shared->board =
+            mmap(NULL, sizeof *shared->board, PROT_READ | PROT_WRITE, MAP_SHARED, shared->fd, 0);
+
+    int result = shared->board == MAP_FAILED
+                     ? fail_errno(errno, "cannot share memory with commands")
+                     : find_hook(shared->environment[0], sizeof *shared->environment);
+    if (result < 0) {
+        free_board(shared);
+        return result;
+    }
+    snprintf(shared->environment[1], sizeof *shared->environment, BOARD_VARIABLE "=/proc/%d/fd/%d",
+             getpid(), shared->fd);
+    shared->board->version = BOARD_VERSION;
+    *made = shared;
+    return 0;
+}
+
+int board_meters_open(struct plan *plan, const struct cuda_batch *batch,
+                      struct shared_board **board)
+{
+    int result = *board ? 0 : make_board(board);
+
+    if (result < 0)
+        return result;
+
+    struct board_device *device = &(*board)->board->devices[batch->device];
+    for (size_t i = 0; i < batch->count; i++) {
+        struct board_meter *self = malloc(sizeof *self);
+
+        if (!self) {
+            if ((*board)->meter_count == 0)
+                free_board(*board);
+            return fail_no_memory();
+        }
+        *self = (struct board_meter){ { &ops, NULL, 1, { batch->terms[i] } },
+                                      *board,
+                                      device,
+                                      i,
+                                      plan->terms[batch->terms[i]].event };
+        text_copy(device->metrics[device->count++], METRIC_NAME_SIZE, batch->metrics[i]);
+        (*board)->meter_count++;
+        plan_add(plan, &self->meter);
+    }
+    return 0;
+}

@@ -1,0 +1,188 @@
+/* Counts a context of this process. Each metric has a meter, and a device's meters share a session.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/guest.h"
+#include "base/text.h"
+#include "gpu/driver.h"
+#include "sources/cuda/meters.h"
+
+struct session {
+    struct cuda_batch batch;
+    struct profiler profiler;
+    bool holds_primary;
+    size_t meter_count, started_count;
+
+    uint64_t round; /* of readings: each meter takes its value once in each */
+    uint16_t stretches;
+    double sums[PROFILER_METRICS_MAX], last[PROFILER_METRICS_MAX];
+    char failure[ERROR_TEXT_MAX]; /* lasts until the next start */
+};
+
+struct context_meter {
+    struct meter meter;
+    struct session *session;
+    size_t index;
+    const struct tally_event *event;
+    uint64_t round;
+};
+
+/* A GPU has one set of counters. A forked child cannot use CUDA at all. */
+static atomic_bool is_taken[BOARD_DEVICES_MAX];
+
+/* The CUDA runtime works in the device's primary context. */
+static int choose_context(struct session *session)
+{
+    struct cuda_context **context = &session->profiler.context;
+    int current = -1;
+
+    if (cuda.get_context(context) == CUDA_OK && *context)
+        cuda.get_context_device(&current);
+    if (current == session->batch.device)
+        return 0;
+
+    int result = cuda.retain_primary(context, session->batch.device);
+    session->holds_primary = result == CUDA_OK;
+    return result == CUDA_OK
+               ? 0
+               : fail(TALLY_EUNSUPPORTED, "the GPU gives no context: %s", driver_describe(result));
+}
+
+static void end_session(struct session *session)
+{
+    profiler_close(&session->profiler);
+    is_taken[session->batch.device] = false;
+}
+
+static int begin_session(struct session *session)
+{
+    if (atomic_exchange(&is_taken[session->batch.device], true))
+        return fail(TALLY_ECOUNTERS,
+                    "another set, or another thread's regions, has the counters of "
+                    "GPU %d",
+                    session->batch.device);
+
+    /* The old hold goes after the new one is taken: the last would take the context with it. */
+    bool held_primary = session->holds_primary;
+    session->holds_primary = false;
+
+    int result = choose_context(session);
+    if (held_primary)
+        cuda.release_primary(session->batch.device);
+    if (result == 0)
+        result = profiler_open(&session->profiler, session->batch.chip);
+    if (result == 0)
+        result = profiler_begin_stretch(&session->profiler);
+    if (result < 0)
+        end_session(session);
+    memset(session->sums, 0, sizeof session->sums);
+    memset(session->last, 0, sizeof session->last);
+    session->failure[0] = '\0';
+    session->round++;
+    return result;
+}
+
+static int start(struct meter *meter)
+{
+    GUEST_CALL;
+    struct session *session = ((struct context_meter *)meter)->session;
+    int result = session->started_count == 0 ? begin_session(session) : 0;
+
+    session->started_count += result == 0;
+    return result;
+}
+
+static void stop(struct meter *meter)
+{
+    GUEST_CALL;
+    struct session *session = ((struct context_meter *)meter)->session;
+
+    if (--session->started_count == 0)
+        end_session(session);
+}
+
+static void next_stretch(struct session *session)
+{
+    int result = profiler_end_stretch(&session->profiler, session->last);
+
+    for (size_t i = 0; i < session->batch.count && result == 0; i++)
+        session->sums[i] += session->last[i];
+    session->stretches++;
+    if (result == 0)
+        result = profiler_begin_stretch(&session->profiler);
+    if (result < 0)
+        text_copy(session->failure, sizeof session->failure, tally_last_error());
+}
+
+static int read_meter(struct meter *meter, struct snapshot *snapshot)
+{
+    GUEST_CALL;
+    struct context_meter *self = (struct context_meter *)meter;
+    struct session *session = self->session;
+
+    if (self->round == session->round) {
+        session->round++;
+        if (!session->failure[0])
+            next_stretch(session);
+    }
+    self->round = session->round;
+    snapshot->clock = (struct page_clock){ .origin_ns = clock_ns(CLOCK_MONOTONIC) };
+    if (self->event->is_gauge) {
+        snapshot->is_gauge = true;
+        snapshot->epoch = session->stretches;
+        snapshot->epoch_step = 1;
+        snapshot->loss = RATIO_LOSS;
+    }
+    store_value(snapshot, (self->event->is_gauge ? session->last : session->sums)[self->index],
+                self->event->scale);
+    if (session->failure[0]) {
+        snapshot->has_failed = true;
+        snapshot->loss = session->failure;
+    }
+    return 0;
+}
+
+static void close_meter(struct meter *meter, bool in_forked_child)
+{
+    struct session *session = ((struct context_meter *)meter)->session;
+
+    free(meter);
+    if (--session->meter_count > 0)
+        return;
+    if (session->holds_primary && !in_forked_child)
+        cuda.release_primary(session->batch.device);
+    free(session);
+}
+
+static const struct meter_ops ops = {
+    .start = start, .stop = stop, .read = read_meter, .close = close_meter
+};
+
+int context_meters_open(struct plan *plan, const struct cuda_batch *batch)
+{
+    struct session *session = calloc(1, sizeof *session);
+
+    if (!session)
+        return fail_no_memory();
+    session->batch = *batch;
+    session->profiler = (struct profiler){ NULL, session->batch.metrics, batch->count };
+    for (size_t i = 0; i < batch->count; i++) {
+        struct context_meter *self = malloc(sizeof *self);
+
+        if (!self)
+            break;
+        *self = (struct context_meter){
+            { &ops, NULL, 1, { batch->terms[i] } }, session, i, plan->terms[batch->terms[i]].event
+        };
+        session->meter_count++;
+        plan_add(plan, &self->meter);
+    }
+
+    bool is_whole = session->meter_count == batch->count;
+    if (session->meter_count == 0)
+        free(session);
+    return is_whole ? 0 : fail_no_memory();
+}

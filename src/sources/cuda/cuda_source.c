@@ -1,0 +1,197 @@
+/* The names of CUDA's events. */
+#include "sources/cuda/cuda_source.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/locks.h"
+#include "base/text.h"
+#include "gpu/cupti.h"
+#include "gpu/driver.h"
+#include "sources/cuda/meters.h"
+#include "sources/cuda/scheduling.h"
+
+#define PREFIX "cuda:::"
+
+/* CUPTI is not touched until the driver has started: some releases crash without one. */
+static int find_chip_locked(const char **chip, int device)
+{
+    int count;
+    int version = 0;
+    const char *failure = driver_start(&count);
+
+    if (failure)
+        return fail(TALLY_EUNSUPPORTED, "%s", failure);
+    if (device >= count)
+        return fail(TALLY_EUNSUPPORTED, "there is no device %d; CUDA shows this process %d", device,
+                    count);
+    cuda.get_version(&version);
+
+    int result = cupti_load(version);
+    return result < 0 ? result : profiler_find_chip(chip, device);
+}
+
+static int find_chip(const char **chip, int device)
+{
+    lock(LOCK_CUDA);
+
+    int result = find_chip_locked(chip, device);
+    unlock(LOCK_CUDA);
+    return result;
+}
+
+/* ---- Names ---- */
+
+/* PAPI 7.2 takes the "sum" out of sm__cycles_active.sum.per_second, and writes :stat=sum. */
+static void insert_stat(char *name, const char *stat)
+{
+    const char *unit_end = strstr(name, "__");
+    size_t length = unit_end ? (size_t)(unit_end - name) + strcspn(unit_end, ".") : strlen(name);
+    char whole[2 * METRIC_NAME_SIZE];
+
+    snprintf(whole, sizeof whole, "%.*s.%.8s%s", (int)length, name, stat, name + length);
+    text_copy(name, METRIC_NAME_SIZE, whole);
+}
+
+static int parse(struct cuda_metric *metric, const char *name)
+{
+    char copy[EVENT_NAME_MAX + 1];
+    char *rest = copy;
+
+    text_copy(copy, sizeof copy, name);
+    text_copy(metric->name, sizeof metric->name, strsep(&rest, ":"));
+    while (rest) {
+        char *modifier = strsep(&rest, ":");
+        const char *device = text_after(modifier, "device=");
+        uint64_t number;
+
+        if (text_after(modifier, "stat="))
+            insert_stat(metric->name, text_after(modifier, "stat="));
+        else if (device && text_to_u64(device, &number) && number < BOARD_DEVICES_MAX)
+            metric->device = (int)number;
+        else
+            return fail(TALLY_EMODIFIER,
+                        "'" NAME_FORMAT "' is not one of its modifiers, which are "
+                        "stat=sum, avg, min or max, and device=0 to %d",
+                        modifier, BOARD_DEVICES_MAX - 1);
+    }
+    return 0;
+}
+
+static int look_up_whole(struct cuda_metric *metric)
+{
+    const char *unit_end = strstr(metric->name, "__");
+
+    if (unit_end && !strchr(unit_end, '.'))
+        return TALLY_ENOEVENT;
+    return chip_describe(&metric->facts, metric->chip, metric->name);
+}
+
+/* As in PAPI, a name that does not say how to combine the chip's units means their mean. */
+static int look_up(struct cuda_metric *metric)
+{
+    int result = look_up_whole(metric);
+
+    if (result != TALLY_ENOEVENT)
+        return result;
+    for (char *letter = metric->name; *letter; letter++)
+        *letter = text_lower(*letter);
+    if ((result = look_up_whole(metric)) != TALLY_ENOEVENT)
+        return result;
+    insert_stat(metric->name, "avg");
+    metric->is_mean_by_default = true;
+    return look_up_whole(metric);
+}
+
+/* A value that does not add up is often a fraction, unless it is a rate. */
+static void describe(struct tally_event *event, const struct cuda_metric *metric)
+{
+    event->source = &cuda_source;
+    event->detail = metric;
+    event->description = metric->facts.description;
+    event->unit = metric->facts.unit;
+    if (metric->is_mean_by_default)
+        event->note = "the mean over the chip's units; :stat=sum gives their total";
+    event->is_gauge = !metric_adds_up(metric->name);
+    event->scale = event->is_gauge && !strstr(metric->name, "per_second") ? 1e-6 : 1;
+}
+
+/* Where CUDA does not work, a name is no slip: it just cannot be counted. */
+static int resolve(const char *name, struct tally_event *event)
+{
+    if (!text_after(name, PREFIX))
+        return TALLY_ENOEVENT;
+
+    struct cuda_metric *metric = calloc(1, sizeof *metric);
+    int result = metric ? parse(metric, text_after(name, PREFIX)) : fail_no_memory();
+
+    *event = (struct tally_event){ .scale = 1, .kind = TALLY_KIND_GPU };
+    if (result == 0 && (result = find_chip(&metric->chip, metric->device)) == 0)
+        result = look_up(metric);
+    if (result == 0) {
+        describe(event, metric);
+        return 0;
+    }
+    free(metric);
+    return source_note_absence(event, result);
+}
+
+/* ---- Listing ---- */
+
+static int list_metric(const char *metric, void *context)
+{
+    const struct source_listing *listing = context;
+    struct metric_facts facts;
+    char name[sizeof PREFIX + METRIC_NAME_SIZE];
+    struct tally_listed_event event = { name, facts.description, TALLY_KIND_GPU };
+    int result = chip_describe(&facts, listing->chip, metric);
+
+    if (result == 0 && listing->name)
+        result = chip_count_passes(listing->chip, &metric, 1);
+    if (result < 0)
+        return result == TALLY_ENOMEM ? result : 0;
+    event.passes = (unsigned)result;
+    snprintf(name, sizeof name, PREFIX "%s", metric);
+    return listing->visit(&event, listing->context);
+}
+
+static int list_named(const struct source_listing *asked)
+{
+    struct source_listing listing = *asked;
+    char chip[32] = "";
+    int result;
+
+    if (!text_same(asked->name, "cuda"))
+        return TALLY_ENOEVENT;
+    if (asked->chip) {
+        for (size_t i = 0; asked->chip[i] && i + 1 < sizeof chip; i++)
+            chip[i] = text_upper(asked->chip[i]);
+        listing.chip = chip;
+        lock(LOCK_CUDA);
+        result = cupti_load(0);
+        unlock(LOCK_CUDA);
+    } else {
+        result = find_chip(&listing.chip, 0);
+        listing.name = NULL; /* passes take a millisecond each to count */
+    }
+    return result < 0 ? result : chip_list(listing.chip, list_metric, &listing);
+}
+
+static int list(unsigned kinds, tally_event_visitor *visit, void *context)
+{
+    struct source_listing listing = { NULL, NULL, visit, context };
+
+    if (!(kinds & TALLY_KIND_GPU) || find_chip(&listing.chip, 0) < 0)
+        return 0;
+    return chip_list(listing.chip, list_metric, &listing);
+}
+
+const struct source cuda_source = {
+    .name = "cuda",
+    .resolve = resolve,
+    .list = list,
+    .list_named = list_named,
+    .open = cuda_open_meters,
+};

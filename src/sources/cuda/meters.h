@@ -1,0 +1,48 @@
+/* The two ways to count a GPU: in this process, and in its commands. */
+#pragma once
+
+#include "gpu/board.h"
+#include "sources/source.h"
+
+/* What a name means. */
+struct cuda_metric {
+    int device;
+    const char *chip;
+    char name[METRIC_NAME_SIZE];
+    struct metric_facts facts;
+    bool is_mean_by_default;
+};
+
+/* The terms of one device, which fit one pass. */
+struct cuda_batch {
+    int device;
+    const char *chip;
+    size_t count;
+    const char *metrics[PROFILER_METRICS_MAX];
+    uint16_t terms[PROFILER_METRICS_MAX];
+};
+
+int context_meters_open(struct plan *plan, const struct cuda_batch *batch);
+
+/* All of a set's devices share one board, which the first call makes. */
+struct shared_board;
+int board_meters_open(struct plan *plan, const struct cuda_batch *batch,
+                      struct shared_board **board);
+
+#define RATIO_LOSS                                                                                 \
+    "it does not add up from one stretch of GPU work to the next, so it has a value only from "    \
+    "one "                                                                                         \
+    "start or read to the next, in one context"
+
+/* Stores a value in units of `scale`, if it is a number. */
+static inline void store_value(struct snapshot *snapshot, double value, double scale)
+{
+    double count = value / scale;
+    bool is_number = count > -0x1p63 && count < 0x1p63;
+
+    snapshot->counts[0] = is_number ? (uint64_t)(int64_t)(count + (count < 0 ? -0.5 : 0.5)) : 0;
+    if (!is_number) {
+        snapshot->is_absent = true;
+        snapshot->loss = "CUPTI gives no number for it, as when the GPU did nothing to divide by";
+    }
+}

@@ -1,0 +1,198 @@
+#include "sources/node/node_source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/locks.h"
+#include "base/text.h"
+#include "sources/node/probe_meter.h"
+#include "sources/node/survey.h"
+
+static const struct family *const families[] = {
+    &rapl_family,       &powercap_family, &coretemp_family, &stealtime_family, &net_family,
+    &infiniband_family, &lustre_family,   &amd_smi_family,  &rocm_smi_family,  &nvml_family,
+};
+
+/* Guarded by LOCK_NODE. A forked child keeps them. */
+static struct findings findings[LENGTH(families)];
+
+static enum tally_kind kind_of(const struct family *family)
+{
+    return family->loads_gpu_library ? TALLY_KIND_GPU : TALLY_KIND_NODE;
+}
+
+/* ---- Names ---- */
+
+/* Two interfaces may differ in letter case alone, so the exact name comes first. */
+static const struct finding *find_loosely(const struct findings *known, const char *name)
+{
+    const struct finding *found = table_get(&known->by_name, name);
+
+    for (const struct finding *each = known->first; each && !found; each = each->next)
+        if (text_same(each->name, name))
+            found = table_get(&known->by_name, each->name);
+    return found;
+}
+
+static int find(const struct finding **found, size_t index, const char *name)
+{
+    int result = 0;
+
+    lock(LOCK_NODE);
+    if (!table_get(&findings[index].by_name, name))
+        result = survey_run(families[index], &findings[index]);
+    *found = find_loosely(&findings[index], name);
+    unlock(LOCK_NODE);
+    return result;
+}
+
+/* On a machine that has nothing of a family, a name is no slip: it just cannot be counted. */
+static int resolve_in(size_t index, const char *name, struct tally_event *event)
+{
+    const struct family *family = families[index];
+    const struct finding *found;
+    int result = find(&found, index, name);
+
+    *event = (struct tally_event){
+        .scale = 1, .kind = kind_of(family), .is_machine_wide = true, .family = family->name
+    };
+    if (result < 0)
+        return source_note_absence(event, result);
+    if (!found)
+        return fail(TALLY_ENOEVENT, "tally list --source %s shows the names", family->name);
+    event->source = &node_source;
+    event->detail = &found->probe;
+    event->description = found->probe.description;
+    event->unit = found->probe.unit;
+    event->note = found->probe.note;
+    event->scale = found->probe.scale ? found->probe.scale : 1;
+    event->is_gauge = found->probe.is_gauge;
+    return 0;
+}
+
+static int resolve(const char *name, struct tally_event *event)
+{
+    for (size_t i = 0; i < LENGTH(families); i++) {
+        const char *rest = text_after(name, families[i]->name);
+
+        if (rest && (rest = text_after(rest, ":::")))
+            return resolve_in(i, rest, event);
+    }
+    return TALLY_ENOEVENT;
+}
+
+/* The visitor may look names up, so it runs without the lock. */
+static int list_family(size_t index, bool may_be_empty, tally_event_visitor *visit, void *context)
+{
+    const struct family *family = families[index];
+
+    lock(LOCK_NODE);
+
+    int result = survey_run(family, &findings[index]);
+    struct findings known = findings[index];
+    unlock(LOCK_NODE);
+    if (result < 0)
+        return may_be_empty && result != TALLY_ESYSTEM ? 0 : result;
+
+    const struct finding *finding = NULL;
+    for (size_t i = 0; i < known.count && result == 0; i++) {
+        char name[EVENT_NAME_MAX + 1];
+
+        finding = finding ? finding->next : known.first;
+        snprintf(name, sizeof name, "%s:::%s", family->name, finding->name);
+        if (!finding->probe.is_alias)
+            result = visit(&(struct tally_listed_event){ name, finding->probe.description,
+                                                         kind_of(family), .is_machine_wide = true },
+                           context);
+    }
+    return result;
+}
+
+static int list(unsigned kinds, tally_event_visitor *visit, void *context)
+{
+    int result = 0;
+
+    for (size_t i = 0; i < LENGTH(families) && result == 0; i++)
+        if (kinds & kind_of(families[i]))
+            result = list_family(i, true, visit, context);
+    return result;
+}
+
+static int list_named(const struct source_listing *listing)
+{
+    for (size_t i = 0; i < LENGTH(families); i++)
+        if (text_same(listing->name, families[i]->name))
+            return list_family(i, false, listing->visit, listing->context);
+    return TALLY_ENOEVENT;
+}
+
+/* ---- Counting ---- */
+
+static int open_choice(struct plan *plan, size_t term, bool is_second_choice)
+{
+    struct meter *meters = NULL;
+    int result = 0;
+
+    for (const struct probe *part = plan->terms[term].event->detail; part && result == 0;
+         part = part->next_part)
+        if (part->is_second_choice == is_second_choice)
+            result = probe_meter_open(&meters, part, (uint16_t)term);
+    if (result < 0 || !meters) {
+        meters_close(meters, false);
+        return result < 0 ? result : TALLY_ENOEVENT;
+    }
+    plan_add(plan, meters);
+    return 0;
+}
+
+static int open_term(struct plan *plan, size_t term)
+{
+    char first_reason[ERROR_TEXT_MAX];
+
+    if (plan->must_pause && plan->terms[term].event->kind == TALLY_KIND_GPU)
+        return fail(TALLY_EUNSUPPORTED, "a GPU's library cannot be called in a signal handler, so "
+                                        "the set cannot have overflow");
+
+    int first = open_choice(plan, term, false);
+    if (first == 0)
+        return 0;
+    text_copy(first_reason, sizeof first_reason, tally_last_error());
+
+    int second = open_choice(plan, term, true);
+    if (second == 0 || first == TALLY_ENOEVENT)
+        return second;
+    return second == TALLY_ENOEVENT
+               ? first
+               : fail(first, "%s; or else: %s", first_reason, tally_last_error());
+}
+
+static int open_meters(struct plan *plan)
+{
+    return plan_open_each(plan, &node_source, open_term);
+}
+
+static int write_event(const struct tally_event *event, int64_t count)
+{
+    const struct probe *probe = event->detail;
+    char text[32];
+
+    if (!probe->is_writable)
+        return TALLY_EUNSUPPORTED;
+    snprintf(text, sizeof text, "%lld\n", (long long)count);
+
+    int result = probe->write ? probe->write(probe, count) : sys_write(text, "%s", probe->path);
+    if (result == -EINVAL || result == -ERANGE)
+        return fail(TALLY_EINVAL, "the device does not take %lld", (long long)count);
+    return result < 0 ? fail_errno(-result, probe->path ? probe->path : "the device") : 0;
+}
+
+const struct source node_source = {
+    .name = "node",
+    .resolve = resolve,
+    .list = list,
+    .list_named = list_named,
+    .open = open_meters,
+    .write = write_event,
+};

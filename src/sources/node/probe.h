@@ -1,0 +1,85 @@
+/* A probe is one number that the kernel or a driver shows. A family, such as "net", finds its
+ * probes, and the rest of this folder makes events and meters of them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "os/files.h"
+
+enum {
+    PROBE_PATH_MAX = 512
+};
+
+struct probe {
+    const char *description;
+    const char *unit;
+    const char *note;
+    double scale; /* from the count to the unit; 0 is 1 */
+    bool is_gauge;
+    bool is_alias; /* not listed */
+
+    /* Word number `column` of a file, or of its line that begins with `key`. */
+    const char *path;
+    const char *key;
+    int column;
+    bool is_zero_if_missing; /* the line, and not the file */
+    bool is_writable;
+
+    /* Or else these, which return 0 or a negative errno value, */
+    int (*read)(const struct probe *probe, int64_t *raw);
+    int (*write)(const struct probe *probe, int64_t raw);
+    void *device;
+
+    /* or an event of a socket's PMU. */
+    struct {
+        uint32_t type; /* 0 if it is none */
+        uint64_t config;
+        int cpu;
+    } perf;
+
+    double factor;    /* from the raw number to the count; 0 is 1 */
+    uint64_t ceiling; /* where the raw number sticks, or 0 */
+
+    /* An energy counter may go back to 0 here. `joules` is how much that is. */
+    struct {
+        uint64_t range;
+        double joules;
+    } wrap;
+
+    /* Probes of one name are summed. Those that are a second choice count if the others cannot. */
+    bool is_second_choice;
+    struct probe *next_part;
+};
+
+/* A search for a family's probes. It remembers its first failure, so its users need not. */
+struct survey;
+
+/* Copies the probe and its strings. */
+void survey_add(struct survey *survey, struct probe probe, const char *name, ...) PRINTF_LIKE(3, 4);
+
+/* For a probe of a file: adds it if FOLDER/FILE exists. */
+void survey_add_file(struct survey *survey, struct probe probe, const char *folder,
+                     const char *file, const char *name, ...) PRINTF_LIKE(5, 6);
+
+/* The names in a folder, none if it is not there. They last as long as the survey. */
+struct name_list survey_list(struct survey *survey, const char *path, ...) PRINTF_LIKE(2, 3);
+
+/* A text that lasts as long as the survey. */
+const char *survey_text(struct survey *survey, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Says why there are no probes, in place of the family's own sentence. */
+void survey_explain(struct survey *survey, int error, const char *reason);
+
+struct family {
+    const char *name;
+    void (*find)(struct survey *survey);
+    const char *absence; /* why it may have no probes */
+    bool loads_gpu_library;
+};
+
+extern const struct family rapl_family, powercap_family, coretemp_family, stealtime_family,
+    net_family, infiniband_family, lustre_family, amd_smi_family, rocm_smi_family, nvml_family;
+
+/* Allocates nothing, unless the probe's own function does. Returns 0 or a negative errno value. */
+int probe_read(const struct probe *probe, int64_t *raw);

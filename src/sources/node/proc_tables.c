@@ -1,0 +1,103 @@
+/* The families net and stealtime: columns of two tables in procfs. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "sources/node/probe.h"
+
+static void visit_lines(struct survey *survey, const char *path,
+                        void (*visit)(struct survey *survey, char *line))
+{
+    FILE *file = sys_fopen("%s", path);
+    char *line = NULL;
+    size_t size;
+
+    while (file && getline(&line, &size, file) > 0)
+        visit(survey, line);
+    free(line);
+    if (file)
+        fclose(file);
+}
+
+/* ---- net ---- */
+
+/* Unlike sysfs, it is always of the reader's network namespace. */
+#define NET_TABLE "/proc/net/dev"
+
+static const char *const net_columns[][2] = {
+    { "rx:bytes", "Bytes received" },
+    { "rx:packets", "Packets received" },
+    { "rx:errors", "Bad packets received" },
+    { "rx:dropped", "Packets received and dropped" },
+    { "rx:fifo", "Overruns of the receiver" },
+    { "rx:frame", "Frames received with a fault" },
+    { "rx:compressed", "Compressed packets received" },
+    { "rx:multicast", "Multicast packets received" },
+    { "tx:bytes", "Bytes sent" },
+    { "tx:packets", "Packets sent" },
+    { "tx:errors", "Failures to send" },
+    { "tx:dropped", "Packets dropped before they were sent" },
+    { "tx:fifo", "Underruns of the sender" },
+    { "tx:colls", "Collisions" },
+    { "tx:carrier", "Losses of the carrier" },
+    { "tx:compressed", "Compressed packets sent" },
+};
+
+static void add_interface(struct survey *survey, char *line)
+{
+    char *colon = strchr(line, ':');
+
+    if (!colon)
+        return;
+    *colon = '\0';
+
+    const char *name = text_trim(line);
+    for (size_t i = 0; i < LENGTH(net_columns); i++) {
+        struct probe probe = { net_columns[i][1], strstr(net_columns[i][0], "bytes") ? "bytes" : "",
+                               .path = NET_TABLE, .key = name, .column = (int)i };
+
+        survey_add(survey, probe, "%s:%s", name, net_columns[i][0]);
+    }
+}
+
+static void find_net(struct survey *survey)
+{
+    visit_lines(survey, NET_TABLE, add_interface);
+}
+
+const struct family net_family = { "net", find_net, NET_TABLE " shows no interface" };
+
+/* ---- stealtime ---- */
+
+static void add_cpu(struct survey *survey, char *line)
+{
+    enum {
+        STEAL_COLUMN = 7
+    };
+    const char *number = text_after(line, "cpu");
+    struct probe probe = { "Time that the hypervisor gave to others, in all CPUs",
+                           "us",
+                           .path = "/proc/stat",
+                           .key = line,
+                           .column = STEAL_COLUMN,
+                           .factor = 1e6 / (double)sysconf(_SC_CLK_TCK) };
+
+    if (!number)
+        return;
+    line[strcspn(line, " ")] = '\0';
+    if (!*number) {
+        survey_add(survey, probe, "TOTAL");
+        return;
+    }
+    /* PAPI counts them from 1. */
+    probe.description = survey_text(survey, "The same, in the kernel's CPU %s", number);
+    survey_add(survey, probe, "CPU%ld", strtol(number, NULL, 10) + 1);
+}
+
+static void find_stealtime(struct survey *survey)
+{
+    visit_lines(survey, "/proc/stat", add_cpu);
+}
+
+const struct family stealtime_family = { "stealtime", find_stealtime, "/proc/stat cannot be read" };

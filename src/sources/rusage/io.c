@@ -1,0 +1,79 @@
+#include "sources/rusage/io.h"
+
+#include <errno.h>
+
+#include "os/files.h"
+#include "os/own_reads.h"
+#include "os/tasks.h"
+
+/* In a forked child, our count of our reads is ahead of the kernel's. */
+static const uint64_t HEAD_START = 1ULL << 61;
+
+/* `own` is from before the read, which is not yet in what it reads. */
+static int add(struct account *account, pid_t process, pid_t thread, struct own_reads own)
+{
+    const char *key = rusage_io_key(account->quantity);
+    uint64_t number;
+    int result = thread ? sys_read_number(&number, key, "/proc/%d/task/%d/io", process, thread)
+                        : sys_read_number(&number, key, "/proc/%d/io", process);
+
+    if (result == -ENOENT && sys_exists("/proc/%d/stat", thread ? thread : process))
+        return -ENODATA;
+    if (result < 0)
+        return result;
+    account->sum += number;
+    if (account->quantity == QUANTITY_CHARACTERS_READ)
+        account->sum -= own.bytes;
+    if (account->quantity == QUANTITY_READ_CALLS)
+        account->sum -= own.calls;
+    return 0;
+}
+
+int io_thread(struct account *account, pid_t thread)
+{
+    bool is_own = thread == own_thread_id();
+
+    account->sum += is_own ? HEAD_START : 0;
+    return add(account, thread, thread, is_own ? own_reads_of_thread() : (struct own_reads){ 0 });
+}
+
+int io_process(struct account *account, pid_t process)
+{
+    bool is_own = process == getpid();
+
+    account->sum += is_own ? HEAD_START : 0;
+    return add(account, process, 0, is_own ? own_reads_of_process() : (struct own_reads){ 0 });
+}
+
+static int add_own_thread(pid_t thread, void *account)
+{
+    int result = add(account, getpid(), thread,
+                     thread == own_thread_id() ? own_reads_of_thread() : (struct own_reads){ 0 });
+
+    return result == -ENOENT || result == -ESRCH ? 0 : result;
+}
+
+/* The process, less its threads. Another thread may do I/O between the readings. */
+int io_reaped(struct account *account)
+{
+    enum {
+        TRIES = 5
+    };
+
+    for (int try = 1;; try++) {
+        struct account before = { account->quantity };
+        struct account whole = before;
+        struct account after = before;
+        int result = tasks_visit_threads(getpid(), add_own_thread, &before);
+
+        if (result == 0)
+            result = add(&whole, getpid(), 0, own_reads_of_thread());
+        if (result == 0)
+            result = tasks_visit_threads(getpid(), add_own_thread, &after);
+        if (result < 0 || before.sum == after.sum || try == TRIES) {
+            account->is_incomplete |= before.sum != after.sum;
+            account->sum += HEAD_START + whole.sum - after.sum;
+            return result;
+        }
+    }
+}

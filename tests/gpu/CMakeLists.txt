@@ -1,0 +1,32 @@
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+# standin(NAME SOURCE FOLDER FILE VERSION)
+function(standin name source folder file version)
+  add_library(${name} SHARED ${source})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME ${file} SOVERSION ${version}
+                        LIBRARY_OUTPUT_DIRECTORY ${standins}/${folder})
+endfunction()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(standins ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/standins)
+standin(standin_driver standin_driver.c driver cuda 1)
+standin(standin_nvml standin_nvml.c driver nvidia-ml 1)
+standin(standin_cupti standin_cupti.c toolkit/extras/CUPTI/lib64 cupti 13)
+standin(standin_lacking standin_cupti.c lacking/lib cupti 13)
+target_compile_definitions(standin_lacking PRIVATE LACKS_A_FUNCTION)
+target_link_libraries(standin_cupti PRIVATE standin_driver)
+target_link_libraries(standin_lacking PRIVATE standin_driver)
+
+program(gpu_load gpu_load.c LIBRARIES standin_driver)
+program(test_cuda test_cuda.c LIBRARIES papi-7.2 standin_driver)
+check(gpu.sets "LD_LIBRARY_PATH=${standins}/driver PAPI_CUDA_ROOT=${standins}/toolkit bin/test_cuda")
+check(gpu.commands ${here}/commands.sh)
+
+if(NOT TALLY_SANITIZE)
+  program(every_component every_component.c LIBRARIES papi-7.2)
+  check(gpu.never_looks ${here}/never_looks.sh)
+  check(gpu.toolkit "${here}/toolkit.sh ${PROJECT_SOURCE_DIR}/src")
+endif()

@@ -1,0 +1,87 @@
+#!/bin/sh
+# tally on programs that know nothing of it, with stand-ins for NVIDIA's libraries.
+# shellcheck source=../cli/common.sh
+. "$(dirname "$0")/../cli/common.sh"
+
+standins=$BIN/../lib/standins
+export LD_LIBRARY_PATH="$standins/driver" PAPI_CUDA_ROOT="$standins/toolkit"
+bytes=cuda:::dram__bytes_read.sum hits=cuda:::l1tex__t_sector_hit_rate.pct load=$BIN/gpu_load
+
+count() { run "$TALLY" stat --json -o - "$@"; }
+values() { json out "[.events[].value] == $1"; }
+reason() { json out ".events[0] | .value == null and (.reason | contains(\"$1\"))"; }
+
+count -e "$bytes,$bytes:device=1,nvml:::device_0:power" "$load" 0=1 1=10 fork own=100 0=2
+check values '[3296, 320, 71000]'
+check json out '.events[2] | .gauge and .machine_wide and .unit == "mW"'
+count -e $bytes sh -c "'$load' 0=1 & '$load' 0=2; wait"
+check values '[96]'
+count -r 2 -e $hits "$load" 0=1
+check values '[37.5]'
+count --passes -e $bytes,cuda:::lts__t_bytes.sum "$load" 0=1
+check json out '[.events[].value] == [32, 64] and .passes == 2'
+count --per-thread -e $bytes "$load" 0=1
+check json out '[.events[] | [.scope, .value]] == [["all", 32]]'
+
+# Nothing that was not counted is 0.
+count -e $bytes true
+check reason "did not use CUDA"
+count -e $bytes "$load" 1=1
+check reason "gave this GPU no work"
+count -e $bytes "$load" own=1 0=1 kill
+check reason "was killed"
+count -e $hits "$load" own=1 0=1
+check reason "does not add up"
+count -e $bytes env STANDIN=forbidden-late "$load" 0=1
+check exits 0
+check reason "no permission to profile"
+
+# Each way in which CUDA may be missing has its reason, and spoils no other event.
+fails() {
+    words=$1 event=$2
+    shift 2
+    run env "$@" "$TALLY" stat --json -o - -e "$event,task-clock" true
+    check reason "$words"
+    check json out '.events[1].value > 0'
+}
+: >libcuda.so.1
+: >libnvidia-ml.so.1
+fails "driver is not installed" $bytes LD_LIBRARY_PATH="$work"
+fails "stub of libcuda" $bytes STANDIN=stub
+fails "finds no device" $bytes STANDIN=no-device
+fails "no library libcupti.so" $bytes PAPI_CUDA_ROOT="$work"
+fails "lacks a function" $bytes PAPI_CUDA_ROOT="$standins/lacking"
+fails "unsupported version 22" $bytes STANDIN=old
+fails "no permission to profile" $bytes STANDIN=forbidden
+fails "another tool has set" $bytes CUDA_INJECTION64_PATH="$BIN/../lib/tally/cuda-hook.so"
+fails "driver is not installed" nvml:::device_0:power LD_LIBRARY_PATH="$work"
+fails "driver is not loaded" nvml:::device_0:power STANDIN=stub
+fails "finds no device" nvml:::device_0:power STANDIN=no-device
+fails "gives no number" nvml:::device_0:fan_speed
+run env -u PAPI_CUDA_ROOT CUDA_HOME="$standins/toolkit" STANDIN=needs-driver "$TALLY" stat --json -o - -e $bytes "$load" 0=1
+check values '[32]'
+
+count -e nvml:::device_1:power,nvml:::device_0:power touch gpu-lost
+check reason "has gone"
+check json out '.events[1].value == 71000'
+rm gpu-lost
+count -e "$(for name in sm_clock memory_max_clock memory_utilization allocated_memory total_energy_consumption; do
+    printf nvml:::device_0:%s, $name
+done)" true
+check values '[1100, 2200, 30, 10737418240, 250]'
+
+run "$TALLY" list --source nvml
+check has out nvml:::NVIDIA_H100_80GB_HBM3:device_1:temperature
+run "$TALLY" list --source cuda
+check has out $bytes
+run "$TALLY" list --source cuda --chip gh100 --json
+check json out '[.events[].passes] == [1, 8]'
+refuses "it knows GH100" list --source cuda --chip H100
+run env STANDIN=needs-driver "$TALLY" list --chip GH100
+check has err "CUPTI has crashed"
+run "$BIN/papi_component_avail"
+check [ "$(grep -c '^Name: *cuda' out)" = 2 ]
+run "$BIN/papi_hardware_avail"
+check has out "Stand-in 1"
+
+finish

@@ -1,0 +1,145 @@
+/* Compiles only if Tally's declarations agree with NVIDIA's headers. */
+#include <cupti_callbacks.h>
+#include <cupti_profiler_host.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+#if __has_include(<nvml.h>)
+#include <nvml.h>
+#define HAS_NVML
+#endif
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ours
+{
+#include "gpu/cuda_abi.h"
+#include "gpu/nvml_abi.h"
+} // namespace ours
+
+/* The same number of parameters, of the same sizes. */
+template <typename Our, typename... Ours, typename Their, typename... Theirs>
+constexpr bool is_alike(Our (*)(Ours...), Their (*)(Theirs...))
+{
+    return sizeof(Our) == sizeof(Their) && ((sizeof(Ours) == sizeof(Theirs)) && ...);
+}
+
+#define CUDA(result, member, symbol, ...)                                                          \
+    static_assert(is_alike(decltype(ours::cuda_calls::member){}, symbol));
+#define CUPTI(result, member, symbol, ...)                                                         \
+    static_assert(is_alike(decltype(ours::cupti_calls::member){}, symbol));
+#define NVML(result, member, symbol, ...)                                                          \
+    static_assert(is_alike(decltype(ours::nvml_calls::member){}, symbol));
+CUDA_CALLS(CUDA)
+CUPTI_CALLS(CUPTI)
+
+#define VALUE(our, their) static_assert(static_cast<int>(ours::our) == static_cast<int>(their))
+#define MEMBER(our, their)                                                                         \
+    static_assert(offsetof(Our, our) == offsetof(Their, their) &&                                  \
+                  sizeof(Our::our) == sizeof(Their::their));
+#define LAYOUT(our, their, members)                                                                \
+    namespace of_##their                                                                           \
+    {                                                                                              \
+        using Our = ours::our;                                                                     \
+        using Their = their;                                                                       \
+        members                                                                                    \
+    }
+
+VALUE(CUDA_IS_STUB, CUDA_ERROR_STUB_LIBRARY);
+VALUE(CUDA_NO_DEVICE, CUDA_ERROR_NO_DEVICE);
+VALUE(CUDA_DRIVERS_DIFFER, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
+VALUE(CUPTI_NO_MEMORY, CUPTI_ERROR_OUT_OF_MEMORY);
+VALUE(CUPTI_BUSY, CUPTI_ERROR_HARDWARE_BUSY);
+VALUE(CUPTI_FORBIDDEN, CUPTI_ERROR_INSUFFICIENT_PRIVILEGES);
+VALUE(CUPTI_HAS_SUBSCRIBER, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+VALUE(CUPTI_FORBIDDEN_IN_VM, CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES);
+VALUE(CUPTI_USER_RANGES, CUPTI_UserRange);
+VALUE(CUPTI_USER_REPLAYS, CUPTI_UserReplay);
+VALUE(CUPTI_FOR_RANGES, CUPTI_PROFILER_TYPE_RANGE_PROFILER);
+VALUE(CUPTI_OF_DRIVER, CUPTI_CB_DOMAIN_DRIVER_API);
+VALUE(CUPTI_OF_RESOURCES, CUPTI_CB_DOMAIN_RESOURCE);
+VALUE(CUPTI_CONTEXT_ENDS, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+VALUE(CUPTI_ON_ENTRY, CUPTI_API_ENTER);
+VALUE(CUPTI_RATIO, CUPTI_METRIC_TYPE_RATIO);
+VALUE(CUPTI_THROUGHPUT, CUPTI_METRIC_TYPE_THROUGHPUT);
+
+/* clang-format off */
+LAYOUT(cupti_start, CUpti_Profiler_Initialize_Params,
+    MEMBER(reserved, pPriv))
+LAYOUT(cupti_chip_name, CUpti_Device_GetChipName_Params,
+    MEMBER(device, deviceIndex) MEMBER(chip, pChipName))
+LAYOUT(cupti_chips, CUpti_Profiler_Host_GetSupportedChips_Params,
+    MEMBER(count, numChips) MEMBER(names, ppChipNames))
+LAYOUT(cupti_availability, CUpti_Profiler_GetCounterAvailability_Params,
+    MEMBER(context, ctx) MEMBER(image_size, counterAvailabilityImageSize)
+    MEMBER(image, pCounterAvailabilityImage))
+LAYOUT(cupti_host_open, CUpti_Profiler_Host_Initialize_Params,
+    MEMBER(purpose, profilerType) MEMBER(chip, pChipName)
+    MEMBER(availability, pCounterAvailabilityImage) MEMBER(host, pHostObject))
+LAYOUT(cupti_host_close, CUpti_Profiler_Host_Deinitialize_Params,
+    MEMBER(host, pHostObject))
+LAYOUT(cupti_metrics, CUpti_Profiler_Host_GetBaseMetrics_Params,
+    MEMBER(host, pHostObject) MEMBER(type, metricType) MEMBER(names, ppMetricNames)
+    MEMBER(count, numMetrics))
+LAYOUT(cupti_properties, CUpti_Profiler_Host_GetMetricProperties_Params,
+    MEMBER(host, pHostObject) MEMBER(name, pMetricName) MEMBER(description, pDescription)
+    MEMBER(unit, pDimUnit) MEMBER(type, metricType))
+LAYOUT(cupti_add, CUpti_Profiler_Host_ConfigAddMetrics_Params,
+    MEMBER(host, pHostObject) MEMBER(names, ppMetricNames) MEMBER(count, numMetrics))
+LAYOUT(cupti_config_size, CUpti_Profiler_Host_GetConfigImageSize_Params,
+    MEMBER(host, pHostObject) MEMBER(config_size, configImageSize))
+LAYOUT(cupti_config, CUpti_Profiler_Host_GetConfigImage_Params,
+    MEMBER(host, pHostObject) MEMBER(config_size, configImageSize) MEMBER(config, pConfigImage))
+LAYOUT(cupti_passes, CUpti_Profiler_Host_GetNumOfPasses_Params,
+    MEMBER(config_size, configImageSize) MEMBER(config, pConfigImage) MEMBER(passes, numOfPasses))
+LAYOUT(cupti_evaluate, CUpti_Profiler_Host_EvaluateToGpuValues_Params,
+    MEMBER(host, pHostObject) MEMBER(data, pCounterDataImage)
+    MEMBER(data_size, counterDataImageSize) MEMBER(range, rangeIndex) MEMBER(names, ppMetricNames)
+    MEMBER(count, numMetrics) MEMBER(values, pMetricValues))
+LAYOUT(cupti_enable, CUpti_RangeProfiler_Enable_Params,
+    MEMBER(context, ctx) MEMBER(profiler, pRangeProfilerObject))
+LAYOUT(cupti_step, CUpti_RangeProfiler_Disable_Params,
+    MEMBER(profiler, pRangeProfilerObject))
+LAYOUT(cupti_step, CUpti_RangeProfiler_Start_Params,
+    MEMBER(profiler, pRangeProfilerObject))
+LAYOUT(cupti_step, CUpti_RangeProfiler_PopRange_Params,
+    MEMBER(profiler, pRangeProfilerObject))
+LAYOUT(cupti_data_size, CUpti_RangeProfiler_GetCounterDataSize_Params,
+    MEMBER(profiler, pRangeProfilerObject) MEMBER(names, pMetricNames) MEMBER(count, numMetrics)
+    MEMBER(ranges, maxNumOfRanges) MEMBER(nodes, maxNumRangeTreeNodes)
+    MEMBER(data_size, counterDataSize))
+LAYOUT(cupti_clear, CUpti_RangeProfiler_CounterDataImage_Initialize_Params,
+    MEMBER(profiler, pRangeProfilerObject) MEMBER(data_size, counterDataSize)
+    MEMBER(data, pCounterData))
+LAYOUT(cupti_configure, CUpti_RangeProfiler_SetConfig_Params,
+    MEMBER(profiler, pRangeProfilerObject) MEMBER(config_size, configSize) MEMBER(config, pConfig)
+    MEMBER(data_size, counterDataImageSize) MEMBER(data, pCounterDataImage)
+    MEMBER(range_mode, range) MEMBER(replay_mode, replayMode) MEMBER(ranges, maxRangesPerPass)
+    MEMBER(levels, numNestingLevels) MEMBER(lowest_level, minNestingLevel) MEMBER(pass, passIndex)
+    MEMBER(level, targetNestingLevel))
+LAYOUT(cupti_push, CUpti_RangeProfiler_PushRange_Params,
+    MEMBER(profiler, pRangeProfilerObject) MEMBER(name, pRangeName))
+LAYOUT(cupti_stop, CUpti_RangeProfiler_Stop_Params,
+    MEMBER(profiler, pRangeProfilerObject) MEMBER(is_complete, isAllPassSubmitted))
+LAYOUT(cupti_decode, CUpti_RangeProfiler_DecodeData_Params,
+    MEMBER(profiler, pRangeProfilerObject) MEMBER(dropped, numOfRangeDropped))
+LAYOUT(cupti_ranges, CUpti_RangeProfiler_GetCounterDataInfo_Params,
+    MEMBER(data, pCounterDataImage) MEMBER(data_size, counterDataImageSize)
+    MEMBER(count, numTotalRanges))
+LAYOUT(cupti_call, CUpti_CallbackData,
+    MEMBER(site, callbackSite) MEMBER(function, functionName) MEMBER(context, context))
+LAYOUT(cupti_resource, CUpti_ResourceData,
+    MEMBER(context, context))
+
+#ifdef HAS_NVML
+NVML_CALLS(NVML)
+LAYOUT(nvml_memory, nvmlMemory_t,
+    MEMBER(total, total) MEMBER(free, free) MEMBER(used, used))
+LAYOUT(nvml_rates, nvmlUtilization_t,
+    MEMBER(gpu, gpu) MEMBER(memory, memory))
+VALUE(NVML_BAD_ARGUMENT, NVML_ERROR_INVALID_ARGUMENT);
+VALUE(NVML_UNSUPPORTED, NVML_ERROR_NOT_SUPPORTED);
+VALUE(NVML_FORBIDDEN, NVML_ERROR_NO_PERMISSION);
+VALUE(NVML_NO_DRIVER, NVML_ERROR_DRIVER_NOT_LOADED);
+VALUE(NVML_LOST, NVML_ERROR_GPU_IS_LOST);
+#endif

@@ -1,0 +1,47 @@
+/* What the stand-ins for NVIDIA's libraries share. $STANDIN names a fault for them to have. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/cuda_abi.h"
+
+#pragma GCC visibility push(default)
+
+#define DECLARE(result, member, symbol, ...) result symbol(__VA_ARGS__);
+CUDA_CALLS(DECLARE)
+CUPTI_CALLS(DECLARE)
+int cuptiGetVersion(uint32_t *version);
+
+struct cuda_context {
+    int device;
+    int holds;
+    bool is_profiled;
+    double queued_work, done_work;
+};
+
+/* The "kernel" does so much work in the current context, once that has been waited for. */
+void standin_launch(double work);
+struct cuda_context *standin_create_context(int device);
+void standin_destroy_context(struct cuda_context *context);
+
+extern cupti_callback *standin_subscriber;
+extern bool standin_has_started;
+
+#pragma GCC visibility pop
+
+static inline bool has_fault(const char *name)
+{
+    return getenv("STANDIN") && strcmp(getenv("STANDIN"), name) == 0;
+}
+
+/* For a call that NVIDIA's headers do not allow at that point. */
+#define REQUIRE(condition)                                                                         \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            fprintf(stderr, "%s needs %s\n", __func__, #condition);                                \
+            abort();                                                                               \
+        }                                                                                          \
+    } while (0)

@@ -1,0 +1,301 @@
+/* Stands in for CUPTI, and insists on the order of calls. With $STANDIN_HOST, the path of a real
+ * CUPTI, that one answers for names and configurations. */
+#include <dlfcn.h>
+#include <math.h>
+
+#include "standin.h"
+
+#define FORWARD(parameters)                                                                        \
+    do {                                                                                           \
+        int (*real)(void *) = find_real(__func__);                                                 \
+        if (real)                                                                                  \
+            return real(parameters);                                                               \
+    } while (0)
+
+static int (*find_real(const char *name))(void *)
+{
+    int (*real)(void *) = NULL;
+
+    if (getenv("STANDIN_HOST"))
+        *(void **)&real = dlsym(dlopen(getenv("STANDIN_HOST"), RTLD_NOW | RTLD_DEEPBIND), name);
+    return real;
+}
+
+/* A configuration takes a pass for each bit that its metrics need. */
+static const struct metric {
+    const char *name;
+    unsigned needs;
+    double per_work;
+} metrics[] = {
+    { "dram__bytes_read.sum", 1, 32 },
+    { "dram__bytes_read.avg", 1, 0.5 },
+    { "dram__bytes_read.sum.per_second", 1, 1000 },
+    { "lts__t_bytes.sum", 2, 64 },
+    { "sm__warps_launched.sum", 0, 1 },
+    { "l1tex__t_sector_hit_rate.pct", 0, NAN },
+    { "sm__throughput.avg.pct_of_peak_sustained_elapsed", 0xff, NAN },
+    { NULL, 0, 1 },
+};
+
+static const struct metric *find(const char *name)
+{
+    const struct metric *metric = metrics;
+
+    while (metric->name && strcmp(metric->name, name) != 0)
+        metric++;
+    return metric;
+}
+
+int cuptiGetVersion(uint32_t *version)
+{
+    if (has_fault("needs-driver") && !standin_has_started)
+        abort();
+    *version = has_fault("old") ? 22 : 130001;
+    return CUPTI_OK;
+}
+
+int cuptiGetResultString(int result, const char **text)
+{
+    *text = result ? "CUPTI_ERROR_OF_THE_STAND_IN" : "CUPTI_SUCCESS";
+    return CUPTI_OK;
+}
+
+/* ---- The host ---- */
+
+struct cupti_host {
+    uint8_t needs;
+};
+
+int cuptiProfilerHostGetSupportedChips(struct cupti_chips *chips)
+{
+    static const char *const names[] = { "GH100" };
+
+    chips->count = 1;
+    chips->names = names;
+    return CUPTI_OK;
+}
+
+int cuptiProfilerHostInitialize(struct cupti_host_open *opening)
+{
+    FORWARD(opening);
+    if (strcmp(opening->chip, "GH100") != 0)
+        return CUPTI_NO_SUCH_CHIP;
+    opening->host = calloc(1, sizeof *opening->host);
+    return CUPTI_OK;
+}
+
+int cuptiProfilerHostDeinitialize(struct cupti_host_close *closing)
+{
+    FORWARD(closing);
+    free(closing->host);
+    return CUPTI_OK;
+}
+
+int cuptiProfilerHostGetBaseMetrics(struct cupti_metrics *bases)
+{
+    static const char *names[] = { "dram__bytes_read", "l1tex__t_sector_hit_rate",
+                                   "sm__throughput" };
+
+    bases->names = &names[bases->type];
+    bases->count = 1;
+    return CUPTI_OK;
+}
+
+int cuptiProfilerHostGetMetricProperties(struct cupti_properties *properties)
+{
+    FORWARD(properties);
+    properties->description = "A metric of the stand-in";
+    properties->unit = "byte";
+    return find(properties->name)->name ? CUPTI_OK : 17;
+}
+
+int cuptiProfilerHostConfigAddMetrics(struct cupti_add *adding)
+{
+    FORWARD(adding);
+    for (size_t i = 0; i < adding->count; i++)
+        adding->host->needs |= find(adding->names[i])->needs;
+    return CUPTI_OK;
+}
+
+int cuptiProfilerHostGetConfigImageSize(struct cupti_config_size *size)
+{
+    FORWARD(size);
+    size->config_size = 1;
+    return CUPTI_OK;
+}
+
+int cuptiProfilerHostGetConfigImage(struct cupti_config *config)
+{
+    FORWARD(config);
+    config->config[0] = config->host->needs;
+    return CUPTI_OK;
+}
+
+int cuptiProfilerHostGetNumOfPasses(struct cupti_passes *passes)
+{
+    FORWARD(passes);
+    passes->passes = passes->config[0] ? (size_t)__builtin_popcount(passes->config[0]) : 1;
+    return CUPTI_OK;
+}
+
+/* ---- The profiler ---- */
+
+struct data {
+    size_t ranges;
+    double work;
+};
+
+struct cupti_profiler {
+    struct cuda_context *context;
+    enum {
+        ENABLED,
+        CONFIGURED,
+        STARTED,
+        PUSHED,
+        POPPED,
+        STOPPED
+    } state;
+    struct data *data;
+    double work;
+};
+
+static bool has_started;
+
+int cuptiProfilerHostEvaluateToGpuValues(struct cupti_evaluate *evaluating)
+{
+    const struct data *data = (const void *)evaluating->data;
+
+    REQUIRE(data->ranges == 1 && evaluating->range == 0);
+    for (size_t i = 0; i < evaluating->count; i++) {
+        double per_work = find(evaluating->names[i])->per_work;
+
+        evaluating->values[i] = isnan(per_work) && data->work ? 37.5 : per_work * data->work;
+    }
+    return CUPTI_OK;
+}
+
+int cuptiProfilerInitialize(struct cupti_start *starting)
+{
+    REQUIRE(standin_has_started && starting->size == sizeof *starting);
+    has_started = true;
+    return has_fault("forbidden") ? CUPTI_FORBIDDEN : CUPTI_OK;
+}
+
+int cuptiDeviceGetChipName(struct cupti_chip_name *name)
+{
+    REQUIRE(has_started && name->device < 2);
+    name->chip = "GH100";
+    return CUPTI_OK;
+}
+
+int cuptiProfilerGetCounterAvailability(struct cupti_availability *counters)
+{
+    REQUIRE(has_started && counters->context);
+    counters->image_size = 1;
+    return has_fault("forbidden-late") ? CUPTI_FORBIDDEN : CUPTI_OK;
+}
+
+int cuptiRangeProfilerEnable(struct cupti_enable *enabling)
+{
+    REQUIRE(has_started && !enabling->context->is_profiled);
+    if (has_fault("busy"))
+        return CUPTI_BUSY;
+    enabling->context->is_profiled = true;
+    enabling->profiler = calloc(1, sizeof *enabling->profiler);
+    enabling->profiler->context = enabling->context;
+    return CUPTI_OK;
+}
+
+int cuptiRangeProfilerDisable(struct cupti_step *step)
+{
+    REQUIRE(step->profiler->state <= CONFIGURED || step->profiler->state == STOPPED);
+    step->profiler->context->is_profiled = false;
+    free(step->profiler);
+    return CUPTI_OK;
+}
+
+int cuptiRangeProfilerGetCounterDataSize(struct cupti_data_size *size)
+{
+    REQUIRE(size->count > 0 && size->ranges > 0 && size->nodes >= size->ranges);
+    size->data_size = sizeof(struct data);
+    return CUPTI_OK;
+}
+
+int cuptiRangeProfilerCounterDataImageInitialize(struct cupti_clear *clearing)
+{
+    memset(clearing->data, 0, clearing->data_size);
+    return CUPTI_OK;
+}
+
+/* The profiler's context must be the current one. */
+static int advance(struct cupti_profiler *profiler, unsigned from, unsigned to)
+{
+    struct cuda_context *current;
+
+    cuCtxGetCurrent(&current);
+    REQUIRE(profiler->state == from && current == profiler->context);
+    profiler->state = to;
+    return CUPTI_OK;
+}
+
+int cuptiRangeProfilerSetConfig(struct cupti_configure *config)
+{
+    REQUIRE(config->range_mode == CUPTI_USER_RANGES && config->replay_mode == CUPTI_USER_REPLAYS);
+    REQUIRE(config->levels == 1 && config->level == 1 && config->pass == 0);
+    config->profiler->data = (void *)config->data;
+    return advance(config->profiler, ENABLED, CONFIGURED);
+}
+
+int cuptiRangeProfilerStart(struct cupti_step *step)
+{
+    return advance(step->profiler, CONFIGURED, STARTED);
+}
+
+int cuptiRangeProfilerPushRange(struct cupti_push *push)
+{
+    push->profiler->work = -push->profiler->context->done_work;
+    return advance(push->profiler, STARTED, PUSHED);
+}
+
+int cuptiRangeProfilerPopRange(struct cupti_step *step)
+{
+    step->profiler->work += step->profiler->context->done_work;
+    return advance(step->profiler, PUSHED, POPPED);
+}
+
+int cuptiRangeProfilerStop(struct cupti_stop *stopping)
+{
+    stopping->is_complete = true;
+    return advance(stopping->profiler, POPPED, STOPPED);
+}
+
+#ifndef LACKS_A_FUNCTION
+int cuptiRangeProfilerDecodeData(struct cupti_decode *decoding)
+{
+    decoding->dropped = has_fault("drops");
+    decoding->profiler->data->ranges++;
+    decoding->profiler->data->work = decoding->profiler->work;
+    return advance(decoding->profiler, STOPPED, ENABLED);
+}
+#endif
+
+int cuptiRangeProfilerGetCounterDataInfo(struct cupti_ranges *ranges)
+{
+    ranges->count = ((const struct data *)(const void *)ranges->data)->ranges;
+    return CUPTI_OK;
+}
+
+int cuptiSubscribe(struct cupti_subscriber **subscriber, cupti_callback *callback, void *context)
+{
+    REQUIRE(!standin_subscriber);
+    *subscriber = context;
+    standin_subscriber = callback;
+    return CUPTI_OK;
+}
+
+int cuptiEnableDomain(uint32_t is_on, struct cupti_subscriber *subscriber, int domain)
+{
+    (void)subscriber;
+    REQUIRE(is_on && (domain == CUPTI_OF_DRIVER || domain == CUPTI_OF_RESOURCES));
+    return CUPTI_OK;
+}

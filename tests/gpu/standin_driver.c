@@ -1,0 +1,158 @@
+/* Stands in for libcuda.so.1, with two devices. */
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "standin.h"
+
+cupti_callback *standin_subscriber;
+bool standin_has_started;
+
+static struct cuda_context primaries[2] = { { .device = 0 }, { .device = 1 } };
+static _Thread_local struct cuda_context *stack[8];
+static _Thread_local int depth;
+
+static void announce(const char *function)
+{
+    struct cupti_call call = { CUPTI_ON_ENTRY, function, .context = stack[depth] };
+
+    if (standin_subscriber)
+        standin_subscriber(NULL, CUPTI_OF_DRIVER, 0, &call);
+}
+
+int cuInit(unsigned flags)
+{
+    const char *hook = getenv("CUDA_INJECTION64_PATH");
+    int (*initialize)(void);
+
+    REQUIRE(flags == 0);
+    if (has_fault("no-device") || has_fault("stub"))
+        return has_fault("stub") ? CUDA_IS_STUB : CUDA_NO_DEVICE;
+    if (standin_has_started)
+        return CUDA_OK;
+
+    /* As for nvidia-modprobe. */
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    waitpid(child, NULL, 0);
+    standin_has_started = true;
+    if (hook) {
+        *(void **)&initialize = dlsym(dlopen(hook, RTLD_NOW), "InitializeInjection");
+        REQUIRE(initialize && initialize() == 1);
+    }
+    return CUDA_OK;
+}
+
+int cuDriverGetVersion(int *version)
+{
+    *version = 13000;
+    return CUDA_OK;
+}
+
+int cuGetErrorString(int result, const char **text)
+{
+    *text = result ? "the stand-in has failed" : "no error";
+    return CUDA_OK;
+}
+
+int cuDeviceGetCount(int *count)
+{
+    *count = 2;
+    return CUDA_OK;
+}
+
+int cuDeviceGet(int *device, int ordinal)
+{
+    *device = ordinal;
+    return CUDA_OK;
+}
+
+int cuDeviceGetName(char *name, int size, int device)
+{
+    snprintf(name, (size_t)size, "Stand-in %d", device);
+    return CUDA_OK;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device)
+{
+    *value = 1000 * device + attribute;
+    return CUDA_OK;
+}
+
+int cuDevicePrimaryCtxRetain(struct cuda_context **context, int device)
+{
+    *context = &primaries[device];
+    (*context)->holds++;
+    return CUDA_OK;
+}
+
+int cuDevicePrimaryCtxRelease_v2(int device)
+{
+    REQUIRE(primaries[device].holds > 0);
+    primaries[device].holds--;
+    return CUDA_OK;
+}
+
+int cuCtxGetCurrent(struct cuda_context **context)
+{
+    *context = stack[depth];
+    return CUDA_OK;
+}
+
+int cuCtxGetDevice(int *device)
+{
+    REQUIRE(stack[depth]);
+    *device = stack[depth]->device;
+    return CUDA_OK;
+}
+
+int cuCtxPushCurrent_v2(struct cuda_context *context)
+{
+    REQUIRE(context->holds > 0);
+    stack[++depth] = context;
+    return CUDA_OK;
+}
+
+int cuCtxPopCurrent_v2(struct cuda_context **context)
+{
+    REQUIRE(depth > 0);
+    *context = stack[depth--];
+    return CUDA_OK;
+}
+
+/* Negative work is a kernel that has faulted. */
+int cuCtxSynchronize(void)
+{
+    struct cuda_context *context = stack[depth];
+
+    announce("cuCtxSynchronize");
+    if (context->queued_work < 0)
+        return 700;
+    context->done_work += context->queued_work;
+    context->queued_work = 0;
+    return CUDA_OK;
+}
+
+void standin_launch(double work)
+{
+    announce("cuLaunchKernel");
+    stack[depth]->queued_work += work;
+}
+
+struct cuda_context *standin_create_context(int device)
+{
+    struct cuda_context *context = calloc(1, sizeof *context);
+
+    *context = (struct cuda_context){ device, 1 };
+    return context;
+}
+
+void standin_destroy_context(struct cuda_context *context)
+{
+    if (standin_subscriber)
+        standin_subscriber(NULL, CUPTI_OF_RESOURCES, CUPTI_CONTEXT_ENDS,
+                           &(struct cupti_resource){ context });
+    REQUIRE(!context->is_profiled);
+    free(context);
+}

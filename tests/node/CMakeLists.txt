@@ -1,0 +1,6 @@
+program(test_node test_node.c LIBRARIES papi-7.2)
+check(node.sets bin/test_node)
+if(NOT CMAKE_CROSSCOMPILING)
+  check(node.files ${CMAKE_CURRENT_SOURCE_DIR}/files.sh)
+  check(node.real ${CMAKE_CURRENT_SOURCE_DIR}/real.sh)
+endif()
