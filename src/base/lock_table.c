@@ -1,7 +1,7 @@
 #include "base/lock_table.h"
 
-/* NVIDIA's libraries fork as they start, to load the kernel's module, and we call them with locks
- * held. Such a fork must not wait for those, and its child only executes a program. */
+/* NVIDIA's libraries fork as they start, to load the kernel's module, and some calls get there with
+ * a lock held. Such a fork must not wait for that, and its child only executes a program. */
 static _Thread_local unsigned held_count;
 
 void lock_table_take(struct table_lock *lock)

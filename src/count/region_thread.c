@@ -59,7 +59,9 @@ int tally_regions_count(const struct tally_event *const *events, size_t count,
     struct tally_set *trial = NULL;
     int result = options ? options_take_sized(&known, sizeof known, options) : 0;
 
-    for (size_t i = 0; events && i < count && result == 0; i++)
+    if (count > 0 && !events)
+        return fail(TALLY_EINVAL, "%s: the events are NULL", __func__);
+    for (size_t i = 0; i < count && result == 0; i++)
         if (tally_event_kind(events[i]) == TALLY_KIND_METRIC)
             result = fail(TALLY_EUNSUPPORTED,
                           "regions cannot count '" NAME_FORMAT

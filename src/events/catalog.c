@@ -113,6 +113,10 @@ int tally_event_find(const struct tally_event **event, const char *name)
 
     GUEST_CALL;
     *event = NULL;
+    if (strstr(name, ":::"))
+        for (const struct source *const *source = all_sources; *source; source++)
+            if ((*source)->prepare)
+                (*source)->prepare(name);
     lock(LOCK_CATALOG);
 
     int result = catalog_find_locked(event, name);

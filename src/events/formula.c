@@ -174,7 +174,11 @@ static int parse_postfix(struct parser *parser)
     int depth = 0;
 
     while (peek(parser)) {
-        struct formula_step step = { .kind = depth >= 2 ? take_operator(parser) : '\0' };
+        struct formula_step step = { 0 };
+
+        if (depth >= 2)
+            step.kind = take_operator(parser);
+
         bool is_operator = step.kind != '\0';
         int result = is_operator ? formula_emit(parser->builder, step) : parse_operand(parser);
 

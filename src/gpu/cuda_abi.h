@@ -72,7 +72,8 @@ struct cupti_profiler;
 struct cupti_subscriber;
 
 /* Parameters of this type whose last member is `last`. */
-#define CUPTI_SIZE(type, last) (offsetof(struct type, last) + sizeof(((struct type *)0)->last))
+#define CUPTI_SIZE(type, last)                                                                     \
+    (offsetof(struct type, last) + sizeof(__typeof__(((struct type *)0)->last)[1]))
 #define CUPTI_PARAMETERS(type, last, ...)                                                          \
     (struct type)                                                                                  \
     {                                                                                              \

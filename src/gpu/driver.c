@@ -13,7 +13,7 @@ static const struct library_function functions[] = {
 };
 
 static struct library library = { "libcuda.so.1", functions, LENGTH(functions) };
-static char reason[2 * sizeof library.reason];
+static _Thread_local char reason[2 * sizeof library.reason];
 
 const char *driver_load(void)
 {
@@ -34,11 +34,9 @@ const char *driver_describe(int result)
 
 const char *driver_start(int *device_count)
 {
-    *device_count = 0;
-    if (driver_load())
-        return reason;
-
     int result = cuda.init(0);
+
+    *device_count = 0;
     if (result == CUDA_OK)
         result = cuda.count_devices(device_count);
     if (result == CUDA_IS_STUB)

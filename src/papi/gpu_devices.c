@@ -26,8 +26,11 @@ static const char *count_nvidia(int *count)
 {
     papi_lock(PAPI_LOCK_INFO);
 
-    const char *failure = driver_start(count);
+    const char *failure = driver_load();
     papi_unlock(PAPI_LOCK_INFO);
+    *count = 0;
+    if (!failure)
+        failure = driver_start(count);
     *count = *count < DEVICES_MAX ? *count : DEVICES_MAX;
     return failure;
 }

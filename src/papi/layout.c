@@ -63,9 +63,12 @@ static bool read_from_hwloc(PAPI_hw_info_t *info)
     if (topology_load(&topology))
         return false;
     info->totalcpus = (int)topology.counts[PART_CPU];
-    info->sockets = MAX((int)topology.counts[PART_PACKAGE], 1);
-    info->cores = (topology.counts[PART_CORE] ? (int)topology.counts[PART_CORE] : info->totalcpus) /
-                  info->sockets;
+    info->sockets = (int)topology.counts[PART_PACKAGE];
+    info->cores = (int)topology.counts[topology.counts[PART_CORE] ? PART_CORE : PART_CPU];
+    if (info->sockets > 0)
+        info->cores /= info->sockets;
+    else
+        info->sockets = 1;
     info->threads = 1;
     info->nnodes = (int)topology.counts[PART_NUMA_NODE];
     info->ncpu = info->totalcpus / MAX(count_nodes_with_cpus(topology.root), 1);

@@ -84,6 +84,10 @@ struct source {
     /* For each term that the plan wants of this source: adds meters, or calls plan_reject(). */
     int (*open)(struct plan *plan);
 
+    /* Optional, and before `resolve`, with no lock held. NVIDIA's libraries fork as they start, to
+     * load the kernel's module, and a fork waits for every lock. */
+    void (*prepare)(const char *name);
+
     /* Optional. TALLY_ENOEVENT if the listing is of another source. */
     int (*list_named)(const struct source_listing *listing);
 

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Made-up machines, as sysfs and procfs trees. Each function replaces the last machine.
-# shellcheck source=../cli/common.sh
+# shellcheck source=../cli/common.sh disable=SC2154 # the user sets "here" to this folder
 . "$here/../cli/common.sh"
 
 export TALLY_SYSROOT="$work/root" HWLOC_FSROOT="$work/root" HWLOC_COMPONENTS=linux,stop

@@ -49,7 +49,7 @@ check has out NOVEL.STALLS
 
 # As an editor on another system saves them.
 for file in $core intel/mapfile.csv; do
-    { printf '\357\273\277' && sed 's/$/\r/' $file; } >saved && mv saved $file
+    { printf '\357\273\277' && sed 's/$/\r/' "$file"; } >saved && mv saved "$file"
 done
 count -e NOVEL.STALLS
 check opened '4 0x148014a3'

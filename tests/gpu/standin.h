@@ -34,7 +34,9 @@ extern bool standin_has_started;
 
 static inline bool has_fault(const char *name)
 {
-    return getenv("STANDIN") && strcmp(getenv("STANDIN"), name) == 0;
+    const char *fault = getenv("STANDIN");
+
+    return fault && strcmp(fault, name) == 0;
 }
 
 /* For a call that NVIDIA's headers do not allow at that point. */

@@ -93,8 +93,8 @@ TEST(bytes_over_loopback_are_seen)
     }
     assert_ok(tally_set_stop_counts(set, counts));
     assert_true(counts[1] >= 20);
-    assert_between(counts[0], 20 * (1000 + HEADERS),
-                   20 * (1000 + HEADERS) + (counts[1] - 20) * 70000);
+    assert_between(counts[0], 20L * (1000 + HEADERS),
+                   20L * (1000 + HEADERS) + (counts[1] - 20) * 70000);
     tally_set_close(set);
     close(fd);
 }

@@ -15,31 +15,42 @@
 
 #define PREFIX "cuda:::"
 
-/* CUPTI is not touched until the driver has started: some releases crash without one. */
-static int find_chip_locked(const char **chip, int device)
+static int load_cupti(int driver_version)
 {
-    int count;
-    int version = 0;
-    const char *failure = driver_start(&count);
+    lock(LOCK_CUDA);
 
-    if (failure)
+    int result = cupti_load(driver_version);
+    unlock(LOCK_CUDA);
+    return result;
+}
+
+/* CUPTI is not touched until the driver has started: some releases crash without one. */
+static int find_chip(const char **chip, int device)
+{
+    int count = 0;
+    int version = 0;
+
+    lock(LOCK_CUDA);
+
+    const char *failure = driver_load();
+    unlock(LOCK_CUDA);
+    if (failure || (failure = driver_start(&count)))
         return fail(TALLY_EUNSUPPORTED, "%s", failure);
     if (device >= count)
         return fail(TALLY_EUNSUPPORTED, "there is no device %d; CUDA shows this process %d", device,
                     count);
     cuda.get_version(&version);
 
-    int result = cupti_load(version);
+    int result = load_cupti(version);
     return result < 0 ? result : profiler_find_chip(chip, device);
 }
 
-static int find_chip(const char **chip, int device)
+static void prepare(const char *name)
 {
-    lock(LOCK_CUDA);
+    const char *chip;
 
-    int result = find_chip_locked(chip, device);
-    unlock(LOCK_CUDA);
-    return result;
+    if (text_after(name, PREFIX))
+        find_chip(&chip, 0);
 }
 
 /* ---- Names ---- */
@@ -169,9 +180,7 @@ static int list_named(const struct source_listing *asked)
         for (size_t i = 0; asked->chip[i] && i + 1 < sizeof chip; i++)
             chip[i] = text_upper(asked->chip[i]);
         listing.chip = chip;
-        lock(LOCK_CUDA);
-        result = cupti_load(0);
-        unlock(LOCK_CUDA);
+        result = load_cupti(0);
     } else {
         result = find_chip(&listing.chip, 0);
         listing.name = NULL; /* passes take a millisecond each to count */
@@ -192,6 +201,7 @@ const struct source cuda_source = {
     .name = "cuda",
     .resolve = resolve,
     .list = list,
+    .prepare = prepare,
     .list_named = list_named,
     .open = cuda_open_meters,
 };

@@ -20,7 +20,7 @@ static struct findings findings[LENGTH(families)];
 
 static enum tally_kind kind_of(const struct family *family)
 {
-    return family->loads_gpu_library ? TALLY_KIND_GPU : TALLY_KIND_NODE;
+    return family->start_gpu_library ? TALLY_KIND_GPU : TALLY_KIND_NODE;
 }
 
 /* ---- Names ---- */
@@ -72,14 +72,26 @@ static int resolve_in(size_t index, const char *name, struct tally_event *event)
     return 0;
 }
 
+/* What follows FAMILY:::, or NULL. */
+static const char *name_within(const struct family *family, const char *name)
+{
+    const char *rest = text_after(name, family->name);
+
+    return rest ? text_after(rest, ":::") : NULL;
+}
+
+static void prepare(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(families); i++)
+        if (families[i]->start_gpu_library && name_within(families[i], name))
+            families[i]->start_gpu_library();
+}
+
 static int resolve(const char *name, struct tally_event *event)
 {
-    for (size_t i = 0; i < LENGTH(families); i++) {
-        const char *rest = text_after(name, families[i]->name);
-
-        if (rest && (rest = text_after(rest, ":::")))
-            return resolve_in(i, rest, event);
-    }
+    for (size_t i = 0; i < LENGTH(families); i++)
+        if (name_within(families[i], name))
+            return resolve_in(i, name_within(families[i], name), event);
     return TALLY_ENOEVENT;
 }
 
@@ -88,6 +100,8 @@ static int list_family(size_t index, bool may_be_empty, tally_event_visitor *vis
 {
     const struct family *family = families[index];
 
+    if (family->start_gpu_library)
+        family->start_gpu_library();
     lock(LOCK_NODE);
 
     int result = survey_run(family, &findings[index]);
@@ -192,6 +206,7 @@ const struct source node_source = {
     .name = "node",
     .resolve = resolve,
     .list = list,
+    .prepare = prepare,
     .list_named = list_named,
     .open = open_meters,
     .write = write_event,

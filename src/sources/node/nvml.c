@@ -1,10 +1,12 @@
 /* The family nvml: the sensors of NVIDIA's GPUs, through the library that comes with the driver. */
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include <tally/tally.h>
 
 #include "base/loader.h"
+#include "base/locks.h"
 #include "gpu/nvml_abi.h"
 #include "sources/node/probe.h"
 
@@ -173,9 +175,27 @@ static void add_device(struct survey *survey, unsigned index)
 }
 
 /* NVML counts its users, and is never shut down: the program may be one of them. */
+static int start_once(void)
+{
+    static atomic_int result = -1;
+
+    if (result < 0)
+        result = nvml.init();
+    return result;
+}
+
+static void start(void)
+{
+    lock(LOCK_NODE);
+
+    bool is_loaded = library_load(&library);
+    unlock(LOCK_NODE);
+    if (is_loaded)
+        start_once();
+}
+
 static void find(struct survey *survey)
 {
-    static bool is_ready;
     unsigned count = 0;
 
     if (!library_load(&library)) {
@@ -187,9 +207,8 @@ static void find(struct survey *survey)
         return;
     }
 
-    int result = is_ready ? NVML_OK : nvml.init();
-    is_ready = result == NVML_OK;
-    if (is_ready)
+    int result = start_once();
+    if (result == NVML_OK)
         result = nvml.get_count(&count);
     if (result != NVML_OK)
         survey_explain(survey, result == NVML_FORBIDDEN ? TALLY_EPERM : TALLY_EUNSUPPORTED,
@@ -200,4 +219,4 @@ static void find(struct survey *survey)
         add_device(survey, i);
 }
 
-const struct family nvml_family = { "nvml", find, "NVIDIA's driver finds no device", true };
+const struct family nvml_family = { "nvml", find, "NVIDIA's driver finds no device", start };

@@ -74,8 +74,8 @@ void survey_explain(struct survey *survey, int error, const char *reason);
 struct family {
     const char *name;
     void (*find)(struct survey *survey);
-    const char *absence; /* why it may have no probes */
-    bool loads_gpu_library;
+    const char *absence;             /* why it may have no probes */
+    void (*start_gpu_library)(void); /* if it has one: before `find`, with no lock held */
 };
 
 extern const struct family rapl_family, powercap_family, coretemp_family, stealtime_family,

@@ -137,7 +137,7 @@ static int lead_with_slots(struct opening *opening, const struct perf_spec *cons
 static int open_group(struct opening *opening, const struct core_kind *kind)
 {
     const struct bundle *bundle = opening->bundle;
-    const struct perf_spec *specs[METER_COUNTERS_MAX];
+    const struct perf_spec *specs[METER_COUNTERS_MAX] = { NULL };
     size_t leader = COUNTER_HIDDEN;
 
     opening->leader_fd = NO_LEADER;

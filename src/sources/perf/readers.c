@@ -63,7 +63,7 @@ int readers_choose(struct int_list *chosen, const struct perf_spec *box,
     char text[CPU_LIST_TEXT_MAX];
     int named_cpu = box->cpu;
     struct int_list named = { &named_cpu, 1 };
-    struct int_list readers;
+    struct int_list readers = { 0 };
     int result = sys_read(text, sizeof text, PMU_FOLDER "/%s/cpumask", box->shared_pmu);
 
     if (result == 0)

@@ -27,7 +27,7 @@
 #define IO_EVENT(which, key, its_unit, text)                                                       \
     [which] = { IO_PREFIX key,                                                                     \
                 text,                                                                              \
-                .unit = its_unit,                                                                  \
+                .unit = (its_unit),                                                                \
                 .scale = 1,                                                                        \
                 .kind = TALLY_KIND_NODE,                                                           \
                 .family = "io",                                                                    \
