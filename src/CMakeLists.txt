@@ -54,7 +54,7 @@ add_library(tally_support STATIC
   base/array.c base/complain.c base/escape.c base/loader.c base/lock_table.c
   base/names.c base/table.c base/text.c
   cpu/expansion.c cpu/tables.c gpu/driver.c
-  os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/machine.c os/own_reads.c
+  os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/guest_file.c os/machine.c os/own_io.c
   os/perf.c os/pmu.c
   os/tasks.c os/topology.c os/tracefs.c sde/find.c)
 add_dependencies(tally_support tally_tables)

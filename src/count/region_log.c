@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/locks.h"
+#include "os/guest_file.h"
+#include "os/own_io.h"
 
 enum {
     BLOCK_SIZE = 64 * 1024
@@ -27,9 +27,7 @@ struct block_header {
 static char *folder;
 static _Atomic uint64_t file_size;
 
-/* Opened under LOCK_SPILL. The inode shows whether the program has closed the descriptor. */
-static atomic_int file = -1;
-static struct stat file_status;
+static struct guest_file file = { .fd = -1 }; /* opened under LOCK_SPILL */
 
 int region_log_set_folder(const char *path)
 {
@@ -64,52 +62,26 @@ static int create_file(void)
 
     snprintf(path, sizeof path, "%s/.tally-regions-XXXXXX", chosen_folder());
 
+    uint64_t mark = own_io_storage_mark();
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0)
         return -errno;
     unlink(path);
-
-    /* A program that has closed its standard streams may yet print. */
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(fd);
-    if (moved < 0)
-        return -EMFILE;
-    fstat(moved, &file_status);
-    file = moved;
-    return 0;
-}
-
-static bool file_is_ours(void)
-{
-    struct stat status;
-
-    return fstat(file, &status) == 0 && status.st_ino == file_status.st_ino &&
-           status.st_dev == file_status.st_dev;
+    own_io_add_storage(mark);
+    return guest_file_adopt(&file, fd);
 }
 
 int region_log_put(uint64_t place, const void *bytes, size_t size)
 {
     GUEST_CALL;
-    struct rlimit limit;
 
     lock(LOCK_SPILL);
 
-    int result = file < 0 ? create_file() : 0;
+    int result = file.fd < 0 ? create_file() : 0;
     unlock(LOCK_SPILL);
-    if (result < 0 || !file_is_ours())
-        return fail_file(result < 0 ? -result : EBADF);
-    /* Writing past the limit would kill the program with SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && place + size > limit.rlim_cur)
-        return fail_file(EFBIG);
-    for (size_t done = 0; done < size;) {
-        ssize_t length = TEMP_FAILURE_RETRY(
-            pwrite(file, (const char *)bytes + done, size - done, (off_t)(place + done)));
-
-        if (length <= 0)
-            return fail_file(errno);
-        done += (size_t)length;
-    }
-    return 0;
+    if (result == 0)
+        result = guest_file_write(&file, bytes, size, place);
+    return result < 0 ? fail_file(-result) : 0;
 }
 
 int region_log_get(const struct region_log *log, uint64_t place, void *bytes, size_t size)
@@ -118,10 +90,9 @@ int region_log_get(const struct region_log *log, uint64_t place, void *bytes, si
         memcpy(bytes, log->block + (place - log->block_place), size);
         return 0;
     }
-    if (!file_is_ours())
-        return fail_file(EBADF);
-    errno = EIO;
-    return pread(file, bytes, size, (off_t)place) == (ssize_t)size ? 0 : fail_file(errno);
+
+    int result = guest_file_read(&file, bytes, size, place);
+    return result < 0 ? fail_file(-result) : 0;
 }
 
 static int write_block(const struct region_log *log, uint64_t next_place)
@@ -209,8 +180,6 @@ int region_log_visit(const struct region_log *log, region_block_visitor *visit, 
 
 void region_log_forget_file(void)
 {
-    if (file >= 0 && file_is_ours())
-        close(file);
-    file = -1;
+    guest_file_close(&file);
     file_size = 0;
 }

@@ -111,25 +111,53 @@ void region_thread_stop_counting(struct region_thread *thread)
     thread->is_plain = false;
 }
 
-int region_thread_start_counting(struct region_thread *thread)
+static int start_set(struct region_thread *thread, const struct tally_event *const *events)
 {
     struct tally_set_options options = { .size = sizeof options, .exact = settings.is_exact };
-    int result = 0;
+    int result = tally_set_open_events(&thread->set, events, settings.count, &options);
 
-    if (settings.count > 0) {
-        result = tally_set_open_events(&thread->set, settings.events, settings.count, &options);
-        if (result < 0)
-            return result;
-
-        size_t totals_size = thread->set->body.term_count * sizeof *thread->totals;
-        thread->totals = malloc(totals_size + settings.count * sizeof *thread->counts);
-        result = thread->totals ? tally_set_start(thread->set) : fail_no_memory();
-        thread->counts = (int64_t *)(thread->totals + thread->set->body.term_count);
-    }
-    if (result < 0) {
-        region_thread_stop_counting(thread);
+    if (result < 0)
         return result;
+
+    size_t totals_size = thread->set->body.term_count * sizeof *thread->totals;
+    thread->totals = malloc(totals_size + settings.count * sizeof *thread->counts);
+    result = thread->totals ? tally_set_start(thread->set) : fail_no_memory();
+    thread->counts = (int64_t *)(thread->totals + thread->set->body.term_count);
+    if (result < 0)
+        region_thread_stop_counting(thread);
+    return result;
+}
+
+static bool needs_gpu(const struct tally_event *event)
+{
+    return tally_event_kind(event) == TALLY_KIND_GPU && !tally_event_is_machine_wide(event);
+}
+
+/* A GPU serves one thread. For the others, a clock keeps the places of its events in the set. */
+static int start_set_without_gpu(struct region_thread *thread)
+{
+    const struct tally_event **events = calloc(settings.count, sizeof(void *));
+    int result = events ? 0 : fail_no_memory();
+
+    for (size_t i = 0; i < settings.count && result == 0; i++) {
+        events[i] = settings.events[i];
+        if (needs_gpu(events[i]))
+            result = tally_event_find(&events[i], "duration_time");
     }
+    if (result == 0)
+        result = start_set(thread, events);
+    free(events);
+    return result;
+}
+
+int region_thread_start_counting(struct region_thread *thread)
+{
+    int result = settings.count > 0 ? start_set(thread, settings.events) : 0;
+
+    if (result == TALLY_ECOUNTERS)
+        result = start_set_without_gpu(thread);
+    if (result < 0)
+        return result;
     /* Only exact counts can be subtracted: estimates and ratios need the snapshots. */
     thread->is_plain =
         thread->set && thread->set->body.is_plain && settings.is_exact && !settings.has_absolute;
@@ -171,6 +199,7 @@ int region_thread_add_own(void)
     }
     lock(LOCK_REGIONS);
     settings.is_fixed = true;
+    thread->events = settings.events;
     thread->event_count = settings.count;
     thread->absolute = settings.has_absolute ? settings.absolute : NULL;
     *after_last_thread = thread;

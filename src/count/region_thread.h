@@ -37,6 +37,7 @@ struct region_thread {
     struct tally_set *set;  /* NULL with no events, and while paused */
     bool is_counting;
     bool is_plain;
+    const struct tally_event *const *events;
     size_t event_count;
     const bool *absolute; /* or NULL */
     struct region_log log;

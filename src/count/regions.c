@@ -101,8 +101,9 @@ static NOINLINE void forget_counts(int64_t *counts, size_t count)
 static int64_t count_of(const struct region_thread *thread, size_t index)
 {
     struct tally_value value = window_member_value(thread->set, index, thread->totals);
+    bool is_stand_in = thread->set->body.members[index].event != thread->events[index];
 
-    return value.quality == TALLY_UNMEASURED ? TALLY_REGION_NO_COUNT : value.count;
+    return value.quality == TALLY_UNMEASURED || is_stand_in ? TALLY_REGION_NO_COUNT : value.count;
 }
 
 static NOINLINE void measure_from_mark(struct region_thread *thread, const struct frame *frame)

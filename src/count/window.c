@@ -20,9 +20,9 @@ static void add_part(struct total *totals, const struct tally_set *set, const st
                      const struct snapshot *begin, const struct snapshot *now)
 {
     bool needs_begin = !now->is_gauge || now->epoch_step;
-    bool has_failed = now->has_failed || now->is_absent ||
-                      (needs_begin && (begin->has_failed ||
-                                       (uint16_t)(now->epoch - begin->epoch) != now->epoch_step));
+    bool has_failed =
+        now->has_failed || now->is_absent ||
+        (needs_begin && (begin->has_failed || now->epoch - begin->epoch != now->epoch_step));
     bool is_incomplete = begin->is_incomplete || now->is_incomplete || now->is_stale;
     uint64_t lost_ns = window_elapsed(begin->clock.lost_ns, now->clock.lost_ns);
     uint64_t enabled_ns =

@@ -15,7 +15,16 @@ enum {
     METRIC_NAME_SIZE = 256
 };
 
+/* The first is kept. */
+struct board_failure {
+    atomic_flag has_writer;
+    atomic_bool is_posted;
+    char reason[640];
+};
+
 struct board_device {
+    struct cuda_uuid uuid; /* a command may number the GPUs in its own way */
+    struct board_failure failure;
     unsigned count;
     char metrics[PROFILER_METRICS_MAX][METRIC_NAME_SIZE];
     _Atomic double sums[PROFILER_METRICS_MAX];
@@ -25,8 +34,6 @@ struct board_device {
 struct board {
     unsigned version;
     atomic_bool is_hooked;
-    atomic_flag has_writer; /* of `failure` */
-    atomic_bool has_failed;
-    char failure[640];
+    struct board_failure failure; /* of all devices */
     struct board_device devices[BOARD_DEVICES_MAX];
 };

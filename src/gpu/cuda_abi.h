@@ -13,10 +13,18 @@ enum {
     CUDA_OK = 0,
     CUDA_IS_STUB = 34,
     CUDA_NO_DEVICE = 100,
-    CUDA_DRIVERS_DIFFER = 803
+    CUDA_DRIVERS_DIFFER = 803,
+    CUDA_IS_CAPTURING = 906
 };
 
 struct cuda_context;
+struct cuda_stream;
+
+struct cuda_uuid {
+    char bytes[16];
+};
+
+#define CUDA_LEGACY_STREAM ((struct cuda_stream *)1)
 
 #define CUDA_CALLS(CALL)                                                                           \
     CALL(int, init, cuInit, unsigned)                                                              \
@@ -25,6 +33,7 @@ struct cuda_context;
     CALL(int, count_devices, cuDeviceGetCount, int *)                                              \
     CALL(int, get_device, cuDeviceGet, int *, int)                                                 \
     CALL(int, get_name, cuDeviceGetName, char *, int, int)                                         \
+    CALL(int, get_uuid, cuDeviceGetUuid_v2, struct cuda_uuid *, int)                               \
     CALL(int, get_attribute, cuDeviceGetAttribute, int *, int, int)                                \
     CALL(int, retain_primary, cuDevicePrimaryCtxRetain, struct cuda_context **, int)               \
     CALL(int, release_primary, cuDevicePrimaryCtxRelease_v2, int)                                  \
@@ -32,6 +41,7 @@ struct cuda_context;
     CALL(int, get_context_device, cuCtxGetDevice, int *)                                           \
     CALL(int, push_context, cuCtxPushCurrent_v2, struct cuda_context *)                            \
     CALL(int, pop_context, cuCtxPopCurrent_v2, struct cuda_context **)                             \
+    CALL(int, is_capturing, cuStreamIsCapturing, struct cuda_stream *, int *)                      \
     CALL(int, synchronize, cuCtxSynchronize, void)
 
 struct cuda_calls {

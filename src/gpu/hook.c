@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/text.h"
@@ -21,22 +22,25 @@ struct watch {
     struct profiler profiler;
 };
 
+static const uint64_t EXIT_WAIT_NS = 10 * NS_PER_S;
+
 static struct board *board;
 static pid_t own_pid; /* CUDA is of no use in a forked child */
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct watch *watches;
-static bool has_exit_handler, is_exiting;
+static bool has_exit_handler;
+static atomic_bool is_exiting;
 
 /* Our own calls of the driver come back to us as callbacks. */
 static _Thread_local bool is_inside;
 
-static void post_failure(void)
+static void post(struct board_failure *failure)
 {
-    if (atomic_flag_test_and_set(&board->has_writer))
+    if (atomic_flag_test_and_set(&failure->has_writer))
         return;
-    text_copy(board->failure, sizeof board->failure, tally_last_error());
-    board->has_failed = true;
+    text_copy(failure->reason, sizeof failure->reason, tally_last_error());
+    failure->is_posted = true;
 }
 
 static void add(_Atomic double *sum, double value)
@@ -52,7 +56,7 @@ static void finish(struct watch *watch)
     double values[PROFILER_METRICS_MAX];
 
     if (watch->device && profiler_end_stretch(&watch->profiler, values) < 0) {
-        post_failure();
+        post(&watch->device->failure);
     } else if (watch->device) {
         for (size_t i = 0; i < watch->profiler.count; i++)
             add(&watch->device->sums[i], values[i]);
@@ -77,11 +81,10 @@ static void leave(void)
     is_inside = false;
 }
 
-static void finish_all(void)
+static void *finish_all(void *unused)
 {
     if (!enter())
-        return;
-    is_exiting = true;
+        return unused;
     while (watches) {
         struct watch *watch = watches;
 
@@ -89,33 +92,64 @@ static void finish_all(void)
         finish(watch);
     }
     leave();
+    return unused;
 }
 
-static int start(struct watch *watch)
+/* A program may leave a kernel running for ever, and must end all the same. */
+static void on_exit_of_program(void)
+{
+    struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_REALTIME) + EXIT_WAIT_NS);
+    pthread_t thread;
+
+    if (is_inside || getpid() != own_pid)
+        return;
+    is_exiting = true;
+    if (pthread_create(&thread, NULL, finish_all, NULL) == 0)
+        pthread_timedjoin_np(thread, NULL, &deadline);
+}
+
+/* That of the current context, or NULL if nothing is to be counted on it. */
+static struct board_device *find_device(int *number)
+{
+    struct cuda_uuid uuid;
+
+    if (cuda.get_context_device(number) != CUDA_OK || cuda.get_uuid(&uuid, *number) != CUDA_OK) {
+        error_set("the device of one of the command's contexts cannot be told");
+        post(&board->failure);
+        return NULL;
+    }
+    for (struct board_device *device = board->devices; device < board->devices + BOARD_DEVICES_MAX;
+         device++)
+        if (device->count > 0 && memcmp(&device->uuid, &uuid, sizeof uuid) == 0)
+            return device;
+    return NULL;
+}
+
+static void start(struct watch *watch)
 {
     const char *chip;
-    int device;
+    int number;
+    struct board_device *device = find_device(&number);
 
-    if (cuda.get_context_device(&device) != CUDA_OK)
-        return fail(TALLY_ELOST, "the device of one of the command's contexts cannot be told");
-    if (device >= BOARD_DEVICES_MAX || board->devices[device].count == 0)
-        return 0;
+    if (!device)
+        return;
     watch->profiler.metrics = watch->metrics;
-    watch->profiler.count = board->devices[device].count;
+    watch->profiler.count = device->count;
     for (size_t i = 0; i < watch->profiler.count; i++)
-        watch->metrics[i] = board->devices[device].metrics[i];
-    board->devices[device].contexts_begun++;
+        watch->metrics[i] = device->metrics[i];
+    device->contexts_begun++;
 
-    int result = profiler_find_chip(&chip, device);
+    int result = profiler_find_chip(&chip, number);
     if (result == 0)
         result = profiler_open(&watch->profiler, chip);
     if (result == 0 && (result = profiler_begin_stretch(&watch->profiler)) == 0)
-        watch->device = &board->devices[device];
+        watch->device = device;
+    if (result < 0)
+        post(&device->failure);
 
     /* Registered this late, it runs before the CUDA runtime's own. */
     if (!has_exit_handler)
-        has_exit_handler = atexit(finish_all) == 0;
-    return result;
+        has_exit_handler = atexit(on_exit_of_program) == 0;
 }
 
 static struct watch **find(const struct cuda_context *context)
@@ -131,13 +165,29 @@ static void on_use(struct cuda_context *context)
 {
     struct watch **link = find(context);
 
-    if (*link || is_exiting)
+    if (*link)
         return;
     *link = calloc(1, sizeof **link);
-    if (*link)
-        (*link)->profiler.context = context;
-    if ((*link ? start(*link) : fail_no_memory()) < 0)
-        post_failure();
+    if (!*link) {
+        error_set("the command ran out of memory");
+        post(&board->failure);
+        return;
+    }
+    (*link)->profiler.context = context;
+    start(*link);
+}
+
+/* Freeing memory is what most programs still do then, and is no work. */
+static void on_late_use(const char *function)
+{
+    int number;
+    bool is_launch = text_contains(function, "Launch");
+    struct board_device *device = is_launch ? find_device(&number) : NULL;
+
+    if (device) {
+        error_set("the command launched work from an exit handler, after its count had ended");
+        post(&device->failure);
+    }
 }
 
 static void on_end(const struct cuda_context *context)
@@ -167,7 +217,9 @@ static void on_callback(void *unused, int domain, uint32_t id, const void *data)
     bool is_end = domain == CUPTI_OF_RESOURCES && id == CUPTI_CONTEXT_ENDS;
 
     (void)unused;
-    if ((!is_use && !is_end) || !enter())
+    if (is_use && is_exiting && !is_inside)
+        on_late_use(((const struct cupti_call *)data)->function);
+    if ((!is_use && !is_end) || is_exiting || !enter())
         return;
 
     GUEST_CALL;
@@ -226,6 +278,6 @@ int InitializeInjection(void)
     own_pid = getpid();
     board->is_hooked = true;
     if (subscribe() < 0)
-        post_failure();
+        post(&board->failure);
     return 1;
 }

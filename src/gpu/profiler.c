@@ -115,9 +115,19 @@ static int begin(struct profiler *profiler, void *unused)
     return cupti_check(result, "start the counters");
 }
 
+/* Waiting would spoil a graph that is being captured. Asking does not. */
+static int wait_for_work(void)
+{
+    int status;
+
+    if (cuda.is_capturing(CUDA_LEGACY_STREAM, &status) == CUDA_IS_CAPTURING)
+        return fail(TALLY_ELOST, "it cannot be read while the program captures a CUDA graph");
+    return check_driver(cuda.synchronize());
+}
+
 static int wait_and_begin(struct profiler *profiler, void *unused)
 {
-    int result = check_driver(cuda.synchronize());
+    int result = wait_for_work();
 
     return result < 0 ? result : begin(profiler, unused);
 }
@@ -160,11 +170,10 @@ static int collect(struct profiler *profiler, double *values)
 
 static int end(struct profiler *profiler, void *values)
 {
-    int waited = cuda.synchronize();
-    int result = stop(profiler);
+    int result = wait_for_work();
 
-    if (waited != CUDA_OK)
-        return check_driver(waited);
+    if (result == 0)
+        result = stop(profiler);
     return result < 0 ? result : collect(profiler, values);
 }
 

@@ -11,7 +11,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "os/own_reads.h"
+#include "os/own_io.h"
 
 enum {
     PATH_LENGTH_MAX = 1024,
@@ -92,7 +92,7 @@ static ssize_t read_some(int fd, void *bytes, size_t size)
 {
     ssize_t length = TEMP_FAILURE_RETRY(read(fd, bytes, size));
 
-    own_reads_add(length);
+    own_io_add_read(length);
     return length;
 }
 

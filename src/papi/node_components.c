@@ -35,14 +35,18 @@ void gpu_component_describe(PAPI_component_info_t *info)
 #endif
 }
 
+long long cuda_component_value(const struct tally_event *event, long long count)
+{
+    double scale = tally_event_scale(event);
+
+    return scale < 1 ? count / (long long)(1 / scale + 0.5) : count;
+}
+
 void cuda_component_convert(const struct event_set *set, long long *values)
 {
-    for (size_t i = 0; i < set->member_count; i++) {
-        double scale = tally_event_scale(set->members[i].event);
-
-        if (scale < 1 && values[i] != TALLY_NO_COUNT)
-            values[i] /= (long long)(1 / scale + 0.5);
-    }
+    for (size_t i = 0; i < set->member_count; i++)
+        if (values[i] != TALLY_NO_COUNT)
+            values[i] = cuda_component_value(set->members[i].event, values[i]);
 }
 
 int node_component_write(const struct event_set *set, const long long *values)

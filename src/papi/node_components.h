@@ -9,6 +9,7 @@ void node_component_describe(PAPI_component_info_t *info);
 void gpu_component_describe(PAPI_component_info_t *info);
 
 /* Turns the native counts into PAPI's values, which are whole numbers. */
+long long cuda_component_value(const struct tally_event *event, long long count);
 void cuda_component_convert(const struct event_set *set, long long *values);
 
 /* Writes the members that are settings. Returns how many are, or an error. */

@@ -2,8 +2,10 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/text.h"
 #include "papi/components.h"
 #include "papi/hardware.h"
+#include "papi/node_components.h"
 #include "papi/regions.h"
 
 /* Two columns come before the events. */
@@ -27,7 +29,14 @@ static int64_t value_of(const struct report *report, const struct tally_region_r
 {
     if (column == CYCLES)
         return (int64_t)((double)reading->elapsed_ns * report->cycles_per_ns);
-    return column == REAL_TIME ? (int64_t)reading->elapsed_ns : reading->counts[column];
+    if (column == REAL_TIME)
+        return (int64_t)reading->elapsed_ns;
+
+    const struct tally_event *event = report->settings->events[column];
+    int64_t count = reading->counts[column];
+    if (count == TALLY_REGION_NO_COUNT || !text_after(tally_event_name(event), "cuda:::"))
+        return count;
+    return cuda_component_value(event, count);
 }
 
 /* What was not measured is left out, as readers of the file would add a placeholder up. */
@@ -126,7 +135,8 @@ long region_report_write(FILE *out, const struct region_settings *settings, cons
     int result = tally_regions_visit(write_region, &report);
     fputs(report.region_count ? "\n      }\n    }\n  }\n}\n" : "\n  }\n}\n", out);
     if (report.unmeasured_count > 0 && out != stdout)
-        region_warn("%ld counts are left out: their events had no counter during the region\n",
+        region_warn("%ld counts are left out: their events had no counter during the region, or "
+                    "are a GPU's ratios, which have no value around another region\n",
                     report.unmeasured_count);
     return result < 0 ? result : report.region_count;
 }

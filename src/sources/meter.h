@@ -26,7 +26,7 @@ struct snapshot {
     /* The counts of two snapshots can be subtracted only if the later one's epoch is `epoch_step`
      * more than the earlier one's. */
     uint8_t epoch_step;
-    uint16_t epoch;
+    uint32_t epoch;
     const char *loss; /* why it has failed, or what a wrong epoch means; may be NULL */
 
     uint64_t counts[METER_COUNTERS_MAX];

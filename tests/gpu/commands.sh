@@ -22,6 +22,18 @@ count --passes -e $bytes,cuda:::lts__t_bytes.sum "$load" 0=1
 check json out '[.events[].value] == [32, 64] and .passes == 2'
 count --per-thread -e $bytes "$load" 0=1
 check json out '[.events[] | [.scope, .value]] == [["all", 32]]'
+count -I 50 -e $bytes "$load" own=1000 0=1 nap
+check [ "$(jq -s 'map(.events[0].value) | add' out)" = 32032 ]
+count -e $bytes,$bytes:device=1 env CUDA_VISIBLE_DEVICES=1 "$load" 0=1
+check values '[null, 32]'
+count -e $bytes,$bytes:device=1 "$load" 0=1 1=-1
+check values '[32, null]'
+run "$TALLY" stat --csv -o - -e nvml:::device_0:power true
+check has out '"machine-wide, at the end"'
+
+# PAPI's report has a ratio as a whole number, and not in Tally's millionths.
+run env PAPI_EVENTS=$hits STANDIN=never-idle "$BIN/regions" +r -r
+check json papi_hl_output/rank_*.json ".threads[].regions[][\"$hits\"] == \"37\""
 
 # Nothing that was not counted is 0.
 count -e $bytes true
@@ -30,6 +42,8 @@ count -e $bytes "$load" 1=1
 check reason "gave this GPU no work"
 count -e $bytes "$load" own=1 0=1 kill
 check reason "was killed"
+count -e $bytes env LATE=1 "$load" 0=1
+check reason "from an exit handler"
 count -e $hits "$load" own=1 0=1
 check reason "does not add up"
 count -e $bytes env STANDIN=forbidden-late "$load" 0=1

@@ -1,6 +1,7 @@
 /* on_device [plain]: counts small kernels whose counts are known, on a real GPU. With "plain" it only
  * runs them, for another tool to count. */
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include <tally/tally.h>
@@ -30,15 +31,27 @@ __global__ void copy(const uint4 *from, uint4 *to)
 
 static char *memory;
 
+static void check_launch()
+{
+    cudaError_t error = cudaGetLastError();
+
+    if (error != cudaSuccess) {
+        printf("FAILED to launch: %s\n", cudaGetErrorString(error));
+        exit(1);
+    }
+}
+
 static void run_add()
 {
     add<<<BLOCKS, THREADS>>>(reinterpret_cast<float *>(memory));
+    check_launch();
 }
 
 static void run_copy()
 {
     copy<<<BYTES / sizeof(uint4) / THREADS, THREADS>>>(reinterpret_cast<uint4 *>(memory),
                                                        reinterpret_cast<uint4 *>(memory + BYTES));
+    check_launch();
 }
 
 static void compare(const char *event, const char *when, double counted, double known, double slack)

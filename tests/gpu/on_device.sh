@@ -7,7 +7,9 @@ TALLY=$build/bin/tally
 . "$here/../cli/common.sh"
 
 command -v nvcc >/dev/null || skip "nvcc is not installed"
-nvcc -I"$here/../../include" "$here/on_device.cu" -L"$build/lib" -ltally \
+architecture=native
+nvidia-smi -L >/dev/null 2>&1 || architecture=all-major
+nvcc -arch=$architecture -I"$here/../../include" "$here/on_device.cu" -L"$build/lib" -ltally \
     -Xlinker -rpath="$build/lib" -o on_device || exit 1
 nvidia-smi -L >/dev/null 2>&1 || skip "there is no GPU"
 
@@ -27,6 +29,10 @@ check exits 0
 
 counted cuda:::sm__warps_launched.sum ./on_device plain
 check [ "$value" = 8192 ]
+
+# Two processes at once are counted in full, or not at all.
+counted cuda:::sm__warps_launched.sum sh -c './on_device plain & ./on_device plain; wait'
+check [ "${value:-16384}" = 16384 ]
 
 if command -v ncu >/dev/null; then
     metric=smsp__inst_executed.sum

@@ -169,7 +169,9 @@ int cuptiProfilerHostEvaluateToGpuValues(struct cupti_evaluate *evaluating)
     for (size_t i = 0; i < evaluating->count; i++) {
         double per_work = find(evaluating->names[i])->per_work;
 
-        evaluating->values[i] = isnan(per_work) && data->work ? 37.5 : per_work * data->work;
+        bool has_worked = data->work != 0 || has_fault("never-idle");
+
+        evaluating->values[i] = isnan(per_work) && has_worked ? 37.5 : per_work * data->work;
     }
     return CUPTI_OK;
 }

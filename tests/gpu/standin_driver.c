@@ -74,6 +74,22 @@ int cuDeviceGetName(char *name, int size, int device)
     return CUDA_OK;
 }
 
+/* One digit is enough for CUDA_VISIBLE_DEVICES. */
+int cuDeviceGetUuid_v2(struct cuda_uuid *uuid, int device)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+
+    *uuid = (struct cuda_uuid){ { (char)(device + (visible ? visible[0] : '0')) } };
+    return CUDA_OK;
+}
+
+int cuStreamIsCapturing(struct cuda_stream *stream, int *status)
+{
+    (void)stream;
+    *status = 0;
+    return has_fault("capturing") ? CUDA_IS_CAPTURING : CUDA_OK;
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
     *value = 1000 * device + attribute;
@@ -126,6 +142,7 @@ int cuCtxSynchronize(void)
 {
     struct cuda_context *context = stack[depth];
 
+    REQUIRE(!has_fault("capturing"));
     announce("cuCtxSynchronize");
     if (context->queued_work < 0)
         return 700;

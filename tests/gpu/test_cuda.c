@@ -1,4 +1,6 @@
 /* CUDA's and NVML's events in a program's own sets, on the stand-ins. */
+#include <pthread.h>
+
 #include "../papi/papi_support.h"
 #include "standin.h"
 
@@ -164,6 +166,48 @@ ISOLATED_TEST(regions_nest)
     assert_true(counts[0] == 111 && counts[1] == 10);
 }
 
+static void *run_region(void *unused)
+{
+    assert_ok(tally_region_begin("work"));
+    assert_ok(tally_region_end("work"));
+    return unused;
+}
+
+static int expect_gpu_in_first_thread(const struct tally_region *region, void *count)
+{
+    assert_int_equal(region->total.counts[0], region->thread == 0 ? 0 : TALLY_REGION_NO_COUNT);
+    assert_true(region->total.counts[1] > 0);
+    ++*(int *)count;
+    return 0;
+}
+
+ISOLATED_TEST(a_second_threads_regions_go_without_the_gpu)
+{
+    const struct tally_event *events[2];
+    pthread_t thread;
+    int count = 0;
+
+    assert_ok(tally_event_find(&events[0], WARPS));
+    assert_ok(tally_event_find(&events[1], "task-clock"));
+    assert_ok(tally_regions_count(events, 2, NULL));
+    run_region(NULL);
+    assert_ok(pthread_create(&thread, NULL, run_region, NULL));
+    pthread_join(thread, NULL);
+    assert_ok(tally_regions_visit(expect_gpu_in_first_thread, &count));
+    assert_int_equal(count, 2);
+}
+
+ISOLATED_TEST(a_read_leaves_a_graphs_capture_alone)
+{
+    struct tally_set *set = must_open(WARPS, NULL);
+
+    assert_ok(tally_set_start(set));
+    setenv("STANDIN", "capturing", 1);
+    assert_fails(tally_set_read_counts(set, &(int64_t){ 0 }), TALLY_ELOST, "captures");
+    unsetenv("STANDIN");
+    tally_set_close(set);
+}
+
 ISOLATED_TEST(papi_has_them_as_components)
 {
     long long values[2];
@@ -219,6 +263,8 @@ int main(void)
         ISOLATED(a_gpu_that_fails_spoils_only_its_own_events),
         ISOLATED(what_cannot_be_counted_says_why),
         ISOLATED(regions_nest),
+        ISOLATED(a_second_threads_regions_go_without_the_gpu),
+        ISOLATED(a_read_leaves_a_graphs_capture_alone),
         ISOLATED(papi_has_them_as_components),
         ISOLATED(sysdetect_asks_the_driver),
     };

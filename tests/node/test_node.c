@@ -1,6 +1,7 @@
 /* The node's sources in a program's own sets, and as PAPI's components. */
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,23 @@ TEST(io_is_exact_though_reading_it_is_io)
     for (int i = 0; i < 10; i++)
         assert_ok(tally_set_read_counts(set, counts));
     assert_true(counts[1] == 300 && counts[2] == 1 && counts[3] == 300);
+    tally_set_close(set);
+}
+
+ISOLATED_TEST(the_regions_file_is_not_the_programs_io)
+{
+    require_io();
+
+    struct tally_set *set = must_open("io:::wchar,io:::syscw,io:::write_bytes", NULL);
+    int64_t counts[3];
+
+    assert_ok(tally_set_start(set));
+    for (int i = 0; i < 20000; i++) {
+        assert_ok(tally_region_begin("empty"));
+        assert_ok(tally_region_end("empty"));
+    }
+    assert_ok(tally_set_stop_counts(set, counts));
+    assert_true(counts[0] == 0 && counts[1] == 0 && counts[2] == 0);
     tally_set_close(set);
 }
 
@@ -127,7 +145,39 @@ ISOLATED_TEST(a_gauge_is_neither_summed_nor_differenced)
     tally_set_close(set);
 }
 
+ISOLATED_TEST(a_reset_is_not_taken_for_a_wrap)
+{
+    make_zone();
+    fake_file(ZONE "energy_uj", "5000000000");
+
+    struct tally_set *set = must_open(ENERGY, NULL);
+    assert_ok(tally_set_start(set));
+    fake_file(ZONE "energy_uj", "1000");
+    assert_fails(tally_set_stop_counts(set, &(int64_t){ 0 }), TALLY_ELOST, "reset");
+    tally_set_close(set);
+}
+
 static struct tally_set *inherited;
+
+#ifndef WITH_SANITIZER
+static void leave_only_the_watcher(void)
+{
+    assert_ok(tally_set_start(inherited));
+    pthread_exit(NULL);
+}
+
+ISOLATED_TEST(the_watching_thread_keeps_no_process_alive)
+{
+    char link[PATH_MAX];
+
+    make_zone();
+    snprintf(link, sizeof link, "%s/proc", getenv("TALLY_SYSROOT"));
+    assert_ok(symlink("/proc", link));
+    inherited = must_open(ENERGY, NULL);
+    expect_success(start_child(leave_only_the_watcher));
+    tally_set_close(inherited);
+}
+#endif
 
 static void count_in_child(void)
 {
@@ -203,6 +253,11 @@ int main(void)
     /* The made-up machines come first: what has been found of the real one stays. */
     const struct CMUnitTest tests[] = {
         ISOLATED(a_gauge_is_neither_summed_nor_differenced),
+        ISOLATED(a_reset_is_not_taken_for_a_wrap),
+#ifndef WITH_SANITIZER /* whose own threads would stay */
+        ISOLATED(the_watching_thread_keeps_no_process_alive),
+#endif
+        ISOLATED(the_regions_file_is_not_the_programs_io),
         ISOLATED(a_forked_child_watches_for_itself),
         ISOLATED(papi_has_their_names_and_units_and_sets_limits),
         ISOLATED(sysdetect_reads_amds_gpus_from_the_kernel),

@@ -1,5 +1,6 @@
 /* Counts for programs. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/escape.h"
 #include "cli/cli.h"
@@ -32,6 +33,17 @@ static double end_s(const struct results *results)
     return (double)results->interval_end_ns / NS_PER_S;
 }
 
+static void print_csv_note(FILE *out, const struct result *result)
+{
+    const char *nature = result_is_measured(result) ? result_nature(result) : "";
+    char *note;
+
+    if (asprintf(&note, "%s%s%s", nature, *nature && *result->note ? "; " : "", result->note) < 0)
+        note = NULL;
+    write_csv_field(out, must_have(note));
+    free(note);
+}
+
 void print_csv(FILE *out, const struct results *results, bool is_first)
 {
     if (is_first)
@@ -58,7 +70,7 @@ void print_csv(FILE *out, const struct results *results, bool is_first)
         if (result->counts.count > 1)
             print_number(out, deviation(result));
         fputc(',', out);
-        write_csv_field(out, result->note);
+        print_csv_note(out, result);
         fputc('\n', out);
     }
 }

@@ -69,6 +69,13 @@ long double result_value(const struct result *result)
     return result->counts.mean * tally_event_scale(result->event);
 }
 
+const char *result_nature(const struct result *result)
+{
+    if (!tally_event_is_machine_wide(result->event))
+        return "";
+    return tally_event_is_gauge(result->event) ? "machine-wide, at the end" : "machine-wide";
+}
+
 double result_running(const struct result *result)
 {
     if (!result_is_measured(result))

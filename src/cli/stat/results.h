@@ -47,6 +47,9 @@ static inline bool result_is_measured(const struct result *result)
 /* In the event's unit. */
 long double result_value(const struct result *result);
 
+/* What sets its value apart from a count of the target, or "". */
+const char *result_nature(const struct result *result);
+
 /* The share of the time that it was counted, from 0 to 1. */
 double result_running(const struct result *result);
 

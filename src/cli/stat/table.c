@@ -65,13 +65,6 @@ static void append_spread(char *text, size_t size, const struct series *series)
                  100 * series_deviation(series) / series->mean);
 }
 
-static const char *nature_of(const struct tally_event *event)
-{
-    if (tally_event_is_machine_wide(event))
-        return tally_event_is_gauge(event) ? "machine-wide, at the end" : "machine-wide";
-    return "";
-}
-
 struct widths {
     int scope, name, unit;
 };
@@ -98,7 +91,7 @@ static void print_row(FILE *out, const struct results *results, size_t index, st
     format_value(value, result);
     ratio_describe(ratio, sizeof ratio, results, index);
     if (result_is_measured(result) && !ratio[0])
-        snprintf(ratio, sizeof ratio, "%s", nature_of(result->event));
+        snprintf(ratio, sizeof ratio, "%s", result_nature(result));
     snprintf(tail, sizeof tail, "  %-*s", RATIO_WIDTH, ratio);
     append_spread(tail, sizeof tail, &result->counts);
     if (result_is_measured(result) && result->running_ns < result->enabled_ns)

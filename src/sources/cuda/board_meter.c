@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "gpu/driver.h"
 #include "sources/cuda/meters.h"
 
 #define HOOK_VARIABLE "CUDA_INJECTION64_PATH"
@@ -27,29 +28,40 @@ struct board_meter {
     const struct board_device *device;
     size_t index;
     const struct tally_event *event;
+
+    /* As they were when no context was last found running. */
+    double whole_sum;
+    unsigned whole_contexts;
 };
 
 static int read_meter(struct meter *meter, struct snapshot *snapshot)
 {
-    const struct board_meter *self = (struct board_meter *)meter;
+    struct board_meter *self = (struct board_meter *)meter;
     const struct board *board = self->shared->board;
+    const struct board_failure *failure =
+        board->failure.is_posted ? &board->failure : &self->device->failure;
     unsigned ended = self->device->contexts_ended;
+    double sum = self->device->sums[self->index];
+    unsigned begun = self->device->contexts_begun;
 
+    /* A snapshot with no value may yet begin a window, which must get all that is still due. */
+    if (begun == ended) {
+        self->whole_sum = sum;
+        self->whole_contexts = ended;
+    }
     snapshot->clock = (struct page_clock){ .origin_ns = clock_ns(CLOCK_MONOTONIC) };
     snapshot->is_gauge = self->event->is_gauge;
-    snapshot->epoch = snapshot->is_gauge ? (uint16_t)ended : 0;
+    snapshot->epoch = snapshot->is_gauge ? self->whole_contexts : 0;
     snapshot->epoch_step = snapshot->is_gauge;
     snapshot->loss = RATIO_LOSS;
-    store_value(snapshot, self->device->sums[self->index], self->event->scale);
-
-    unsigned begun = self->device->contexts_begun;
+    store_value(snapshot, self->whole_sum, self->event->scale);
     snapshot->is_absent |= ended == 0 || begun != ended;
-    if (board->has_failed) {
+    if (failure->is_posted) {
         snapshot->has_failed = true;
-        snapshot->loss = board->failure;
+        snapshot->loss = failure->reason;
     } else if (begun != ended) {
         snapshot->loss = "a GPU's counts come when a program exits, and one is still running, was "
-                         "killed, or left by _exit() or exec()";
+                         "killed, left by _exit() or exec(), or left the GPU at work";
     } else if (ended == 0) {
         snapshot->loss = board->is_hooked ? "the command gave this GPU no work"
                                           : "the command did not use CUDA, or hid " HOOK_VARIABLE
@@ -142,6 +154,7 @@ int board_meters_open(struct plan *plan, const struct cuda_batch *batch,
         return result;
 
     struct board_device *device = &(*board)->board->devices[batch->device];
+    cuda.get_uuid(&device->uuid, batch->device);
     for (size_t i = 0; i < batch->count; i++) {
         struct board_meter *self = malloc(sizeof *self);
 

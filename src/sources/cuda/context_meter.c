@@ -17,7 +17,7 @@ struct session {
     size_t meter_count, started_count;
 
     uint64_t round; /* of readings: each meter takes its value once in each */
-    uint16_t stretches;
+    uint32_t stretches;
     double sums[PROFILER_METRICS_MAX], last[PROFILER_METRICS_MAX];
     char failure[ERROR_TEXT_MAX]; /* lasts until the next start */
 };

@@ -8,13 +8,14 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/locks.h"
+#include "os/files.h"
 
 /* More than any package or GPU draws. */
 static const double WATTS_MAX = 1500;
 
 static const uint64_t SHORTEST_LAP_NS = NS_PER_S;
 static const uint64_t SHORTEST_NAP_NS = 5 * NS_PER_MS;
-static const uint64_t LONGEST_NAP_NS = 10 * NS_PER_S;
+static const uint64_t LONGEST_NAP_NS = NS_PER_S;
 
 /* Guarded by LOCK_ODOMETERS. A forked child has no thread, and none of them. */
 static struct {
@@ -28,6 +29,14 @@ static struct {
 static uint64_t lap_ns(const struct odometer *odometer)
 {
     return (uint64_t)MIN(odometer->probe->wrap.joules / WATTS_MAX * NS_PER_S, 0x1p62);
+}
+
+/* A counter that has been reset seems to have wrapped, with more energy than can be drawn. */
+static bool was_reset(const struct odometer *odometer, uint64_t step, uint64_t elapsed_ns)
+{
+    double laps = (double)step / (double)odometer->probe->wrap.range;
+
+    return laps * (double)lap_ns(odometer) > (double)(elapsed_ns + SHORTEST_LAP_NS);
 }
 
 /* The total is loaded before the counter is read, so it is never the newer of the two. */
@@ -44,7 +53,9 @@ int odometer_read(struct odometer *odometer, int64_t *total)
 
     uint64_t now_ns = clock_ns(CLOCK_BOOTTIME);
     uint64_t newer = known + ((uint64_t)raw % range + range - known % range) % range;
-    if (last_ns && now_ns - last_ns > MAX(lap_ns(odometer), SHORTEST_LAP_NS))
+    bool has_wrapped = newer % range < known % range;
+    if (last_ns && (now_ns - last_ns > MAX(lap_ns(odometer), SHORTEST_LAP_NS) ||
+                    (has_wrapped && was_reset(odometer, newer - known, now_ns - last_ns))))
         odometer->lapses++;
     odometer->last_ns = now_ns;
     while (known < newer && !atomic_compare_exchange_weak(&odometer->total, &known, newer))
@@ -58,11 +69,22 @@ static uint64_t nap_ns(const struct odometer *odometer)
     return MIN(MAX(lap_ns(odometer) / 4, SHORTEST_NAP_NS), LONGEST_NAP_NS);
 }
 
+/* A process ends with its last thread. The main one stays as a zombie until then. */
+static bool is_last_thread(void)
+{
+    char state[32] = "";
+    uint64_t threads = 0;
+
+    sys_read_field(state, sizeof state, "State", "/proc/self/status");
+    return state[0] == 'Z' && sys_read_number(&threads, "Threads", "/proc/self/status") == 0 &&
+           threads == 2;
+}
+
 static void *keep_looking(void *unused)
 {
     pthread_setname_np(pthread_self(), "tally-energy");
     lock(LOCK_ODOMETERS);
-    while (keeper.first) {
+    while (keeper.first && !is_last_thread()) {
         struct timespec end = timespec_from_ns(clock_ns(CLOCK_REALTIME) + keeper.nap_ns);
         int64_t total;
 

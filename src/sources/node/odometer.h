@@ -10,7 +10,7 @@ struct odometer {
     const struct probe *probe;
     _Atomic uint64_t total; /* modulo the range, it is the last raw number */
     _Atomic uint64_t last_ns;
-    atomic_uint lapses; /* times that it may have gone all the way round unseen */
+    atomic_uint lapses; /* times that it was reset, or may have gone all the way round unseen */
     struct odometer *next;
     bool is_kept;
 };

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "os/access.h"
-#include "os/own_reads.h"
+#include "os/own_io.h"
 #include "sources/node/odometer.h"
 
 struct probe_meter {
@@ -19,7 +19,7 @@ struct probe_meter {
     /* The count goes on from where it began, so that a factor loses no precision to its size. */
     int64_t origin;
     int64_t last;
-    uint16_t resets;
+    uint32_t resets;
 };
 
 int probe_read(const struct probe *probe, int64_t *raw)
@@ -52,7 +52,7 @@ static int read_raw(struct probe_meter *self, int64_t *raw)
         return probe_read(self->probe, raw);
     if (!perf_is_ours(self->event) || perf_read(self->event.fd, raw, sizeof *raw) != sizeof *raw)
         return -EBADF;
-    own_reads_add(sizeof *raw);
+    own_io_add_read(sizeof *raw);
     return 0;
 }
 
@@ -88,10 +88,11 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
     if (!probe->is_gauge) {
         self->resets += (uint64_t)raw < (uint64_t)self->last;
         self->last = raw;
-        snapshot->epoch = (uint16_t)(self->resets + self->odometer.lapses);
-        snapshot->loss = probe->wrap.range
-                             ? "it went unread for so long that it may have wrapped around unseen"
-                             : "its counter was reset meanwhile";
+        snapshot->epoch = self->resets + self->odometer.lapses;
+        snapshot->loss =
+            probe->wrap.range
+                ? "it was reset, or went unread for so long that it may have wrapped around unseen"
+                : "its counter was reset meanwhile";
         snapshot->is_incomplete = probe->ceiling && (uint64_t)raw == probe->ceiling;
         raw = (int64_t)((uint64_t)raw - (uint64_t)self->origin);
     }

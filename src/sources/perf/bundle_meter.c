@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "os/own_reads.h"
+#include "os/own_io.h"
 #include "sources/perf/thread_counters.h"
 
 static const uint64_t SKEW_MAX_NS = 100 * NS_PER_US;
@@ -109,7 +109,7 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
             return fail(TALLY_ELOST, "the program has closed its descriptor");
         if (perf_read(counter->event.fd, &reading, sizeof reading) != sizeof reading)
             return fail(TALLY_ELOST, "its counter can no longer be read");
-        own_reads_add(sizeof reading);
+        own_io_add_read(sizeof reading);
         if (counter->index < COUNTER_HIDDEN)
             snapshot->counts[counter->index] += reading.count;
         add_times(&times, counter, &reading);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "os/machine.h"
-#include "os/own_reads.h"
+#include "os/own_io.h"
 #include "sources/perf/refusal.h"
 
 /* With cores of several kinds, a thread that moves between reading the index and the counter
@@ -137,7 +137,7 @@ static long read_all(const struct group *group, struct group_reading *reading)
 {
     long result = perf_read(group->fds[0].fd, reading, group_reading_size(group->key.count));
 
-    own_reads_add(result);
+    own_io_add_read(result);
     return result;
 }
 

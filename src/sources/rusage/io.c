@@ -3,14 +3,24 @@
 #include <errno.h>
 
 #include "os/files.h"
-#include "os/own_reads.h"
+#include "os/own_io.h"
 #include "os/tasks.h"
 
-/* In a forked child, our count of our reads is ahead of the kernel's. */
+/* In a forked child, our count of our I/O is ahead of the kernel's. */
 static const uint64_t HEAD_START = 1ULL << 61;
 
+static enum own_io kind_of(const struct account *account)
+{
+    return (enum own_io)(account->quantity - QUANTITY_FIRST_IO);
+}
+
+static uint64_t own_share(const struct account *account, pid_t thread)
+{
+    return thread == own_thread_id() ? own_io_of_thread(kind_of(account)) : 0;
+}
+
 /* `own` is from before the read, which is not yet in what it reads. */
-static int add(struct account *account, pid_t process, pid_t thread, struct own_reads own)
+static int add(struct account *account, pid_t process, pid_t thread, uint64_t own)
 {
     const char *key = rusage_io_key(account->quantity);
     uint64_t number;
@@ -21,11 +31,7 @@ static int add(struct account *account, pid_t process, pid_t thread, struct own_
         return -ENODATA;
     if (result < 0)
         return result;
-    account->sum += number;
-    if (account->quantity == QUANTITY_CHARACTERS_READ)
-        account->sum -= own.bytes;
-    if (account->quantity == QUANTITY_READ_CALLS)
-        account->sum -= own.calls;
+    account->sum += number - own;
     return 0;
 }
 
@@ -34,7 +40,7 @@ int io_thread(struct account *account, pid_t thread)
     bool is_own = thread == own_thread_id();
 
     account->sum += is_own ? HEAD_START : 0;
-    return add(account, thread, thread, is_own ? own_reads_of_thread() : (struct own_reads){ 0 });
+    return add(account, thread, thread, own_share(account, thread));
 }
 
 int io_process(struct account *account, pid_t process)
@@ -42,13 +48,12 @@ int io_process(struct account *account, pid_t process)
     bool is_own = process == getpid();
 
     account->sum += is_own ? HEAD_START : 0;
-    return add(account, process, 0, is_own ? own_reads_of_process() : (struct own_reads){ 0 });
+    return add(account, process, 0, is_own ? own_io_of_process(kind_of(account)) : 0);
 }
 
 static int add_own_thread(pid_t thread, void *account)
 {
-    int result = add(account, getpid(), thread,
-                     thread == own_thread_id() ? own_reads_of_thread() : (struct own_reads){ 0 });
+    int result = add(account, getpid(), thread, own_share(account, thread));
 
     return result == -ENOENT || result == -ESRCH ? 0 : result;
 }
@@ -67,7 +72,7 @@ int io_reaped(struct account *account)
         int result = tasks_visit_threads(getpid(), add_own_thread, &before);
 
         if (result == 0)
-            result = add(&whole, getpid(), 0, own_reads_of_thread());
+            result = add(&whole, getpid(), 0, own_share(account, own_thread_id()));
         if (result == 0)
             result = tasks_visit_threads(getpid(), add_own_thread, &after);
         if (result < 0 || before.sum == after.sum || try == TRIES) {

@@ -1,5 +1,5 @@
 /* The accounts of /proc/PID/io. A process's always include the children that it has waited for.
- * These work as those of accounts.h do, and leave Tally's own reading out. */
+ * These work as those of accounts.h do, and leave Tally's own I/O out. */
 #pragma once
 
 #include "sources/rusage/accounts.h"

@@ -11,7 +11,7 @@
 #include "base/guest.h"
 #include "base/text.h"
 #include "os/files.h"
-#include "os/own_reads.h"
+#include "os/own_io.h"
 #include "os/tasks.h"
 #include "sources/rusage/accounts.h"
 #include "sources/rusage/io.h"
@@ -298,7 +298,7 @@ static int open_term(struct plan *plan, size_t term)
     self->target = plan->options->target;
 
     if (is_io(self->quantity))
-        own_reads_begin();
+        own_io_begin();
 
     int result = self->quantity == QUANTITY_WALL_TIME ? 0 : aim(self, plan->options);
     if (result == 0)
