@@ -4,7 +4,7 @@
 #   make test     natively, under the sanitizers, and in the PMU test bed
 #   make test-gpu on a real NVIDIA GPU; needs only CMake and nvcc
 #   make lint     clang-format, clang-tidy and shellcheck
-#   make fuzz     a short seeded pass over the trace reader; FUZZ=-max_total_time=600 for more
+#   make fuzz     a short seeded pass over each reader; FUZZ=-max_total_time=600 for more
 #   make bench    what each call and a conversion cost, beside PAPI and FxT
 
 JOBS ?= $(shell nproc)
@@ -39,8 +39,9 @@ arm64:
 
 fuzz:
 	$(CONFIGURE) -DCMAKE_C_COMPILER=clang -DTALLY_SANITIZE=fuzzer-no-link,address,undefined
-	$(BUILD) fuzz_convert make_trace
+	$(BUILD) fuzz_convert fuzz_report make_trace
 	cd build/fuzz && BIN="$$PWD/bin" $(FIXED_LAYOUT) ../../tests/trace/fuzz.sh -verbosity=0 $(FUZZ)
+	cd build/fuzz && BIN="$$PWD/bin" $(FIXED_LAYOUT) ../../tests/record/fuzz.sh -verbosity=0 $(FUZZ)
 
 demo:
 	@scripts/install-packages build

@@ -2,7 +2,8 @@
  *
  * "instructions" is for the test bed. It counts hardware events, and measures with a counter of
  * the whole CPU, so the kernel's share is included. "time" counts software events, in nanoseconds.
- * Each contender runs in fresh processes, in turns. The status is 1 if a target is missed. */
+ * Each contender runs in fresh processes, in turns. The status is 1 if a target is missed.
+ * Under `tally record`, it shows the regions alone. */
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -20,7 +21,8 @@
 enum {
     SAMPLES = 101,
     PROCESSES_MAX = 21,
-    TIMED_BATCH = 100
+    TIMED_BATCH = 100,
+    MEAN_BATCH = 20000
 };
 enum {
     BARE,
@@ -35,6 +37,7 @@ enum {
     START_STOP,
     BIAS,
     REGION,
+    REGION_MEAN,
     SET_LIFE,
     FIRST_COUNT,
     FIGURE_COUNT
@@ -42,18 +45,20 @@ enum {
 
 static const struct {
     const char *name;
-    double target; /* in instructions, through PAPI's calls */
+    double target; /* in instructions, through PAPI's calls; 0 for none */
 } figures[FIGURE_COUNT] = {
     [READ] = { "read", 100 },
     [ACCUMULATE] = { "accumulate", 120 },
     [START_STOP] = { "start + stop", 250 },
     [BIAS] = { "added to the count", 80 },
     [REGION] = { "region", 450 },
+    [REGION_MEAN] = { "region, with writes", 0 },
     [SET_LIFE] = { "a set's whole life", 5000 },
     [FIRST_COUNT] = { "init to first count", 1000000 },
 };
 
 static const double READ_RATIO_TARGET = 1.05;
+static const double RECORDED_REGION_TARGET = 600;
 
 int counts_hardware;
 long long counts[2];
@@ -157,8 +162,10 @@ static void measure_all(double *results)
     results[SET_LIFE] = measure(set_life);
     if (contender->prepare_regions)
         contender->prepare_regions();
-    if (contender->region)
-        results[REGION] = measure(contender->region);
+    if (!contender->region)
+        return;
+    results[REGION] = measure(contender->region);
+    results[REGION_MEAN] = sample(contender->region, MEAN_BATCH) - sample(nothing, MEAN_BATCH);
 }
 
 static void measure_in_child(double *results, int which, char **libraries)
@@ -178,20 +185,25 @@ static void measure_in_child(double *results, int which, char **libraries)
 
 static bool report(double (*costs)[FIGURE_COUNT])
 {
+    bool is_recorded = getenv("TALLY_RECORDING");
     bool meets_targets = true;
 
     printf("%-20s %12s %12s %12s %12s %12s\n", counts_hardware ? "instructions" : "nanoseconds",
            "system calls", "Tally", "Tally's PAPI", "PAPI", counts_hardware ? "target" : "");
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
         double ours = costs[OUR_PAPI][figure];
+        double target =
+            is_recorded && figure == REGION ? RECORDED_REGION_TARGET : figures[figure].target;
 
+        if (is_recorded && figure != REGION && figure != REGION_MEAN)
+            continue;
         printf("%-20s", figures[figure].name);
         for (int which = 0; which < CONTENDER_COUNT; which++)
             printf(costs[which][figure] > 0 ? " %12.0f" : "            -", costs[which][figure]);
-        printf(counts_hardware ? " %12.0f\n" : "\n", figures[figure].target);
-        meets_targets &= !counts_hardware || (ours > 0 && ours <= figures[figure].target);
+        printf(counts_hardware && target ? " %12.0f\n" : "\n", target);
+        meets_targets &= !counts_hardware || !target || (ours > 0 && ours <= target);
     }
-    for (int which = NATIVE; which <= OUR_PAPI && !counts_hardware; which++) {
+    for (int which = NATIVE; which <= OUR_PAPI && !counts_hardware && !is_recorded; which++) {
         double ratio = costs[which][READ] / costs[BARE][READ];
 
         printf("a read through %s is %.3f times a bare one (target %.2f)\n",

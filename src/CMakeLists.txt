@@ -41,6 +41,19 @@ function(tally_compile_table script_name output)
                      COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DINPUTS=${inputs} -P ${script})
 endfunction()
 
+# tally_embed_text(FILE): NAME.inc has the file's text as a string.
+function(tally_embed_text path)
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} text)
+  string(REPLACE "\\" "\\\\" text "${text}")
+  string(REPLACE "\"" "\\\"" text "${text}")
+  string(REPLACE "?" "\\?" text "${text}")
+  string(REPLACE "\n" "\\n\"\n\"" text "${text}")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${name}.new "\"${text}\"\n")
+  configure_file(${CMAKE_CURRENT_BINARY_DIR}/${name}.new ${name}.inc COPYONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+endfunction()
+
 file(GLOB cpu_tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/cpus/*.tsv)
 tally_compile_table(embed-tables cpu_tables.inc ${cpu_tables})
 foreach(name cpus metrics presets)
@@ -51,12 +64,14 @@ add_custom_target(tally_tables DEPENDS cpu_tables.inc cpus.inc metrics.inc prese
 # ---- Helpers that the libraries and the command each link a private copy of ----
 
 add_library(tally_support STATIC
-  base/array.c base/complain.c base/escape.c base/loader.c base/lock_table.c
+  base/array.c base/complain.c base/escape.c base/json.c base/loader.c base/lock_table.c
   base/names.c base/table.c base/text.c
   cpu/expansion.c cpu/tables.c gpu/driver.c
-  os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/guest_file.c os/machine.c os/own_io.c
+  os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/guest_file.c os/launcher.c
+  os/machine.c os/own_io.c
   os/perf.c os/pmu.c
-  os/tasks.c os/topology.c os/tracefs.c sde/find.c)
+  os/tasks.c os/topology.c os/tracefs.c record/lane.c sde/find.c)
+target_include_directories(tally_support PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_dependencies(tally_support tally_tables)
 target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -67,9 +82,10 @@ set(gpu_sources gpu/chip.c gpu/cupti.c gpu/profiler.c)
 add_library(tally_objects OBJECT
   base/error.c base/locks.c
   count/fast_path.c count/names.c count/options.c count/overflow.c
-  count/overflow_signal.c count/pool.c count/region_log.c count/region_thread.c
+  count/overflow_signal.c count/pool.c count/region_log.c count/region_recorder.c
+  count/region_thread.c
   count/region_visit.c count/regions.c count/set.c count/window.c
-  cpu/json.c cpu/vendor_events.c cpu/vendor_files.c
+  cpu/json_file.c cpu/vendor_events.c cpu/vendor_files.c
   events/catalog.c events/definitions.c events/derive.c events/formula.c events/metrics.c
   events/presets.c events/suggest.c
   ${gpu_sources}
@@ -118,14 +134,25 @@ add_subdirectory(trace)
 
 # ---- The commands ----
 
+tally_embed_text(cli/report/page.html)
+tally_embed_text(cli/report/page.js)
+
+add_library(tally_reports STATIC
+  cli/numbers.c cli/ratios.c
+  cli/report/contents.c cli/report/data.c cli/report/derived.c cli/report/page.c cli/report/regions.c
+  cli/report/samples.c cli/report/screen.c cli/report/sheet.c cli/report/tasks.c cli/report/totals.c)
+target_link_libraries(tally_reports PUBLIC tally tally_trace m)
+
 add_library(command_objects OBJECT
   cli/availability.c cli/convert.c cli/convert_options.c cli/doctor.c cli/list.c
   cli/list_tables.c cli/listing.c cli/main.c cli/topology.c
+  cli/record/folder.c cli/record/record.c cli/record/sampler.c cli/record/selection.c
+  cli/report/diff.c cli/report/options.c cli/report/report.c
   cli/validate/kernels.c cli/validate/loops.c cli/validate/report.c cli/validate/validate.c
   cli/stat/checks.c cli/stat/counters.c cli/stat/data.c cli/stat/options.c cli/stat/plan.c
   cli/stat/ratios.c cli/stat/results.c cli/stat/scopes.c cli/stat/stat.c cli/stat/table.c
   cli/stat/tracer.c cli/stat/workload.c)
-target_link_libraries(command_objects PUBLIC tally tally_trace tally_support m)
+target_link_libraries(command_objects PUBLIC tally_reports)
 add_executable(tally_command)
 target_link_libraries(tally_command PRIVATE command_objects)
 set_target_properties(tally_command PROPERTIES OUTPUT_NAME tally)

@@ -45,6 +45,7 @@ const char *tally_version(void);
 
 /* Owned by the library, and valid, with its strings, until the process ends. */
 struct tally_event;
+struct tally_value;
 
 enum tally_kind {
     TALLY_KIND_SOFTWARE = 1 << 0,   /* counted by the kernel: page-faults */
@@ -102,6 +103,10 @@ const struct tally_event *tally_event_term(const struct tally_event *event, size
  * division is worked out in doubles, and rounded toward zero. */
 int tally_event_derive(const struct tally_event **event, const char *name, const char *formula,
                        const struct tally_event *const *terms, size_t term_count);
+
+/* Works such a formula out for given counts, as for a recording of another machine. */
+int tally_formula_evaluate(const char *formula, const int64_t *counts, size_t count,
+                           struct tally_value *value);
 
 /* libpfm4's names for this machine's PMUs, such as "skx". NULL past the last. */
 const char *tally_pmu_name(size_t index);

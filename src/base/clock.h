@@ -57,3 +57,43 @@ static inline uint64_t clock_stamps_to_ns(uint64_t stamps)
     return stamps;
 #endif
 }
+
+/* One moment on both clocks. All zero will do at first. */
+struct stamp_anchor {
+    uint64_t stamp, monotonic_ns;
+    uint64_t lifetime;     /* in stamps */
+    uint64_t ns_per_stamp; /* in units of 2^-32 */
+};
+
+#if defined(__aarch64__)
+/* NTP steers CLOCK_MONOTONIC by up to 0.05%, but not the timer, so an anchor lasts 10 ms. */
+static NOINLINE __attribute__((unused)) void clock_drop_anchor(struct stamp_anchor *anchor,
+                                                               uint64_t stamp)
+{
+    uint64_t ns_per_stamp = clock_stamps_to_ns(1ULL << 32);
+    uint64_t gap = UINT64_MAX;
+
+    for (int try = 0; try < 5 && (gap == UINT64_MAX || clock_stamps_to_ns(gap) > 2000); try++) {
+        uint64_t before = clock_stamp();
+
+        anchor->monotonic_ns = clock_ns(CLOCK_MONOTONIC) - clock_stamps_to_ns(before - stamp);
+        gap = clock_stamp() - before;
+    }
+    anchor->stamp = stamp;
+    anchor->ns_per_stamp = ns_per_stamp;
+    anchor->lifetime = (10 * NS_PER_MS << 32) / ns_per_stamp;
+}
+#endif
+
+/* For a stamp that was just taken. */
+static inline uint64_t clock_stamp_to_monotonic(struct stamp_anchor *anchor, uint64_t stamp)
+{
+#if defined(__aarch64__)
+    if (unlikely(stamp - anchor->stamp >= anchor->lifetime))
+        clock_drop_anchor(anchor, stamp);
+    return anchor->monotonic_ns + ((stamp - anchor->stamp) * anchor->ns_per_stamp >> 32);
+#else
+    (void)anchor;
+    return stamp;
+#endif
+}

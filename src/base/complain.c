@@ -40,3 +40,14 @@ void *must_have(void *allocation)
         exit(complain("out of memory"));
     return allocation;
 }
+
+char *must_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return must_have(length < 0 ? NULL : text);
+}

@@ -17,3 +17,6 @@ void reserve_standard_descriptors(void);
 
 /* Ends the program if memory has run out. */
 void *must_have(void *allocation) __attribute__((returns_nonnull));
+
+/* The text is for free(). */
+char *must_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));

@@ -8,6 +8,9 @@
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int stat_main(int argc, char **argv);
+int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int convert_main(int argc, char **argv);
 int topology_main(int argc, char **argv);
@@ -23,6 +26,12 @@ enum {
 
 /* For a subcommand that has no other options. Returns GO_ON, or the exit status. */
 int take_json_option(bool *as_json, const char *help, int argc, char **argv);
+
+/* For an option that may be given again. `*list` is NULL or for free(). */
+void append_names(char **list, const char *names);
+
+/* For an option's value, which is a whole number from 1 up. Returns 0, or complains. */
+int take_number(int *number, int letter);
 
 int print_help(const char *text);
 

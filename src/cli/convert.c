@@ -14,6 +14,7 @@ static int print_convert_help(void)
           "\n"
           "Turns the prof_file_* that a StarPU program leaves, one for each MPI rank, into a Paje\n"
           "timeline, a task graph and record files. They may be compressed with gzip or zstd.\n"
+          "Turns those, or a recording of tally record, into a timeline for Perfetto or Vampir.\n"
           "\n"
           "  -o, --output DIR  write there, and not into the current folder\n",
           stdout);
@@ -59,10 +60,10 @@ int convert_main(int argc, char **argv)
     if (status == GO_ON && optind == argc)
         status = complain("name the trace files, or their folder; see tally convert --help");
     for (int i = optind; i < argc && status == GO_ON; i++)
-        if (!convert_take_input(&request, argv[i]))
+        if (!inputs_add(&request.conversion.inputs, argv[i]))
             status = EXIT_TALLY_FAILED;
     if (status == GO_ON)
         status = convert_run(&request);
-    convert_request_free(&request);
+    inputs_free(&request.conversion.inputs);
     return status;
 }

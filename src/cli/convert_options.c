@@ -1,15 +1,10 @@
 #include "cli/convert_options.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/complain.h"
 #include "base/text.h"
-
-static const char TRACE_PREFIX[] = "prof_file_";
 
 static bool want_output(struct conversion *conversion, const char *name)
 {
@@ -20,7 +15,7 @@ static bool want_output(struct conversion *conversion, const char *name)
             return conversion->wants[i] = true;
         snprintf(known + strlen(known), sizeof known - strlen(known), " %s", writers[i]->name);
     }
-    complain("--only: there is no output '%.100s'; the outputs are%s", name, known);
+    complain("there is no output '%.100s'; the outputs are%s", name, known);
     return false;
 }
 
@@ -38,7 +33,7 @@ static bool take_only(struct convert_request *request, const char *value)
     return is_right;
 }
 
-static bool parse_time(const char *option, const char *value, int64_t *time_ns)
+bool parse_time(const char *option, const char *value, int64_t *time_ns)
 {
     static const struct {
         const char *name;
@@ -56,7 +51,7 @@ static bool parse_time(const char *option, const char *value, int64_t *time_ns)
             return true;
         }
     }
-    complain("%s: '%.100s' is not a time; give milliseconds since the run began, or a number with "
+    complain("%s: '%.100s' is not a time; give milliseconds, or a number with "
              "ns, us, ms, s or min",
              option, value);
     return false;
@@ -88,6 +83,7 @@ static bool take_threads(struct convert_request *request, const char *value)
 #define STYLE(name) offsetof(struct convert_request, conversion.style.name)
 
 const struct convert_option convert_options[CONVERT_OPTION_COUNT] = {
+    { "to", "FORMAT", "write only the timeline, as paje, perfetto or otf2", .take = take_only },
     { "only", "LIST", "write only these outputs, such as paje,dag,tasks", .take = take_only },
     { "from", "TIME", "leave out what is earlier; in ms, or as in 2.5s", .take = take_from },
     { "until", "TIME", "leave out what is later", .take = take_until },
@@ -136,46 +132,24 @@ void convert_print_options(FILE *out, const char *dashes)
     }
 }
 
-/* ---- Inputs ---- */
-
-static int is_trace_name(const struct dirent *entry)
+/* A recording has a timeline, and none of StarPU's records. */
+static int fit_outputs_to_inputs(struct convert_request *request)
 {
-    return strncmp(entry->d_name, TRACE_PREFIX, strlen(TRACE_PREFIX)) == 0;
-}
+    struct conversion *conversion = &request->conversion;
 
-static bool take_folder(struct convert_request *request, const char *folder)
-{
-    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_trace_name, alphasort);
-
-    if (count < 0) {
-        complain("%s: %s", folder, strerror(errno));
-        return false;
+    if (conversion->inputs.origin == ORIGIN_PAPI)
+        return complain("PAPI's reports have no timeline to convert; tally report reads them, and "
+                        "tally record makes a timeline of the same regions");
+    for (size_t i = 0; i < WRITER_COUNT && conversion->inputs.origin == ORIGIN_RECORDING; i++) {
+        if (!conversion->wants[i] || writers[i]->needs_time_order)
+            continue;
+        if (request->has_chosen_outputs)
+            return complain(
+                "only StarPU's traces give %s; a recording gives paje, perfetto or otf2",
+                writers[i]->file_name);
+        conversion->wants[i] = false;
     }
-    for (int i = 0; i < count; i++) {
-        char *path;
-        int length = asprintf(&path, "%s%s%s", folder, slash, entries[i]->d_name);
-
-        BUFFER_ADD(&request->inputs, char *, must_have(length < 0 ? NULL : path));
-        free(entries[i]);
-    }
-    free(entries);
-    if (count == 0)
-        complain("%s has no file named %s*; StarPU writes them if STARPU_FXT_TRACE=1, into "
-                 "STARPU_FXT_PREFIX or else /tmp",
-                 folder, TRACE_PREFIX);
-    return count > 0;
-}
-
-bool convert_take_input(struct convert_request *request, const char *path)
-{
-    struct stat status;
-
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return take_folder(request, path);
-    BUFFER_ADD(&request->inputs, char *, must_have(strdup(path)));
-    return true;
+    return 0;
 }
 
 int convert_run(struct convert_request *request)
@@ -189,18 +163,11 @@ int convert_run(struct convert_request *request)
         return complain("--from is later than --until");
     for (size_t i = 0; i < WRITER_COUNT; i++)
         conversion->wants[i] |= request->counts_codes && writers[i] == &codes_writer;
-    conversion->inputs = BUFFER_ITEMS(&request->inputs, char *);
-    conversion->input_count = BUFFER_COUNT(&request->inputs, char *);
+    if (fit_outputs_to_inputs(request) != 0)
+        return EXIT_TALLY_FAILED;
 
     /* A closed pipe and a limit on file size are errors like a full disk, with a message. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     return statuses[convert(conversion)];
-}
-
-void convert_request_free(struct convert_request *request)
-{
-    BUFFER_FOR_EACH (char *, input, &request->inputs)
-        free(*input);
-    buffer_free(&request->inputs);
 }

@@ -12,7 +12,6 @@ enum {
 
 struct convert_request {
     struct conversion conversion;
-    struct buffer inputs; /* char *, each to be freed */
     bool has_chosen_outputs;
     bool counts_codes;
 };
@@ -26,19 +25,18 @@ struct convert_option {
 };
 
 enum {
-    CONVERT_OPTION_COUNT = 18
+    CONVERT_OPTION_COUNT = 19
 };
 
 extern const struct convert_option convert_options[CONVERT_OPTION_COUNT];
 
-/* These two complain of a failure. A folder stands for the traces in it. */
+/* These two complain of a failure. */
 bool convert_take_option(struct convert_request *request, const struct convert_option *option,
                          const char *value);
-bool convert_take_input(struct convert_request *request, const char *path);
+bool parse_time(const char *option, const char *value, int64_t *time_ns);
 
 /* `dashes` go before the name of a switch. */
 void convert_print_options(FILE *out, const char *dashes);
 
 /* Gives the exit status. */
 int convert_run(struct convert_request *request);
-void convert_request_free(struct convert_request *request);

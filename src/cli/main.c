@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,10 +15,13 @@ static const struct {
     const char *summary;
 } subcommands[] = {
     { "stat", stat_main, "count events while a command runs" },
+    { "record", record_main, "keep a command's regions and counts on a timeline" },
+    { "report", report_main, "say where the time went, in a recording or a StarPU trace" },
+    { "diff", diff_main, "compare two runs, region by region" },
     { "list", list_main, "show the events that can be counted here" },
     { "topology", topology_main, "show the machine's packages, memory, caches and cores" },
     { "validate", validate_main, "check the presets against loops whose counts are known" },
-    { "convert", convert_main, "turn StarPU's traces into a timeline, a task graph and records" },
+    { "convert", convert_main, "turn traces and recordings into files for other tools" },
     { "doctor", doctor_main, "say what this machine cannot count, and how to fix that" },
 };
 
@@ -28,6 +32,24 @@ int complain_of_option(int letter, char **argv)
     if (optopt > 0 && optopt < 128)
         return complain("there is no option -%c; see tally %s --help", optopt, argv[0]);
     return complain("there is no option %.100s; see tally %s --help", argv[optind - 1], argv[0]);
+}
+
+int take_number(int *number, int letter)
+{
+    uint64_t parsed;
+
+    if (!text_to_u64(optarg, &parsed) || parsed == 0 || parsed > INT_MAX)
+        return complain("-%c takes a whole number from 1 up, not '%.100s'", letter, optarg);
+    *number = (int)parsed;
+    return 0;
+}
+
+void append_names(char **list, const char *names)
+{
+    char *joined = must_format("%s%s%s", *list ? *list : "", *list ? "," : "", names);
+
+    free(*list);
+    *list = joined;
 }
 
 int finish_output(FILE *out, const char *name)

@@ -94,7 +94,7 @@ static int take_words(struct convert_request *request, char **words)
             status = take_flag(request, &word);
         } else if (!is_among_inputs) {
             complain("warning: %s is ignored, since it does not follow -i", *word);
-        } else if (!convert_take_input(request, *word)) {
+        } else if (!inputs_add(&request->conversion.inputs, *word)) {
             status = EXIT_TALLY_FAILED;
         }
     }
@@ -108,12 +108,12 @@ int main(int argc, char **argv)
     reserve_standard_descriptors();
 
     int status = take_words(&request, argv + (argc > 0));
-    if (status == GO_ON && request.inputs.length == 0) {
+    if (status == GO_ON && request.conversion.inputs.paths.length == 0) {
         complain("no input: name the trace files after -i");
         status = print_help();
     }
     if (status == GO_ON)
         status = convert_run(&request);
-    convert_request_free(&request);
+    inputs_free(&request.conversion.inputs);
     return status;
 }

@@ -7,14 +7,8 @@
 #include "count/options.h"
 
 /* Guarded by LOCK_REGIONS, and fixed once a thread has begun. A forked child keeps them. */
-static struct {
-    bool is_fixed;
-    bool is_exact;
-    bool has_absolute;
-    size_t count;
-    const struct tally_event **events;
-    bool *absolute;
-} settings;
+static struct region_events settings;
+static bool are_settings_fixed, has_absolute;
 
 /* A forked child starts with none. */
 static struct region_thread *_Atomic first_thread;
@@ -26,28 +20,35 @@ static bool has_exit_key;
 
 /* ---- Settings ---- */
 
-static int fix_settings(const struct tally_event *const *events, size_t count,
-                        const struct tally_region_options *options)
+static void fix_settings(void)
 {
-    if (settings.is_fixed)
+    if (!are_settings_fixed)
+        region_recording_begin(&settings);
+    are_settings_fixed = true;
+}
+
+static int take_settings(const struct tally_event *const *events, size_t count,
+                         const struct tally_region_options *options)
+{
+    if (are_settings_fixed)
         return fail(TALLY_ERUNNING, "the regions' events have been chosen already");
 
-    const struct tally_event **copy = calloc(count + 1, sizeof(void *) + sizeof(bool));
-    int result = copy ? region_log_set_folder(options->spill_folder) : fail_no_memory();
+    struct region_events taken = { calloc(count + 1, sizeof(void *)),
+                                   calloc(count + 1, sizeof(bool)), count, options->exact };
+    int result = taken.events && taken.absolute ? region_log_set_folder(options->spill_folder)
+                                                : fail_no_memory();
     if (result < 0) {
-        free(copy);
+        free(taken.events);
+        free(taken.absolute);
         return result;
     }
-    settings.is_fixed = true;
-    settings.is_exact = options->exact;
-    settings.count = count;
-    settings.events = copy;
-    settings.absolute = (bool *)(copy + count);
     for (size_t i = 0; i < count; i++) {
-        settings.events[i] = events[i];
-        settings.absolute[i] = options->absolute && options->absolute[i];
-        settings.has_absolute |= settings.absolute[i];
+        taken.events[i] = events[i];
+        taken.absolute[i] = options->absolute && options->absolute[i];
+        has_absolute |= taken.absolute[i];
     }
+    settings = taken;
+    fix_settings();
     return 0;
 }
 
@@ -75,7 +76,7 @@ int tally_regions_count(const struct tally_event *const *events, size_t count,
     if (result < 0)
         return result;
     lock(LOCK_REGIONS);
-    result = fix_settings(events, count, &known);
+    result = take_settings(events, count, &known);
     unlock(LOCK_REGIONS);
     return result;
 }
@@ -160,7 +161,7 @@ int region_thread_start_counting(struct region_thread *thread)
         return result;
     /* Only exact counts can be subtracted: estimates and ratios need the snapshots. */
     thread->is_plain =
-        thread->set && thread->set->body.is_plain && settings.is_exact && !settings.has_absolute;
+        thread->set && thread->set->body.is_plain && settings.is_exact && !has_absolute;
     thread->is_counting = true;
     return 0;
 }
@@ -187,10 +188,17 @@ static void on_thread_exit(void *value)
     free_frames(thread);
     region_log_retire(&thread->log);
     region_thread_release(thread);
+    if (thread->recorder) {
+        lock(LOCK_REGIONS);
+        region_recorder_give_back(thread->recorder);
+        thread->recorder = NULL;
+        unlock(LOCK_REGIONS);
+    }
 }
 
 int region_thread_add_own(void)
 {
+    GUEST_CALL;
     struct region_thread *thread = calloc(1, sizeof *thread);
 
     if (!thread || !has_exit_key || pthread_setspecific(exit_key, thread) != 0) {
@@ -198,10 +206,11 @@ int region_thread_add_own(void)
         return fail_no_memory();
     }
     lock(LOCK_REGIONS);
-    settings.is_fixed = true;
+    fix_settings();
+    thread->recorder = region_recorder_take(&settings);
     thread->events = settings.events;
     thread->event_count = settings.count;
-    thread->absolute = settings.has_absolute ? settings.absolute : NULL;
+    thread->absolute = has_absolute ? settings.absolute : NULL;
     *after_last_thread = thread;
     after_last_thread = &thread->next;
     unlock(LOCK_REGIONS);
@@ -229,6 +238,7 @@ static void forget_parents_regions(void)
     if (has_exit_key)
         pthread_setspecific(exit_key, NULL);
     region_log_forget_file();
+    region_recorders_forget();
 }
 
 AT_LOAD_CLIENTS static void watch_exits_and_forks(void)

@@ -5,6 +5,7 @@
 
 #include "base/guest.h"
 #include "count/region_log.h"
+#include "count/region_recorder.h"
 #include "count/set.h"
 
 enum record_kind {
@@ -48,6 +49,8 @@ struct region_thread {
     int64_t regions_begun;
     struct total *totals;
     int64_t *counts;
+    uint64_t estimates;               /* which of those are, by column_bit() */
+    struct region_recorder *recorder; /* or NULL */
     struct region_thread *_Atomic next;
 };
 

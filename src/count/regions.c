@@ -98,11 +98,12 @@ static NOINLINE void forget_counts(int64_t *counts, size_t count)
         counts[i] = TALLY_REGION_NO_COUNT;
 }
 
-static int64_t count_of(const struct region_thread *thread, size_t index)
+static int64_t count_of(struct region_thread *thread, size_t index)
 {
     struct tally_value value = window_member_value(thread->set, index, thread->totals);
     bool is_stand_in = thread->set->body.members[index].event != thread->events[index];
 
+    thread->estimates |= value.quality == TALLY_ESTIMATED ? column_bit(index) : 0;
     return value.quality == TALLY_UNMEASURED || is_stand_in ? TALLY_REGION_NO_COUNT : value.count;
 }
 
@@ -110,6 +111,7 @@ static NOINLINE void measure_from_mark(struct region_thread *thread, const struc
 {
     KEEP_ERRNO;
 
+    thread->estimates = 0;
     window_total_since(thread->set, frame->mark, thread->totals);
     for (size_t i = 0; i < thread->event_count; i++)
         thread->counts[i] = count_of(thread, i);
@@ -160,6 +162,15 @@ static NOINLINE void set_mark(struct region_thread *thread, const struct frame *
     window_mark(thread->set, frame->mark);
 }
 
+static NOINLINE int fail_to_begin(int result, const char *name)
+{
+    KEEP_ERRNO;
+
+    error_set("cannot begin the region '" NAME_FORMAT "': %s", name, tally_last_error());
+    region_recording_tell_failure();
+    return result;
+}
+
 static ALWAYS_INLINE int begin(struct region_thread *thread, const char *name)
 {
     size_t name_size = strlen(name) + 1;
@@ -170,8 +181,7 @@ static ALWAYS_INLINE int begin(struct region_thread *thread, const char *name)
         int result = prepare_to_begin(thread, size);
 
         if (result < 0)
-            return fail(result, "cannot begin the region '" NAME_FORMAT "': %s", name,
-                        tally_last_error());
+            return fail_to_begin(result, name);
     }
 
     struct frame *frame = &thread->frames[thread->depth];
@@ -186,7 +196,9 @@ static ALWAYS_INLINE int begin(struct region_thread *thread, const char *name)
     frame->number = thread->regions_begun++;
 
     /* The counters come last, and first at the end, to leave our own work out. */
-    record->time = clock_stamp();
+    record->time = thread->recorder ? region_recorder_begin(thread->recorder, name, name_size - 1,
+                                                            thread->depth > 1)
+                                    : clock_stamp();
     if (likely(thread->is_plain))
         read_plain(thread, record->counts);
     else if (thread->set)
@@ -228,6 +240,9 @@ static ALWAYS_INLINE int end(struct region_thread *thread, const char *name)
         return fail_not_innermost(thread, name);
     store_since(thread, frame, now, frame->record);
     frame->record->kind = RECORD_ENDED;
+    if (thread->recorder)
+        region_recorder_end(thread->recorder, now, frame->record->counts, thread->estimates,
+                            thread->depth > 1);
     return unlikely(--thread->depth < thread->copied_depth) ? write_copy_back(thread, frame) : 0;
 }
 

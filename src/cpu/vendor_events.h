@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "cpu/json.h"
+#include "cpu/json_file.h"
 #include "os/cores.h"
 
 struct vendor_event {

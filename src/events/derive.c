@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/guest.h"
 #include "events/catalog.h"
 #include "events/formula.h"
 #include "os/access.h"
@@ -131,6 +132,38 @@ int derive_with_modifiers(struct tally_event *event, const struct tally_event *p
     }
     *event = *plain;
     return keep_terms(event, terms, plain->term_count);
+}
+
+struct bare_formula {
+    struct formula_builder builder;
+    size_t term_count;
+};
+
+static int emit_bare_term(struct formula_builder *builder, const char *name, size_t index)
+{
+    if (name || index >= ((struct bare_formula *)builder)->term_count || index >= FORMULA_TERMS_MAX)
+        return fail(TALLY_EINVAL, "the formula has a term for which there is no count");
+    return formula_emit(builder,
+                        (struct formula_step){ .kind = STEP_TERM, .term = (unsigned char)index });
+}
+
+int tally_formula_evaluate(const char *formula, const int64_t *counts, size_t count,
+                           struct tally_value *value)
+{
+    KEEP_ERRNO;
+    struct bare_formula bare = { .builder.emit_operand = emit_bare_term, .term_count = count };
+
+    if (!formula || (count > 0 && !counts) || !value)
+        return fail(TALLY_EINVAL, "%s: an argument is NULL", __func__);
+
+    int result = formula_parse(&bare.builder, formula);
+    struct formula *finished = result < 0 ? NULL : formula_finish(&bare.builder);
+    if (!finished)
+        return result < 0 ? result : fail_no_memory();
+    *value = (struct tally_value){ TALLY_NO_COUNT };
+    value->quality = formula_evaluate(finished, counts, &value->count);
+    free(finished);
+    return 0;
 }
 
 int derive_fail_undefined(const struct tally_event *event)

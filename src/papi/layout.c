@@ -71,7 +71,9 @@ static bool read_from_hwloc(PAPI_hw_info_t *info)
         info->sockets = 1;
     info->threads = 1;
     info->nnodes = (int)topology.counts[PART_NUMA_NODE];
-    info->ncpu = info->totalcpus / MAX(count_nodes_with_cpus(topology.root), 1);
+
+    int node_count = count_nodes_with_cpus(topology.root);
+    info->ncpu = node_count > 0 ? info->totalcpus / node_count : info->totalcpus;
     for (const struct machine_part *part = topology.root; part; part = part->first_child) {
         if (part_is_cache(part))
             add_cache(&info->mem_hierarchy, part->cache);

@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "os/launcher.h"
 #include "papi/regions.h"
 
 #define OUTPUT "papi_hl_output"
@@ -54,39 +55,6 @@ void region_folder_note_fork(bool is_child)
 
 /* ---- Who this is ---- */
 
-static bool find_rank(uint64_t *rank)
-{
-    static const char *const settings[] = { "OMPI_COMM_WORLD_RANK", "ALPS_APP_PE", "PMI_RANK",
-                                            "PMIX_RANK", "SLURM_PROCID" };
-
-    for (size_t i = 0; i < LENGTH(settings); i++)
-        if (getenv(settings[i]) && text_to_u64(getenv(settings[i]), rank))
-            return true;
-    return false;
-}
-
-static uint64_t mix(uint64_t hash, const char *text)
-{
-    for (; text && *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 1099511628211ULL;
-    return hash * 31;
-}
-
-static bool find_job(uint64_t *hash)
-{
-    static const char *const launches[] = { "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
-                                            "ALPS_APP_ID",    "PALS_APID",
-                                            "PMI_JOBID",      "SLURM_STEP_ID" };
-
-    for (size_t i = 0; i < LENGTH(launches); i++) {
-        if (getenv(launches[i])) {
-            *hash = mix(mix(i + 1, getenv(launches[i])), getenv("SLURM_JOB_ID"));
-            return true;
-        }
-    }
-    return false;
-}
-
 /* With no rank, a number that no rank is likely to have. */
 static void name_file(struct saving *saving, uint64_t rank, unsigned attempt)
 {
@@ -102,17 +70,15 @@ static void name_file(struct saving *saving, uint64_t rank, unsigned attempt)
 
 static void identify(struct saving *saving)
 {
-    uint64_t rank = 0;
-    uint64_t job;
-    bool is_launched = find_rank(&rank);
+    struct launch launch = launch_find();
 
-    saving->has_rank = is_launched && !is_forked;
-    name_file(saving, rank, 0);
-    if (is_launched && find_job(&job))
-        snprintf(saving->run, sizeof saving->run, "job-%016" PRIx64, job);
-    else if (!is_launched && has_family)
+    saving->is_launched = launch.has_rank;
+    saving->has_rank = launch.has_rank && !is_forked;
+    name_file(saving, (uint64_t)launch.rank, 0);
+    if (launch.job)
+        snprintf(saving->run, sizeof saving->run, "job-%016" PRIx64, launch.job);
+    else if (!launch.has_rank && has_family)
         snprintf(saving->run, sizeof saving->run, "process-%d-%" PRIu64, first_process, start_ns);
-    saving->is_launched = is_launched;
 }
 
 /* ---- Whose the folder is ---- */

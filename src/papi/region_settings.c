@@ -9,6 +9,7 @@
 #include "papi/codes.h"
 #include "papi/errors.h"
 #include "papi/regions.h"
+#include "record/format.h"
 
 /* Of each row, the first that can be counted. */
 static const char *const default_events[][3] = {
@@ -96,6 +97,11 @@ static int add_defaults(struct region_settings *settings)
 static int choose_events(struct region_settings *settings)
 {
     const char *setting = getenv("PAPI_EVENTS");
+
+    /* PAPI's defaults would take the counters that a recording needs. */
+    if (!setting)
+        setting = secure_getenv(RECORDING_EVENTS_VARIABLE);
+
     char *copy = strdup(setting ? setting : "");
 
     if (!copy)

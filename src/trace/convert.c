@@ -17,6 +17,7 @@ struct file_sink {
     const struct writer *writer;
     struct writing writing;
     struct output *output;
+    struct buffer text; /* of `write_in_turn` */
 };
 
 struct job {
@@ -24,7 +25,7 @@ struct job {
     struct trace trace;
     struct spool spool;
     struct sorter sorter;
-    struct starpu_reader *reader;
+    struct reader *reader;
     struct file_sink files[WRITER_COUNT];
     struct output outputs[WRITER_COUNT];
     size_t file_count;
@@ -54,6 +55,15 @@ static bool store_text(struct sink *sink, const struct buffer *text)
     return output_write(((struct file_sink *)sink)->output, text->bytes, text->length);
 }
 
+static bool take_in_turn(struct sink *sink, const struct batch *batch)
+{
+    struct file_sink *file = (struct file_sink *)sink;
+
+    file->text.length = 0;
+    file->writer->write_in_turn(&file->writing, batch, &file->text);
+    return !file->writing.has_failed && store_text(sink, &file->text);
+}
+
 /* For a writer's `begin` and `end`, which run even if their text is of no use any more. */
 static bool write_edge(struct file_sink *file, void (*write)(struct writing *, struct buffer *),
                        bool is_of_use)
@@ -62,7 +72,7 @@ static bool write_edge(struct file_sink *file, void (*write)(struct writing *, s
 
     if (write)
         write(&file->writing, &text);
-    is_of_use = is_of_use && store_text(&file->sink, &text);
+    is_of_use = is_of_use && !file->writing.has_failed && store_text(&file->sink, &text);
     buffer_free(&text);
     return is_of_use;
 }
@@ -108,11 +118,11 @@ static bool is_excerpt(const struct conversion *conversion)
 static bool write_as_read(struct job *job)
 {
     const struct conversion *conversion = job->conversion;
-    struct batch_source *whole = starpu_source(job->reader);
+    struct batch_source *whole = &job->reader->source;
     struct excerpt excerpt;
 
     excerpt_init(&excerpt, whole, &job->trace, conversion->from_ns, conversion->until_ns);
-    progress_begin("Converting", starpu_byte_count(job->reader));
+    progress_begin("Converting", job->reader->byte_count);
 
     bool is_done = write_files(job, is_excerpt(conversion) ? &excerpt.source : whole, false,
                                needs_time_order(job) ? &job->sorter.sink : NULL);
@@ -134,25 +144,6 @@ static bool write_in_time_order(struct job *job)
 }
 
 /* ---- Setting up ---- */
-
-/* Like mkdir -p. */
-static bool make_folder(const char *folder)
-{
-    char *path = must_have(strdup(folder));
-    bool is_made = true;
-
-    for (size_t i = 1; is_made && folder[i - 1]; i++) {
-        if (folder[i] != '/' && folder[i] != '\0')
-            continue;
-        path[i] = '\0';
-        is_made = mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
-        if (!is_made)
-            complain("cannot make the folder %s: %s", path, strerror(errno));
-        path[i] = folder[i];
-    }
-    free(path);
-    return is_made;
-}
 
 static unsigned wanted_topics(const struct conversion *conversion)
 {
@@ -178,49 +169,67 @@ static bool plan_files(struct job *job)
             continue;
 
         struct output *output = &job->outputs[job->file_count];
-        job->files[job->file_count++] = (struct file_sink){
-            { prepare_text, store_text }, writers[i], { &job->trace, &conversion->style }, output
+        struct file_sink *file = &job->files[job->file_count++];
+        *file = (struct file_sink){
+            { writers[i]->write_in_turn ? NULL : prepare_text, store_text, take_in_turn },
+            writers[i],
+            { &job->trace, &conversion->style, conversion->folder ? conversion->folder : "." },
+            output,
         };
+        if (writers[i]->prepare && !writers[i]->prepare(&file->writing))
+            return false;
         if (!output_plan(output, conversion->folder,
                          is_renamed ? conversion->paje_name : writers[i]->file_name))
             return false;
     }
-    return outputs_are_apart(job->outputs, job->file_count, conversion->inputs,
-                             conversion->input_count);
+    return outputs_are_apart(job->outputs, job->file_count,
+                             BUFFER_ITEMS(&conversion->inputs.paths, char *),
+                             BUFFER_COUNT(&conversion->inputs.paths, char *));
 }
 
 /* Beside the outputs, since a cluster's /tmp is often small. The result is to be freed. */
 static char *spool_folder(const struct job *job)
 {
-    const char *temporary = getenv("TMPDIR");
-
     for (const struct output *output = job->outputs; output < job->outputs + job->file_count;
          output++)
         if (output->target)
             return must_have(strndup(output->target,
                                      (size_t)(strrchr(output->target, '/') + 1 - output->target)));
-    return must_have(strdup(temporary && *temporary ? temporary : P_tmpdir));
+    return must_have(strdup(spool_usual_folder()));
+}
+
+static bool settle(struct job *job, bool is_wanted)
+{
+    bool is_done = true;
+
+    for (struct file_sink *file = job->files; file < job->files + job->file_count; file++) {
+        if (file->writer->settle)
+            is_done &= file->writer->settle(&file->writing, is_wanted);
+        buffer_free(&file->text);
+    }
+    return is_done;
 }
 
 static enum conversion_result read_and_write(struct job *job)
 {
     const struct conversion *conversion = job->conversion;
 
-    job->reader = starpu_open(&job->trace, conversion->inputs, conversion->input_count,
-                              &conversion->reading, &job->spool, conversion->thread_count);
+    job->reader = inputs_open(&conversion->inputs,
+                              (struct reading_request){ &job->trace, &conversion->reading,
+                                                        &job->spool, conversion->thread_count });
     if (!job->reader || !outputs_open(job->outputs, job->file_count) || !write_as_read(job))
         return NOT_CONVERTED;
 
-    bool is_whole = starpu_report(job->reader);
+    bool is_whole = job->reader->report(job->reader);
     if (conversion->from_ns > job->trace.end_ns)
         complain("warning: the excerpt is empty, since the run ends at %.3f ms",
                  (double)job->trace.end_ns / NS_PER_MS);
-    starpu_close(job->reader);
+    job->reader->close(job->reader);
     job->reader = NULL;
     if (!write_in_time_order(job))
         return NOT_CONVERTED;
     spool_close(&job->spool);
-    if (!outputs_commit(job->outputs, job->file_count))
+    if (!settle(job, true) || !outputs_commit(job->outputs, job->file_count))
         return NOT_CONVERTED;
     if (!is_whole)
         complain("the outputs hold what could be read");
@@ -241,10 +250,12 @@ enum conversion_result convert(const struct conversion *conversion)
         if (spool_open(&job.spool, folder))
             result = read_and_write(&job);
     }
+    settle(&job, false);
     outputs_free(job.outputs, job.file_count);
     if (is_folder_new && result == NOT_CONVERTED)
         rmdir(conversion->folder);
-    starpu_close(job.reader);
+    if (job.reader)
+        job.reader->close(job.reader);
     sorter_free(&job.sorter);
     spool_close(&job.spool);
     trace_free(&job.trace);

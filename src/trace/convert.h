@@ -1,12 +1,11 @@
 /* From a run's trace files to the files that people look at. */
 #pragma once
 
-#include "trace/read/starpu/starpu.h"
+#include "trace/inputs.h"
 #include "trace/write/writer.h"
 
 struct conversion {
-    char *const *inputs;
-    size_t input_count;
+    struct inputs inputs;
     const char *folder;    /* NULL for the current one; it is made if need be */
     const char *paje_name; /* NULL for the usual one */
     bool wants[WRITER_COUNT];

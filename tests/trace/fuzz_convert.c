@@ -77,9 +77,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (size >= CHOICES_OFFSET + 4)
         choose_options(&conversion, data + CHOICES_OFFSET);
-    memset(conversion.wants, true, sizeof conversion.wants);
-    conversion.inputs = paths;
-    conversion.input_count = count;
+    for (size_t i = 0; i < WRITER_COUNT; i++)
+        conversion.wants[i] = writers[i] != &otf2_writer;
+    conversion.inputs.paths = (struct buffer){ (char *)paths, count * sizeof *paths };
     conversion.folder = FOLDER;
     conversion.thread_count = 1;
     convert(&conversion);

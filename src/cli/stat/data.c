@@ -4,13 +4,8 @@
 
 #include "base/escape.h"
 #include "cli/cli.h"
+#include "cli/numbers.h"
 #include "cli/stat/output.h"
-
-/* A whole number is written in full, however large. */
-static void print_number(FILE *out, long double number)
-{
-    fprintf(out, number == floorl(number) ? "%.0Lf" : "%.15Lg", number);
-}
 
 /* A share just short of 1 must not be rounded up to it. */
 static void print_running(FILE *out, const struct result *result)
@@ -36,22 +31,23 @@ static double end_s(const struct results *results)
 static void print_csv_note(FILE *out, const struct result *result)
 {
     const char *nature = result_is_measured(result) ? result_nature(result) : "";
-    char *note;
+    char *note = must_format("%s%s%s", nature, *nature && *result->note ? "; " : "", result->note);
 
-    if (asprintf(&note, "%s%s%s", nature, *nature && *result->note ? "; " : "", result->note) < 0)
-        note = NULL;
-    write_csv_field(out, must_have(note));
+    write_csv_field(out, note);
     free(note);
 }
 
 void print_csv(FILE *out, const struct results *results, bool is_first)
 {
     if (is_first)
-        fprintf(out, "%s%sname,value,unit,running,estimated,stddev,note\n",
-                results->interval_end_ns ? "time," : "", results->has_scopes ? "scope," : "");
+        fprintf(out, "%s%s%sname,value,unit,running,estimated,stddev,note\n",
+                results->rank >= 0 ? "rank," : "", results->interval_end_ns ? "time," : "",
+                results->has_scopes ? "scope," : "");
     for (size_t i = 0; i < results->count; i++) {
         const struct result *result = &results->items[i];
 
+        if (results->rank >= 0)
+            fprintf(out, "%d,", results->rank);
         if (results->interval_end_ns)
             fprintf(out, "%.6f,", end_s(results));
         if (results->has_scopes) {
@@ -117,6 +113,8 @@ void print_json(FILE *out, const struct results *results)
         print_json_event(out, &results->items[i]);
     }
     fprintf(out, "], \"elapsed\": %.9Lf", results->elapsed_ns.mean / NS_PER_S);
+    if (results->rank >= 0)
+        fprintf(out, ", \"rank\": %d", results->rank);
     if (results->pass_count > 1)
         fprintf(out, ", \"passes\": %zu", results->pass_count);
     if (results->interval_end_ns)

@@ -1,11 +1,9 @@
 #include "cli/stat/options.h"
 
 #include <getopt.h>
-#include <limits.h>
-#include <stdlib.h>
 
-#include "base/text.h"
 #include "cli/cli.h"
+#include "os/launcher.h"
 
 const char STAT_HELP[] =
     "Usage: tally stat [OPTION]... [--] COMMAND [ARGUMENT]...\n"
@@ -65,26 +63,6 @@ static const struct option long_options[] = {
     { 0 },
 };
 
-static int take_number(int *number, int letter)
-{
-    uint64_t parsed;
-
-    if (!text_to_u64(optarg, &parsed) || parsed == 0 || parsed > INT_MAX)
-        return complain("-%c takes a whole number from 1 up, not '%.100s'", letter, optarg);
-    *number = (int)parsed;
-    return 0;
-}
-
-static void add_names(char **list)
-{
-    char *joined;
-
-    if (asprintf(&joined, "%s,%s", *list ? *list : "", optarg) < 0)
-        joined = NULL;
-    free(*list);
-    *list = must_have(joined);
-}
-
 static int set_division(struct stat_options *options, enum division division)
 {
     if (options->division != UNDIVIDED && options->division != division)
@@ -108,10 +86,10 @@ static int take_option(struct stat_options *options, int letter, char **argv)
 
     switch (letter) {
     case 'e':
-        add_names(&options->events);
+        append_names(&options->events, optarg);
         break;
     case 'M':
-        add_names(&options->metrics);
+        append_names(&options->metrics, optarg);
         break;
     case 'p':
         if (options->set.id)
@@ -202,12 +180,15 @@ static int check_combination(const struct stat_options *options)
 
 int stat_parse_options(struct stat_options *options, int argc, char **argv)
 {
+    struct launch launch = launch_find();
+
     *options = (struct stat_options){
         .set = { .size = sizeof options->set,
                  .target = TALLY_TARGET_COMMANDS,
                  .domain = TALLY_DOMAIN_PERMITTED,
                  .partial = true },
         .runs = 1,
+        .rank = launch_has_peers(&launch) ? launch.rank : -1,
     };
     for (int letter;
          (letter = getopt_long(argc, argv, "+:e:M:p:aC:G:I:r:o:h", long_options, NULL)) >= 0;) {

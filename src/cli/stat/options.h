@@ -31,6 +31,7 @@ struct stat_options {
     enum stat_format format;
     const char *output; /* or NULL, for stderr */
     bool wants_help;
+    int rank; /* -1 unless a launcher has started several */
 };
 
 /* Returns 0, or complains. */

@@ -4,51 +4,12 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/util.h"
+#include "cli/ratios.h"
 
-static const struct ratio {
-    const char *part;
-    const char *whole; /* NULL for the time on the wall clock */
-    double factor;
-    const char *label;
-} ratios[] = {
-    { "task-clock", NULL, 1, " CPUs busy" },
-    { "cpu-clock", NULL, 1, " CPUs" },
-    { "cycles", "task-clock", 1, " GHz" },
-    { "instructions", "cycles", 1, " instructions per cycle" },
-    { "branch-misses", "branches", 100, "% of branches" },
-    { "cache-misses", "cache-references", 100, "% of cache references" },
-    { "stalled-cycles-frontend", "cycles", 100, "% of cycles" },
-    { "stalled-cycles-backend", "cycles", 100, "% of cycles" },
-    { "L1-dcache-load-misses", "L1-dcache-loads", 100, "% of L1 data loads" },
-    { "L1-icache-load-misses", "L1-icache-loads", 100, "% of L1 instruction loads" },
-    { "LLC-load-misses", "LLC-loads", 100, "% of last-level loads" },
-    { "dTLB-load-misses", "dTLB-loads", 100, "% of data TLB loads" },
-};
-
-static const char *const synonyms[][2] = {
-    { "cycles", "cpu-cycles" },         { "cycles", "PAPI_TOT_CYC" },
-    { "instructions", "PAPI_TOT_INS" }, { "branches", "branch-instructions" },
-    { "branches", "PAPI_BR_INS" },      { "branch-misses", "PAPI_BR_MSP" },
-};
-
-static const char *modifiers_after(const char *name, const char *stem)
-{
-    const char *rest = text_after(name, stem);
-
-    return rest && (!*rest || *rest == ':') ? rest : NULL;
-}
-
-/* If the result is this event: its modifiers, which may be "". Else NULL. */
 static const char *match(const struct result *result, const char *event)
 {
-    const char *name = tally_event_name(result->event);
-    const char *modifiers = modifiers_after(name, event);
-
-    for (size_t i = 0; i < LENGTH(synonyms) && !modifiers; i++)
-        if (strcmp(synonyms[i][0], event) == 0)
-            modifiers = modifiers_after(name, synonyms[i][1]);
-    return result_is_measured(result) ? modifiers : NULL;
+    return result_is_measured(result) ? ratio_modifiers(tally_event_name(result->event), event)
+                                      : NULL;
 }
 
 /* Both sides must have counted the same privilege levels. A clock counts all of them. */
@@ -78,7 +39,7 @@ void ratio_describe(char *text, size_t size, const struct results *results, size
     const struct result *part = &results->items[index];
 
     text[0] = '\0';
-    for (size_t i = 0; i < LENGTH(ratios); i++) {
+    for (size_t i = 0; i < ratio_count; i++) {
         const struct ratio *ratio = &ratios[i];
         const struct result *whole = NULL;
 

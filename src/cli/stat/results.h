@@ -28,6 +28,7 @@ struct results {
     uint64_t interval_end_ns; /* since the start; 0 for whole runs */
     size_t pass_count;
     bool has_scopes;
+    int rank; /* or -1 */
 };
 
 /* The rows of a scope are neighbours. */

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/stat/checks.h"
 #include "cli/stat/output.h"
@@ -25,18 +27,38 @@ struct job {
     bool was_interrupted;
 };
 
+/* counts.json becomes counts.3.json. Devices and pipes are shared. */
+static char *path_for_rank(const char *path, int rank)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *dot = *name ? strrchr(name + 1, '.') : NULL;
+    struct stat status;
+
+    if (rank < 0 || text_after(path, "/dev/") == name || text_after(path, "/dev/fd/") ||
+        (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return must_format("%s", path);
+    return must_format("%.*s.%d%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, rank,
+                       dot ? dot : "");
+}
+
 static int open_output(struct job *job)
 {
+    static char whole_table[1 << 16];
     const char *path = job->options.output;
 
-    if (!path) {
-        /* Whole lines, between those of the command. */
-        setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-        job->out = stderr;
-    } else {
-        job->out = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
+    if (!path || strcmp(path, "-") == 0) {
+        /* In one piece, between the lines of the command and of other ranks. */
+        job->out = path ? stdout : stderr;
+        setvbuf(job->out, whole_table, _IOFBF, sizeof whole_table);
+        return 0;
     }
-    return job->out ? 0 : complain("cannot write to %s: %s", path, strerror(errno));
+
+    char *own_path = path_for_rank(path, job->options.rank);
+    job->out = fopen(own_path, "we");
+
+    int status = job->out ? 0 : complain("cannot write to %s: %s", own_path, strerror(errno));
+    free(own_path);
+    return status;
 }
 
 static void print_interval(struct job *job, uint64_t begin_ns, uint64_t end_ns)
@@ -148,6 +170,7 @@ static int count(struct job *job)
     int status = 0;
 
     job->results.pass_count = job->plan.pass_count;
+    job->results.rank = job->interval.rank = job->options.rank;
     job->results.has_scopes = job->interval.has_scopes = job->options.division != UNDIVIDED;
     for (unsigned run = 0; run < job->options.runs && status == 0 && !job->was_interrupted; run++)
         status = run_passes(job, run == 0);

@@ -5,32 +5,16 @@
 
 #include "base/escape.h"
 #include "cli/cli.h"
+#include "cli/numbers.h"
 #include "cli/stat/output.h"
 #include "cli/stat/ratios.h"
 
 enum {
-    CELL_SIZE = 64,
+    CELL_SIZE = NUMBER_TEXT_SIZE,
     VALUE_WIDTH = 18,
     RATIO_WIDTH = 30,
     NAME_WIDTH_MAX = 48
 };
-
-static void group_digits(char *text, long double value, int decimals)
-{
-    char plain[CELL_SIZE / 2];
-
-    snprintf(plain, sizeof plain, "%.*Lf", decimals, value);
-
-    size_t digits = strcspn(plain, ".");
-    for (const char *at = plain; *at; at++) {
-        size_t done = (size_t)(at - plain);
-
-        if (done > 0 && done < digits && (digits - done) % 3 == 0 && at[-1] != '-')
-            *text++ = ',';
-        *text++ = *at;
-    }
-    *text = '\0';
-}
 
 static bool is_time(const struct result *result)
 {
@@ -182,6 +166,8 @@ void print_table(FILE *out, const struct results *results, const struct stat_opt
 
     fputs("\nCounts for ", out);
     print_target(out, options);
+    if (results->rank >= 0)
+        fprintf(out, ", rank %d", results->rank);
     if (results->elapsed_ns.count > 1)
         fprintf(out, ", mean of %u runs +- standard deviation", results->elapsed_ns.count);
     if (results->pass_count > 1)
@@ -201,13 +187,16 @@ void print_table_interval(FILE *out, const struct results *results, bool is_firs
 {
     struct widths widths = measure(results);
     const char *gap = results->has_scopes ? "  " : "";
+    char rank[CELL_SIZE] = "";
 
+    if (results->rank >= 0)
+        snprintf(rank, sizeof rank, "rank %-5d", results->rank);
     if (is_first)
-        fprintf(out, "%10s%s%*s\n", "time (s)", gap, VALUE_WIDTH + widths.scope, "count");
+        fprintf(out, "%s%10s%s%*s\n", rank, "time (s)", gap, VALUE_WIDTH + widths.scope, "count");
     for (size_t i = 0; i < results->count; i++) {
         if (results->items[i].status < 0)
             continue;
-        fprintf(out, "%10.3f%s", (double)results->interval_end_ns / NS_PER_S, gap);
+        fprintf(out, "%s%10.3f%s", rank, (double)results->interval_end_ns / NS_PER_S, gap);
         print_row(out, results, i, widths);
     }
 }

@@ -20,7 +20,11 @@ static bool overlaps(const struct excerpt *excerpt, int64_t begin_ns, int64_t en
 static struct buffer *held_entries(struct excerpt *excerpt, const struct entry *entry)
 {
     uint64_t slot = entry->kind == ENTRY_VARIABLE ? 1 + entry->what : 0;
-    uint64_t subject = (uint64_t)entry->track << 8 | slot;
+
+    if (entry->kind == ENTRY_SAMPLE)
+        slot = 1 + VARIABLE_COUNT + ((const struct count_entry *)entry)->counter->index;
+
+    uint64_t subject = (uint64_t)entry->track << 32 | slot;
     struct held *held = id_map_get(&excerpt->held_by_subject, subject);
 
     if (!held) {
@@ -42,15 +46,17 @@ static void hold(struct excerpt *excerpt, const struct entry *entry)
     if (entry->kind == ENTRY_VARIABLE && entries->length > 0 &&
         BUFFER_ITEMS(entries, struct entry)->time_ns > entry->time_ns)
         return;
-    if (entry->kind != ENTRY_PUSH && entry->kind != ENTRY_DETAILS)
+    if (entry->kind != ENTRY_PUSH && entry->kind != ENTRY_DETAILS && entry->kind != ENTRY_REGION)
         entries->length = 0;
     memcpy(buffer_extend(entries, sizeof(union any_entry)), entry, entry_size(entry));
 }
 
 static bool keeps_entry(struct excerpt *excerpt, struct entry *entry)
 {
-    bool lasts = entry->kind >= ENTRY_SET && entry->kind <= ENTRY_VARIABLE;
+    bool lasts = entry->kind >= ENTRY_SET && entry->kind <= ENTRY_SAMPLE;
 
+    if (entry->kind == ENTRY_COUNT && entry->time_ns <= excerpt->from_ns && excerpt->from_ns > 0)
+        return false;
     if (lasts && entry->time_ns <= excerpt->from_ns && excerpt->from_ns > 0) {
         if (!(entry->flags & ENTRY_PAUSED))
             hold(excerpt, entry);

@@ -68,7 +68,8 @@ static ALWAYS_INLINE void pass_on(struct merger *merger, struct buffer *out,
         [ENTRY_TASK] = { 0, 1 },        [ENTRY_DETAILS] = { 0, 1 },   [ENTRY_VARIABLE] = { 1, 0 },
         [ENTRY_NUMBER] = { 1, 0 },      [ENTRY_ADDRESS] = { 1, 0 },   [ENTRY_TEXT] = { 1, 0 },
         [ENTRY_CHECKPOINT] = { 1, 0 },  [ENTRY_MEMORY] = { 1, 0 },    [ENTRY_LINK_BEGIN] = { 1, 0 },
-        [ENTRY_LINK_END] = { 1, 0 },
+        [ENTRY_LINK_END] = { 1, 0 },    [ENTRY_REGION] = { 1, 1 },    [ENTRY_SAMPLE] = { 1, 0 },
+        [ENTRY_COUNT] = { 1, 0 },
     };
     struct track_state *track = &merger->tracks[entry->track];
     int64_t depth = track->depth * effects[entry->kind].keeps + effects[entry->kind].adds;

@@ -44,15 +44,22 @@ static bool take_batch(struct pipeline *pipeline, struct batch *batch, uint64_t 
     return status == BATCH_FILLED;
 }
 
+static bool store(struct sink *sink, const struct batch *batch, const struct buffer *prepared)
+{
+    if (!sink->prepare)
+        return sink->take(sink, batch);
+    return prepared->length == 0 || sink->store(sink, prepared);
+}
+
 static void store_in_turn(struct pipeline *pipeline, struct sink *sink, uint64_t number,
-                          const struct buffer *prepared)
+                          const struct batch *batch, const struct buffer *prepared)
 {
     pthread_mutex_lock(&pipeline->turn_mutex);
     while (sink->turn != number)
         pthread_cond_wait(&pipeline->turn_changed, &pipeline->turn_mutex);
     pthread_mutex_unlock(&pipeline->turn_mutex);
 
-    if (prepared->length > 0 && !pipeline->has_failed && !sink->store(sink, prepared))
+    if (!pipeline->has_failed && !store(sink, batch, prepared))
         pipeline->has_failed = true;
 
     pthread_mutex_lock(&pipeline->turn_mutex);
@@ -73,8 +80,9 @@ static void *work(void *argument)
             struct sink *sink = pipeline->sinks[i];
 
             prepared.length = 0;
-            sink->prepare(sink, &batch, &prepared);
-            store_in_turn(pipeline, sink, number, &prepared);
+            if (sink->prepare)
+                sink->prepare(sink, &batch, &prepared);
+            store_in_turn(pipeline, sink, number, &batch, &prepared);
         }
         /* Having had its turn at the last sink, this batch has none left before it. */
         arena_free(&batch.spent);

@@ -8,10 +8,11 @@
 #include "trace/model/trace.h"
 
 struct sink {
-    /* May run for several batches at once. */
+    /* May run for several batches at once. If it is NULL, `take` stands in for both. */
     void (*prepare)(const struct sink *sink, const struct batch *batch, struct buffer *out);
     /* Runs for one batch after the other. Complains of a failure. */
     bool (*store)(struct sink *sink, const struct buffer *prepared);
+    bool (*take)(struct sink *sink, const struct batch *batch);
 
     uint64_t turn; /* the pipeline's own */
 };

@@ -78,10 +78,14 @@ struct task {
 struct execution {
     int64_t begin_ns; /* where the worker's previous task ended, if it came just before */
     int64_t end_ns;
-    const struct label *name;
+    const struct task_kind *kind;
     uint64_t size;
     uint32_t footprint;
     int32_t worker;
+    int64_t start_ns; /* its own */
+    int64_t job;      /* NO_JOB before StarPU 1.2 */
+    const struct worker_style *style;
+    uint32_t track;
 };
 
 struct task_count {
@@ -90,6 +94,9 @@ struct task_count {
     int64_t value;
     uint32_t papi_code;
 };
+
+/* NULL unless it is a preset. */
+const char *papi_code_name(uint32_t papi_code);
 
 /* ---- The task graph ---- */
 

@@ -22,6 +22,7 @@ enum track_kind {
     TRACK_WORKER,
     TRACK_USER_THREAD,
     TRACK_MPI_THREAD,
+    TRACK_MACHINE, /* has what is sampled for all the ranks on it */
     TRACK_KIND_COUNT
 };
 
@@ -30,11 +31,12 @@ struct track {
     uint32_t parent;
     uint32_t program;
     int rank;
-    int node;
+    int node; /* for a program, its place among the ranks; for a machine, among those */
     int worker;
     int64_t thread;
-    bool is_second_role; /* the thread has an earlier track of another kind */
-    const struct label *name;
+    bool is_second_role;        /* the thread has an earlier track of another kind */
+    const struct label *name;   /* one plain word */
+    const struct label *detail; /* such as a host's name; may be NULL */
 };
 
 enum state {
@@ -168,7 +170,10 @@ enum entry_kind {
     ENTRY_SET_IN_JOB, /* state; number_entry */
     ENTRY_TASK,       /* task_entry */
     ENTRY_DETAILS,    /* details_entry */
+    ENTRY_REGION,     /* task_entry; it is pushed, and popped at its end */
     ENTRY_VARIABLE,   /* variable; variable_entry */
+    ENTRY_SAMPLE,     /* count_entry */
+    ENTRY_COUNT,      /* count_entry; of the region that is popped next */
     ENTRY_NUMBER,     /* point; number_entry */
     ENTRY_ADDRESS,    /* point; number_entry */
     ENTRY_TEXT,       /* point; text_entry */
@@ -180,9 +185,11 @@ enum entry_kind {
 };
 
 enum entry_flag {
-    ENTRY_OF_THREAD = 1, /* on a worker's track, but said of its thread */
-    ENTRY_PAUSED = 2,    /* a worker's state while tracing was paused: not drawn */
-    ENTRY_DRAWN_ONLY = 4 /* not listed among the threads' states */
+    ENTRY_OF_THREAD = 1,  /* on a worker's track, but said of its thread */
+    ENTRY_PAUSED = 2,     /* a worker's state while tracing was paused: not drawn */
+    ENTRY_DRAWN_ONLY = 4, /* not listed among the threads' states */
+    ENTRY_ESTIMATED = 8,  /* a count that was scaled up, or is known to be short */
+    ENTRY_UNFINISHED = 16 /* the pop of a region that never ended, or whose end is lost */
 };
 
 struct entry {
@@ -194,7 +201,7 @@ struct entry {
     uint8_t flags;
 };
 
-/* What the tasks of one name share. */
+/* What the tasks or regions of one name share. */
 struct task_kind {
     const struct label *name;
     uint32_t colour; /* 0xRRGGBB, or 0 for none */
@@ -231,6 +238,39 @@ struct variable_entry {
     double value;
 };
 
+/* An event or a metric. Its value is a count times `scale`, in `unit`. */
+struct counter {
+    const struct label *name, *unit;
+    double scale;
+    bool is_gauge;
+    bool is_machine_wide;
+    bool is_metric; /* and so a gauge */
+    uint32_t index;
+};
+
+#define NO_COUNT INT64_MIN
+
+struct count_entry {
+    struct entry entry;
+    const struct counter *counter;
+    int64_t count;     /* or NO_COUNT */
+    int64_t length_ns; /* of a sample's interval, which begins at the entry's time */
+};
+
+/* What a curve shows: a gauge's level, or else a rate in curve_unit(). */
+static inline double sample_value(const struct count_entry *sample)
+{
+    const struct counter *counter = sample->counter;
+    double value = (double)sample->count * counter->scale;
+    bool is_per_ns =
+        strcmp(counter->unit->text, "ns") == 0 || strcmp(counter->unit->text, "nJ") == 0;
+
+    return counter->is_gauge ? value
+                             : value / (double)sample->length_ns * (is_per_ns ? 1 : NS_PER_S);
+}
+
+const struct label *curve_unit(struct labels *labels, const struct counter *counter);
+
 struct number_entry {
     struct entry entry;
     uint64_t number;
@@ -261,6 +301,9 @@ struct link_entry {
     int64_t other_end_ns;
     uint64_t key;
     uint64_t size;
+
+    /* For a message: the other end's track, and the tag's lower half. */
+    uint32_t peer, short_tag;
 };
 
 /* The piece of data that is being moved. */
@@ -283,6 +326,7 @@ union any_entry {
     struct task_entry task;
     struct details_entry details;
     struct variable_entry variable;
+    struct count_entry count;
     struct number_entry number;
     struct text_entry text;
     struct checkpoint_entry checkpoint;
@@ -297,7 +341,10 @@ static inline size_t entry_size(const struct entry *entry)
         [ENTRY_SET_IN_JOB] = sizeof(struct number_entry),
         [ENTRY_TASK] = sizeof(struct task_entry),
         [ENTRY_DETAILS] = sizeof(struct details_entry),
+        [ENTRY_REGION] = sizeof(struct task_entry),
         [ENTRY_VARIABLE] = sizeof(struct variable_entry),
+        [ENTRY_SAMPLE] = sizeof(struct count_entry),
+        [ENTRY_COUNT] = sizeof(struct count_entry),
         [ENTRY_NUMBER] = sizeof(struct number_entry),
         [ENTRY_ADDRESS] = sizeof(struct number_entry),
         [ENTRY_TEXT] = sizeof(struct text_entry),

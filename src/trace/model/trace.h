@@ -42,12 +42,48 @@ struct code_count {
     uint64_t count;
 };
 
+enum origin {
+    ORIGIN_STARPU,
+    ORIGIN_RECORDING,
+    ORIGIN_PAPI, /* has lengths, but no times */
+    ORIGIN_COUNT
+};
+
+struct rank_facts {
+    int rank;
+    const struct label *host; /* may be NULL */
+    int64_t begin_ns, end_ns;
+    bool has_exit_status;
+    int exit_status;
+    uint32_t track;
+};
+
+/* How a metric follows from counts. The term duration_time is the time that they took. */
+struct metric {
+    const struct counter *counter;
+    const struct label *formula;
+    const struct label *terms[32];
+    size_t term_count;
+};
+
+/* A remark for whoever reads a report. */
+struct note {
+    const struct label *text;
+    int first_rank, last_rank; /* NO_RANK if it is of the whole run */
+    size_t rank_count;
+};
+
 /* What holds for the whole run. Until the last batch is read, writers use the first three only. */
 struct trace {
     unsigned wanted_topics;  /* a bit for each; a reader may leave the others out */
     int64_t wanted_until_ns; /* likewise for what concerns only later times */
     int rank_digits;         /* of the highest rank */
 
+    enum origin origin;
+    const struct label *command; /* may be NULL */
+    int64_t origin_ns;           /* since 1970, or 0 if that is not known */
+    bool is_partial;             /* a rank, or a part of one, is missing */
+    bool has_ranks;              /* if not, tracks and batches have NO_RANK */
     size_t rank_count;
     int64_t end_ns;
     struct labels labels;
@@ -58,6 +94,13 @@ struct trace {
     struct buffer context_uses; /* struct context_use */
     struct buffer workers;      /* const struct worker_style * */
     struct buffer code_counts;  /* struct code_count, by rising code */
+    struct buffer ranks;        /* struct rank_facts *, by rising rank */
+    struct buffer counters;     /* const struct counter *, by index */
+    struct buffer metrics;      /* struct metric */
+    struct buffer notes;        /* struct note * */
+    struct id_map counters_by_name;
+    struct id_map notes_by_text;
+    struct id_map known_metrics;
     struct id_map kinds_by_name;
     struct id_map known_uses;
 };
@@ -76,10 +119,29 @@ static inline bool trace_wants(const struct trace *trace, enum topic topic)
     return trace->wanted_topics & 1U << topic;
 }
 
+static inline const struct rank_facts *trace_rank_of(const struct trace *trace, uint32_t track)
+{
+    int place = trace->tracks[trace->tracks[track].program].node;
+
+    return BUFFER_ITEMS(&trace->ranks, struct rank_facts *)[place];
+}
+
 void trace_init(struct trace *trace, unsigned wanted_topics, int64_t wanted_until_ns);
 void trace_free(struct trace *trace);
 
+void trace_set_ranks(struct trace *trace, size_t count, int highest);
+
 uint32_t trace_add_track(struct trace *trace, struct track track);
+
+/* Adds a rank and gives its track. `facts` lie in the trace's arena. */
+uint32_t trace_add_program(struct trace *trace, struct rank_facts *facts);
+
+/* Of each name the first description counts. A gauge of that name is another counter. */
+const struct counter *trace_counter(struct trace *trace, struct counter counter);
+void trace_add_metric(struct trace *trace, const struct metric *metric);
+
+/* An empty text is no note. */
+void trace_note(struct trace *trace, int rank, const struct label *text);
 
 /* The first task of a name gives the colour. */
 const struct task_kind *trace_task_kind(struct trace *trace, const struct label *name,

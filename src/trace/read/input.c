@@ -40,7 +40,8 @@ static bool unpack(struct input *input, struct unpacker *unpacker,
     for (bool has_more = true; has_more && is_stored;) {
         size_t length = read_piece(unpacker, piece);
 
-        has_more = length == PIECE_SIZE && (input->size > 0 || is_wanted(piece, length));
+        has_more =
+            length == PIECE_SIZE && (input->size > 0 || !is_wanted || is_wanted(piece, length));
         is_stored =
             spool_append(input->spool, piece, length, BUFFER_ADD(&input->pieces, uint64_t, 0));
         input->size += length;

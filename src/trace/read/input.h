@@ -16,7 +16,7 @@ struct input {
 };
 
 /* Learns the size, and unpacks the file into `spool` if need be. Unpacking stops at once if
- * `is_wanted` does not like the first bytes. False if nothing can be read. */
+ * `is_wanted`, which may be NULL, does not like the first bytes. False if nothing can be read. */
 bool input_prepare(struct input *input, struct spool *spool,
                    bool (*is_wanted)(const unsigned char *bytes, size_t size));
 

@@ -18,6 +18,13 @@ static bool fail_to(struct spool *spool, const char *verb)
 }
 
 /* Cluster file systems lack O_TMPFILE. */
+const char *spool_usual_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+
+    return folder && *folder ? folder : P_tmpdir;
+}
+
 bool spool_open(struct spool *spool, const char *folder)
 {
     char path[PATH_MAX];

@@ -13,6 +13,9 @@ struct spool {
     atomic_flag has_complained;
 };
 
+/* $TMPDIR, or else /tmp. */
+const char *spool_usual_folder(void);
+
 /* These three complain of a failure. */
 bool spool_open(struct spool *spool, const char *folder);
 bool spool_append(struct spool *spool, const void *bytes, size_t size, uint64_t *offset);

@@ -3,7 +3,7 @@
 #include "trace/write/writer.h"
 
 static const char PAGE[] =
-#include "animation.inc"
+#include "animation.html.inc"
     ;
 
 /* The steps take the place of this, in animation.html. */

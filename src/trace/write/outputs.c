@@ -24,9 +24,7 @@ static bool cannot_write(const struct output *output)
 
 static char *join(const char *folder, int folder_length, const char *name)
 {
-    char *path;
-
-    return must_have(asprintf(&path, "%.*s/%s", folder_length, folder, name) < 0 ? NULL : path);
+    return must_format("%.*s/%s", folder_length, folder, name);
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -63,6 +61,24 @@ static char *resolve(const char *path)
     free(real);
     free(folder);
     return target;
+}
+
+bool make_folder(const char *folder)
+{
+    char *path = must_have(strdup(folder));
+    bool is_made = true;
+
+    for (size_t i = 1; is_made && folder[i - 1]; i++) {
+        if (folder[i] != '/' && folder[i] != '\0')
+            continue;
+        path[i] = '\0';
+        is_made = mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
+        if (!is_made)
+            complain("cannot make the folder %s: %s", path, strerror(errno));
+        path[i] = folder[i];
+    }
+    free(path);
+    return is_made;
 }
 
 bool output_plan(struct output *output, const char *folder, const char *name)

@@ -17,6 +17,9 @@ struct output {
 
 /* These complain of a failure. */
 
+/* Like mkdir -p. */
+bool make_folder(const char *folder);
+
 /* Looks at the path, and changes nothing. A relative `name` is in `folder`, unless that is NULL. */
 bool output_plan(struct output *output, const char *folder, const char *name);
 

@@ -197,6 +197,34 @@ static void write_details(struct page *page, const struct entry *entry)
     put_common_details(page, details);
 }
 
+/* ---- What recordings have ---- */
+
+static void write_region(struct page *page, const struct entry *entry)
+{
+    begin_line(page->out, "11", entry->time_ns);
+    put_track(page, entry->track);
+    put_word(page->out, track_words[TRACK_USER_THREAD].state_alias);
+    put_quoted(page->out, page->names->task_kinds[((const struct task_entry *)entry)->kind->index]);
+}
+
+static void write_sample(struct page *page, const struct entry *entry)
+{
+    const struct count_entry *sample = (const struct count_entry *)entry;
+
+    begin_line(page->out, "13", entry->time_ns);
+    put_track(page, entry->track);
+    put_format(page->out, "\tcounter%u\t", sample->counter->index);
+    put_real(page->out, sample_value(sample));
+}
+
+/* Paje has no place for a region's counts, nor a way to say that there is no value. */
+static bool has_line(const struct entry *entry)
+{
+    if (entry->kind == ENTRY_SAMPLE)
+        return ((const struct count_entry *)entry)->count != NO_COUNT;
+    return entry->kind != ENTRY_COUNT;
+}
+
 /* ---- Points ---- */
 
 static void begin_point_line(struct page *page, const char *number, const struct entry *entry)
@@ -311,7 +339,9 @@ static void write_batch(const struct writing *writing, const struct batch *batch
         [ENTRY_SET_IN_JOB] = write_state_in_job,
         [ENTRY_TASK] = write_task,
         [ENTRY_DETAILS] = write_details,
+        [ENTRY_REGION] = write_region,
         [ENTRY_VARIABLE] = write_variable,
+        [ENTRY_SAMPLE] = write_sample,
         [ENTRY_NUMBER] = write_number,
         [ENTRY_ADDRESS] = write_number,
         [ENTRY_TEXT] = write_text,
@@ -329,8 +359,10 @@ static void write_batch(const struct writing *writing, const struct batch *batch
     FOR_EACH_ENTRY (entry, &batch->topics[TOPIC_TIMELINE]) {
         if (likely(entry->kind >= ENTRY_SET && entry->kind <= ENTRY_POP))
             write_state(&page, entry);
-        else
+        else if (has_line(entry))
             write_entry[entry->kind](&page, entry);
+        else
+            continue;
         put_char(out, '\n');
     }
 }

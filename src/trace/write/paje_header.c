@@ -88,11 +88,13 @@ static void define_states(struct buffer *out, enum track_kind kind)
                        state->name, state->colour);
 }
 
-static void define_types(struct buffer *out)
+static void define_types(struct buffer *out, const struct trace *trace)
 {
     for (enum track_kind kind = 0; kind < TRACK_KIND_COUNT; kind++) {
         const struct track_words *track = &track_words[kind];
 
+        if (kind == TRACK_MACHINE && trace->origin == ORIGIN_STARPU)
+            continue;
         put_format(out, "1\t%s\t%s\t\"%s\"\n", track->alias,
                    kind == TRACK_RUN ? "0" : track_words[track->parent].alias, track->name);
         if (track->state_alias)
@@ -134,6 +136,8 @@ static const struct label *alias_of(struct paje_names *names, const struct trace
         return label_from_format(labels, "%smm%d", prefix.text, track->node);
     case TRACK_WORKER:
         return label_from_format(labels, "%sw%d", prefix.text, track->worker);
+    case TRACK_MACHINE:
+        return label_from_format(labels, "ma%d", track->node);
     case TRACK_MPI_THREAD:
         return label_from_format(labels, "%smpict", prefix.text);
     default:
@@ -150,7 +154,12 @@ static bool claim(struct id_map *taken, const struct label *name)
     return is_free;
 }
 
-/* A task must not pass for one of a worker's own states, nor for another task. */
+static enum track_kind track_of_tasks(const struct trace *trace)
+{
+    return trace->origin == ORIGIN_STARPU ? TRACK_WORKER : TRACK_USER_THREAD;
+}
+
+/* A task must not pass for one of its track's own states, nor for another task. */
 static void name_task_kinds(struct paje_names *names, const struct trace *trace)
 {
     struct id_map taken = { 0 };
@@ -159,7 +168,7 @@ static void name_task_kinds(struct paje_names *names, const struct trace *trace)
     claim(&taken, label_from_format(&names->labels, "%s", ""));
     for (const struct state_words *state = state_words; state < state_words + STATE_COUNT;
          state++) {
-        if (state->tracks & ON(WORKER)) {
+        if (state->tracks & 1U << track_of_tasks(trace)) {
             claim(&taken, label_from_format(&names->labels, "%s", state->alias));
             claim(&taken, label_from_format(&names->labels, "%s", state->name));
         }
@@ -188,7 +197,7 @@ static void put_task_colour(struct buffer *out, const struct writing *writing,
     if (kind->colour != NO_COLOUR) {
         for (int i = 0; i < 3; i++)
             rgb[i] = kind->colour >> (16 - 8 * i) & 0xff;
-    } else if (writing->options->colours_by_name) {
+    } else if (writing->options->colours_by_name || writing->trace->origin != ORIGIN_STARPU) {
         colour_of_name(kind->name, rgb);
         full = rgb[0] + rgb[1] + rgb[2];
     }
@@ -211,7 +220,8 @@ static void define_task(struct buffer *out, const struct writing *writing,
     if (context)
         put_format(out, "6\t\"%s\"\tCtx%" PRIu64 "\t\"%s\"\t\"", name, context, name);
     else
-        put_format(out, "6\t\"%s\"\tWS\t\"%s\"\t\"", name, name);
+        put_format(out, "6\t\"%s\"\t%s\t\"%s\"\t\"", name,
+                   track_words[track_of_tasks(writing->trace)].state_alias, name);
     if (context && !writing->options->colours_contexts_by_task)
         put(out, context_colours[(context - 1) % USUAL_CONTEXT_COUNT]);
     else
@@ -241,6 +251,21 @@ static void define_tasks(struct buffer *out, const struct writing *writing)
     id_map_free(&defined);
 }
 
+static void define_counters(struct buffer *out, struct paje_names *names, const struct trace *trace)
+{
+    BUFFER_FOR_EACH (const struct counter *, each, &trace->counters) {
+        const struct counter *counter = *each;
+        const struct label *unit = curve_unit(&names->labels, counter);
+
+        put_format(out, "4\tcounter%u\t%s\t\"", counter->index,
+                   track_words[counter->is_machine_wide ? TRACK_MACHINE : TRACK_PROGRAM].alias);
+        put_label(out, counter->name, paje_escape);
+        put(out, unit->length ? " (" : "");
+        put_label(out, unit, paje_escape);
+        put(out, unit->length ? ")\"\n" : "\"\n");
+    }
+}
+
 static const struct label **new_label_array(struct paje_names *names, size_t count)
 {
     return arena_take(&names->labels.arena, count * sizeof(const struct label *));
@@ -260,7 +285,8 @@ void paje_begin(struct writing *writing, struct buffer *out)
     name_task_kinds(names, trace);
 
     define_events(out);
-    define_types(out);
+    define_types(out, trace);
+    define_counters(out, names, trace);
     define_tasks(out, writing);
     put(out, "7\t0.000000\tMPIroot\tMPIP\t0\troot\n");
 }

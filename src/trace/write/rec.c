@@ -96,24 +96,12 @@ static void write_queue(const struct writing *writing, const struct batch *batch
     }
 }
 
-static const char *preset_name(uint32_t papi_code)
-{
-    static const uint32_t FIRST_PRESET = 0x80000000;
-    static const char *const names[] = {
-#define ROW(name, topics, title, description) name,
-#include "presets.inc"
-#undef ROW
-    };
-
-    return papi_code - FIRST_PRESET < LENGTH(names) ? names[papi_code - FIRST_PRESET] : NULL;
-}
-
 static void write_counts(const struct writing *writing, const struct batch *batch,
                          struct buffer *out)
 {
     (void)writing;
     BUFFER_FOR_EACH (const struct task_count, count, &batch->topics[TOPIC_COUNTS]) {
-        const char *name = preset_name(count->papi_code);
+        const char *name = papi_code_name(count->papi_code);
 
         rec_unsigned(out, "JobId: ", count->job);
         if (name)

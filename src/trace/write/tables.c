@@ -47,7 +47,7 @@ static void write_executions(const struct writing *writing, const struct batch *
     struct prefix prefix = prefix_of(writing->trace, batch->rank);
 
     BUFFER_FOR_EACH (const struct execution, execution, &batch->topics[TOPIC_EXECUTIONS]) {
-        put_label(out, execution->name, flatten);
+        put_label(out, execution->kind->name, flatten);
         put_char(out, '\t');
         put_prefix(out, &prefix);
         put_signed(out, execution->worker);

@@ -12,6 +12,7 @@ const struct track_words track_words[TRACK_KIND_COUNT] = {
     [TRACK_USER_THREAD] = { "UT", "User Thread", TRACK_PROGRAM, "US", "User Thread State" },
     [TRACK_MPI_THREAD] = { "MPICt", "MPI Communication Thread", TRACK_PROGRAM, "CtS",
                            "Communication Thread State" },
+    [TRACK_MACHINE] = { "Ma", "Machine", TRACK_RUN },
 };
 
 #define WORKERS (ON(THREAD) | ON(WORKER))

@@ -1,9 +1,9 @@
 #include "trace/write/writer.h"
 
 const struct writer *const writers[WRITER_COUNT] = {
-    &paje_writer,     &dot_writer,        &tasks_writer,  &data_writer,
-    &messages_writer, &queue_writer,      &counts_writer, &states_writer,
-    &activity_writer, &executions_writer, &codes_writer,  &animation_writer,
+    &paje_writer,  &dot_writer,       &tasks_writer,    &data_writer,     &messages_writer,
+    &queue_writer, &counts_writer,    &states_writer,   &activity_writer, &executions_writer,
+    &codes_writer, &animation_writer, &perfetto_writer, &otf2_writer,
 };
 
 struct prefix prefix_of(const struct trace *trace, int rank)

@@ -15,7 +15,9 @@ struct style_options {
 struct writing {
     const struct trace *trace;
     const struct style_options *options;
-    void *state; /* the writer's own */
+    const char *folder;
+    void *state;     /* the writer's own */
+    bool has_failed; /* and has complained */
 };
 
 /* Any function may be NULL. */
@@ -26,20 +28,26 @@ struct writer {
     bool needs_time_order; /* it then begins only when the whole trace has been read */
     bool is_on_request;
 
+    /* Before anything is read. Complains if the output cannot be made. */
+    bool (*prepare)(const struct writing *writing);
     void (*begin)(struct writing *writing, struct buffer *out);
     /* Runs for several batches at once. */
     void (*write)(const struct writing *writing, const struct batch *batch, struct buffer *out);
+    /* Instead, for one batch after the other. */
+    void (*write_in_turn)(struct writing *writing, const struct batch *batch, struct buffer *out);
     /* Runs if `begin` did, even after a failure. */
     void (*end)(struct writing *writing, struct buffer *out);
+    /* Last, and in any case: puts further files in their places, or removes them. */
+    bool (*settle)(struct writing *writing, bool is_wanted);
 };
 
 enum {
-    WRITER_COUNT = 12
+    WRITER_COUNT = 14
 };
 
 extern const struct writer paje_writer, dot_writer, tasks_writer, data_writer, messages_writer,
     queue_writer, counts_writer, states_writer, activity_writer, executions_writer, codes_writer,
-    animation_writer;
+    animation_writer, perfetto_writer, otf2_writer;
 extern const struct writer *const writers[WRITER_COUNT];
 
 /* What the names of a rank's things begin with: nothing for NO_RANK, else as in "07_". */

@@ -155,7 +155,9 @@ void on_task_end(struct rank *rank, const struct event *event)
         add_duration(&worker->executing_ns, work->start_ns, event->time_ns);
         worker_account(rank, worker, event->time_ns);
         EMIT(rank, TOPIC_EXECUTIONS, struct execution, worker->rate_begin.time_ns, event->time_ns,
-             worker->kind->name, field(event, SIZE), work->footprint, worker->style->id);
+             worker->kind, field(event, SIZE), work->footprint, worker->style->id,
+             worker->last_start.time_ns, has_field(event, JOB) ? (int64_t)task->job : NO_JOB,
+             worker->style, worker->track);
         flops_end_task(rank, worker, event_moment(event), work->kflops);
     }
     worker->unclaimed = task && task_find(rank, task->job) != task ? task : NULL;

@@ -179,7 +179,8 @@ static void emit_link_end(struct buffer *timeline, const struct send *send)
 
     BUFFER_ADD(timeline, struct link_entry,
                { message->receive.time_ns, send->target->track, ENTRY_LINK_END, LINK_MESSAGE },
-               message->send.time_ns, message->id, message->size);
+               message->send.time_ns, message->id, message->size, send->source->track,
+               (uint32_t)message->tag);
 }
 
 static void depart(struct batch *batch, const struct timed_send *departure)
@@ -194,7 +195,9 @@ static void depart(struct batch *batch, const struct timed_send *departure)
                { { departure->time_ns, send->source->track, ENTRY_LINK_BEGIN, LINK_MESSAGE },
                  message->receive.time_ns,
                  message->id,
-                 message->size },
+                 message->size,
+                 send->target->track,
+                 (uint32_t)message->tag },
                send->cargo, message->tag, message->priority, message->type);
     if (!takes_time(message))
         emit_link_end(timeline, send);

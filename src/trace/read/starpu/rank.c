@@ -29,17 +29,16 @@ static void add_scheduler(struct rank *rank)
 void rank_begin(struct rank *rank, struct shared_state *shared, const struct survey *survey,
                 int number, struct batch *batch)
 {
-    struct track program = { .kind = TRACK_PROGRAM,
-                             .parent = RUN_TRACK,
-                             .name = label_from_format(&shared->trace->labels, "program") };
-
     *rank = (struct rank){ .shared = shared,
                            .trace = shared->trace,
                            .options = *shared->options,
                            .survey = survey,
                            .batch = batch,
                            .number = number };
-    rank->program_track = rank_add_track(rank, 0, program);
+    rank->facts =
+        ARENA_NEW(&rank->trace->arena, struct rank_facts, survey->has_rank ? survey->rank : 0);
+    rank->program_track = trace_add_program(rank->trace, rank->facts);
+    EMIT_ENTRY(rank, struct entry, 0, rank->program_track, ENTRY_TRACK_BEGIN);
     if (!rank->options.omits_counters || !rank->options.omits_flops)
         add_scheduler(rank);
     flops_begin(rank);
@@ -48,6 +47,7 @@ void rank_begin(struct rank *rank, struct shared_state *shared, const struct sur
 
 void rank_end(struct rank *rank)
 {
+    rank->facts->end_ns = rank->now_ns;
     if (rank->now_ns > rank->trace->end_ns)
         rank->trace->end_ns = rank->now_ns;
     flops_end(rank);

@@ -1,9 +1,9 @@
 /* The state of one rank while its file is read. Nothing of it outlasts the file. */
 #pragma once
 
+#include "trace/read/reader.h"
 #include "trace/read/starpu/event.h"
 #include "trace/read/starpu/level.h"
-#include "trace/read/starpu/starpu.h"
 #include "trace/read/starpu/survey.h"
 #include "trace/util/queue.h"
 
@@ -74,6 +74,7 @@ struct rank {
     struct trace *trace;
     struct starpu_options options;
     const struct survey *survey;
+    struct rank_facts *facts;
     struct batch *batch;
     int number;
     struct arena arena;

@@ -6,13 +6,13 @@
 
 #include "base/complain.h"
 #include "trace/read/fxt_scan.h"
+#include "trace/read/reader.h"
 #include "trace/util/crew.h"
 #include "trace/util/progress.h"
 
 enum {
     /* Each may hold a descriptor, and a decompressor's window. */
-    SURVEYORS_MAX = 32,
-    RANGES_SHOWN = 50
+    SURVEYORS_MAX = 32
 };
 
 /* ---- Surveying ---- */
@@ -183,7 +183,7 @@ bool run_open(struct run *run, char *const *paths, size_t path_count, struct spo
         if (run->has_ranks ? run->files[i].has_rank : run->files[i].file.stretches.length > 0)
             run->rank_count++;
     if (run->rank_count == 0) {
-        run_report(run);
+        run_report(run, &(bool){ false });
         complain("nothing is left to convert");
         return false;
     }
@@ -205,34 +205,20 @@ bool run_has_rank(const struct run *run, int rank)
 
 /* ---- Reporting ---- */
 
-static void report_missing_ranks(const struct run *run)
+static bool report_missing_ranks(const struct run *run)
 {
-    int world_size = run->files[0].world_size;
-    char list[RANGES_SHOWN * sizeof ", 2147483647-2147483647" + sizeof ", ..."];
-    size_t range_count = 0;
-    int length = 0;
-    int expected = 0;
+    int *ranks = must_have(calloc(run->rank_count, sizeof *ranks));
 
-    if (!run->files[0].has_rank || run->rank_count == (size_t)world_size)
-        return;
-    for (size_t i = 0; i <= run->rank_count && range_count <= RANGES_SHOWN; i++) {
-        int present = i < run->rank_count ? run->files[i].rank : world_size;
+    for (size_t i = 0; i < run->rank_count; i++)
+        ranks[i] = run->files[i].rank;
 
-        if (present > expected && range_count++ == RANGES_SHOWN)
-            length += sprintf(list + length, ", ...");
-        else if (present > expected + 1)
-            length += sprintf(list + length, ", %d-%d", expected, present - 1);
-        else if (present > expected)
-            length += sprintf(list + length, ", %d", expected);
-        expected = present < world_size ? present + 1 : present;
-    }
-    if ((size_t)world_size - run->rank_count == 1)
-        complain("warning: rank %s of %d is missing", list + 2, world_size);
-    else
-        complain("warning: ranks %s of %d are missing", list + 2, world_size);
+    bool lacks_some = run->files[0].has_rank &&
+                      warn_of_missing_ranks(ranks, run->rank_count, run->files[0].world_size) > 0;
+    free(ranks);
+    return lacks_some;
 }
 
-bool run_report(const struct run *run)
+bool run_report(const struct run *run, bool *is_partial)
 {
     const struct survey *unfinished = NULL;
     size_t unfinished_count = 0;
@@ -259,8 +245,7 @@ bool run_report(const struct run *run)
         complain("note: %s and %zu more end before their workers do: the run was killed, or StarPU "
                  "was not shut down",
                  path_of(unfinished), unfinished_count - 1);
-    if (run->rank_count > 0)
-        report_missing_ranks(run);
+    *is_partial = (run->rank_count > 0 && report_missing_ranks(run)) || !is_whole;
     return is_whole;
 }
 

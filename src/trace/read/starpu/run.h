@@ -17,6 +17,6 @@ bool run_open(struct run *run, char *const *paths, size_t path_count, struct spo
 bool run_has_rank(const struct run *run, int rank);
 
 /* Tells of missing ranks, killed runs and damage. False if there is damage. */
-bool run_report(const struct run *run);
+bool run_report(const struct run *run, bool *is_partial);
 
 void run_close(struct run *run);

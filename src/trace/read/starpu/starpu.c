@@ -1,12 +1,10 @@
 /* Reads the ranks one after the other, so that only one's tasks are in memory, and then pairs their
  * messages. */
-#include "trace/read/starpu/starpu.h"
-
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/complain.h"
+#include "trace/read/reader.h"
 #include "trace/read/starpu/decoder.h"
 #include "trace/read/starpu/messages.h"
 
@@ -17,7 +15,7 @@ enum {
 };
 
 struct starpu_reader {
-    struct batch_source source;
+    struct reader reader;
     struct shared_state shared;
     struct run run;
     struct decoder *decoder;
@@ -107,50 +105,10 @@ static enum batch_status fill(struct batch_source *source, struct batch *batch)
     return reader->stage == FINISHED ? BATCH_NONE_LEFT : BATCH_FILLED;
 }
 
-struct starpu_reader *starpu_open(struct trace *trace, char *const *paths, size_t path_count,
-                                  const struct starpu_options *options, struct spool *spool,
-                                  size_t thread_count)
+static bool report(struct reader *any)
 {
-    struct starpu_reader *reader = must_have(calloc(1, sizeof *reader));
-    struct run *run = &reader->run;
-
-    reader->source.fill = fill;
-    reader->decoder = decoder_new();
-    reader->shared = (struct shared_state){
-        .trace = trace,
-        .options = options,
-        .unknown = label_from_format(&trace->labels, "unknown"),
-        .no_data = label_from_format(&trace->labels, "nodata"),
-    };
-    if (!run_open(run, paths, path_count, spool, thread_count)) {
-        starpu_close(reader);
-        return NULL;
-    }
-    if (run->has_ranks && (trace_wants(trace, TOPIC_TIMELINE) || trace_wants(trace, TOPIC_GRAPH) ||
-                           trace_wants(trace, TOPIC_MESSAGES)))
-        reader->shared.messages = &reader->messages;
-    trace->rank_count = run->rank_count;
-    trace->rank_digits = snprintf(NULL, 0, "%d", run->files[run->rank_count - 1].rank);
-    return reader;
-}
-
-struct batch_source *starpu_source(struct starpu_reader *reader)
-{
-    return &reader->source;
-}
-
-uint64_t starpu_byte_count(const struct starpu_reader *reader)
-{
-    uint64_t count = 0;
-
-    for (size_t i = 0; i < reader->run.rank_count; i++)
-        count += reader->run.files[i].file.input.size;
-    return count;
-}
-
-bool starpu_report(const struct starpu_reader *reader)
-{
-    bool is_whole = run_report(&reader->run);
+    struct starpu_reader *reader = (struct starpu_reader *)any;
+    bool is_whole = run_report(&reader->run, &reader->shared.trace->is_partial);
 
     decoder_report(reader->decoder);
     messages_report(&reader->messages);
@@ -160,14 +118,43 @@ bool starpu_report(const struct starpu_reader *reader)
     return is_whole;
 }
 
-void starpu_close(struct starpu_reader *reader)
+static void close_reader(struct reader *any)
 {
-    if (!reader)
-        return;
+    struct starpu_reader *reader = (struct starpu_reader *)any;
+
     fxt_cursor_end(&reader->cursor);
     rank_free(&reader->rank);
     messages_free(&reader->messages);
     decoder_free(reader->decoder);
     run_close(&reader->run);
     free(reader);
+}
+
+struct reader *starpu_open(const struct reading_request *request)
+{
+    struct starpu_reader *reader = must_have(calloc(1, sizeof *reader));
+    struct trace *trace = request->trace;
+    struct run *run = &reader->run;
+
+    reader->reader = (struct reader){ { fill }, .report = report, .close = close_reader };
+    reader->decoder = decoder_new();
+    reader->shared = (struct shared_state){
+        .trace = trace,
+        .options = request->starpu,
+        .unknown = label_from_format(&trace->labels, "unknown"),
+        .no_data = label_from_format(&trace->labels, "nodata"),
+    };
+    if (!run_open(run, request->paths, request->path_count, request->spool,
+                  request->thread_count)) {
+        close_reader(&reader->reader);
+        return NULL;
+    }
+    if (run->has_ranks && (trace_wants(trace, TOPIC_TIMELINE) || trace_wants(trace, TOPIC_GRAPH) ||
+                           trace_wants(trace, TOPIC_MESSAGES)))
+        reader->shared.messages = &reader->messages;
+    for (size_t i = 0; i < run->rank_count; i++)
+        reader->reader.byte_count += run->files[i].file.input.size;
+    trace_set_ranks(trace, run->rank_count, run->files[run->rank_count - 1].rank);
+    trace->has_ranks = run->has_ranks;
+    return &reader->reader;
 }

@@ -1,4 +1,4 @@
-#include "cpu/json.h"
+#include "cpu/json_file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,35 +7,11 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "base/loader.h"
 
 /* Intel's largest file has 3 MB. */
 enum {
     FILE_SIZE_MAX = 64 << 20
 };
-
-struct json_error {
-    int line, column, position;
-    char source[80];
-    char text[160];
-};
-
-static struct {
-    struct json *(*parse)(const char *text, size_t flags, struct json_error *error);
-    struct json *(*member)(const struct json *object, const char *key);
-    struct json *(*item)(const struct json *array, size_t index);
-    size_t (*length)(const struct json *array);
-    const char *(*text)(const struct json *string);
-    void (*destroy)(struct json *value);
-} jansson;
-
-static const struct library_function functions[] = {
-    { "json_loads", &jansson.parse },       { "json_object_get", &jansson.member },
-    { "json_array_get", &jansson.item },    { "json_array_size", &jansson.length },
-    { "json_string_value", &jansson.text }, { "json_delete", &jansson.destroy },
-};
-
-static struct library library = { "libjansson.so.4", functions, LENGTH(functions) };
 
 static int fail_to_read(const char *path)
 {
@@ -79,17 +55,17 @@ int read_text_file(char **text, const char *path)
 
 int json_file_read(struct json_file *file, const char *path)
 {
+    const char *failure = json_load_library();
     struct json_error error;
 
     *file = (struct json_file){ path };
-    if (!library_load(&library))
-        return fail(TALLY_EUNSUPPORTED, "reading TALLY_EVENT_PATH needs jansson (%s)",
-                    library.reason);
+    if (failure)
+        return fail(TALLY_EUNSUPPORTED, "reading TALLY_EVENT_PATH needs jansson (%s)", failure);
 
     int result = read_text_file(&file->text, path);
     if (result < 0)
         return result;
-    file->root = jansson.parse(file->text, 0, &error);
+    file->root = json_parse(file->text, &error);
     if (file->root)
         return 0;
     json_file_free(file);
@@ -98,8 +74,7 @@ int json_file_read(struct json_file *file, const char *path)
 
 void json_file_free(struct json_file *file)
 {
-    if (file->root)
-        jansson.destroy(file->root);
+    json_destroy(file->root);
     free(file->text);
     *file = (struct json_file){ 0 };
 }
@@ -115,24 +90,4 @@ int json_file_line_of(const struct json_file *file, const char *string)
     for (const char *at = file->text; found && at < found; at++)
         line += *at == '\n';
     return line;
-}
-
-struct json *json_member(const struct json *object, const char *key)
-{
-    return jansson.member(object, key);
-}
-
-struct json *json_item(const struct json *array, size_t index)
-{
-    return jansson.item(array, index);
-}
-
-size_t json_length(const struct json *array)
-{
-    return jansson.length(array);
-}
-
-const char *json_text(const struct json *string)
-{
-    return jansson.text(string);
 }

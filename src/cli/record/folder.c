@@ -1,0 +1,192 @@
+/* The first rank to come makes a file that names the run. The others join if it names theirs. */
+#include "cli/record/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/random.h>
+#include <sys/timex.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/complain.h"
+#include "trace/inputs.h"
+#include "trace/write/outputs.h"
+
+#define CLAIM "tally-run"
+
+enum {
+    CLAIM_WAIT_MS = 5000,
+
+    /* Where the launcher names no job, ranks that start within this time are of one run. */
+    LAUNCH_SPREAD_S = 300
+};
+
+static bool has_rank_files(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    const struct dirent *entry = NULL;
+
+    while (entries && (entry = readdir(entries)) && !is_recording_name(entry->d_name))
+        continue;
+    if (entries)
+        closedir(entries);
+    return entry != NULL;
+}
+
+static int refuse(const char *folder)
+{
+    return complain("%s already holds a recording; choose another folder, or remove that one",
+                    folder);
+}
+
+static uint64_t random_number(void)
+{
+    uint64_t number = clock_ns(CLOCK_REALTIME);
+
+    while (getrandom(&number, sizeof number, 0) < 0 && errno == EINTR)
+        continue;
+    return number;
+}
+
+/* The claim's maker may not have written it yet. */
+static bool join_claim(const char *path, const struct launch *launch, uint64_t *run)
+{
+    char text[64] = "";
+    struct stat status = { 0 };
+
+    for (int waited_ms = 0; !strchr(text, '\n') && waited_ms < CLAIM_WAIT_MS; waited_ms += 10) {
+        FILE *file = fopen(path, "re");
+
+        if (!file)
+            return false;
+        fstat(fileno(file), &status);
+        if (!fgets(text, sizeof text, file))
+            usleep(10000);
+        fclose(file);
+    }
+
+    char *rest;
+    *run = strtoull(text, &rest, 16);
+    return strchr(text, '\n') && strtoull(rest, &rest, 16) == launch->job &&
+           strtol(rest, NULL, 10) == launch->rank_count &&
+           (launch->job || time(NULL) - status.st_mtime < LAUNCH_SPREAD_S);
+}
+
+static int claim(const char *folder, const char *path, const struct launch *launch, uint64_t *run)
+{
+    /* A rank of this run makes its file only after the claim. */
+    if (access(path, F_OK) < 0 && has_rank_files(folder) && access(path, F_OK) < 0)
+        return refuse(folder);
+
+    FILE *file = fopen(path, "wxe");
+    if (!file && errno == EEXIST)
+        return launch_has_peers(launch) && join_claim(path, launch, run) ? 0 : refuse(folder);
+    if (!file)
+        return complain("cannot write in %s: %s", folder, strerror(errno));
+    *run = random_number();
+    fprintf(file, "%016" PRIx64 " %016" PRIx64 " %d\n", *run, launch->job, launch->rank_count);
+    if (fclose(file) == 0)
+        return 0;
+
+    int status = complain("cannot write in %s: %s", folder, strerror(errno));
+    unlink(path);
+    return status;
+}
+
+static void describe_run(struct run_facts *facts, const struct launch *launch, char **command)
+{
+    struct timex clock = { 0 };
+    int state = adjtimex(&clock);
+
+    facts->rank = launch->rank;
+    facts->rank_count = launch_has_peers(launch) ? launch->rank_count : 1;
+    facts->start_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+    facts->clock_error_ns =
+        state < 0 || state == TIME_ERROR ? -1 : clock.maxerror * (int64_t)NS_PER_US;
+    recording_read_boot_id(facts->boot_id, sizeof facts->boot_id);
+    gethostname(facts->host, sizeof facts->host - 1);
+    for (char **word = command; *word; word++) {
+        size_t used = strlen(facts->command);
+
+        snprintf(facts->command + used, sizeof facts->command - used, "%s%s", used ? " " : "",
+                 *word);
+    }
+}
+
+/* Returns 0 or an errno value. */
+static int write_header(int fd, const struct file_header *header)
+{
+    int flags;
+
+    /* On Btrfs, a mapped page would otherwise need new room each time that it is saved. */
+    if (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0)
+        ioctl(fd, FS_IOC_SETFLAGS, &(int){ flags | FS_NOCOW_FL });
+
+    struct guest_file file;
+    int result = guest_file_adopt(&file, fd);
+    if (result == 0)
+        result = guest_file_write(&file, header, sizeof *header, 0);
+    guest_file_close(&file);
+    return -result;
+}
+
+static int make_file(struct recording *recording, const char *folder, const char *path,
+                     const struct file_header *header)
+{
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+    if (fd < 0 && errno == EEXIST)
+        return refuse(folder);
+
+    int error = fd < 0 ? errno : write_header(fd, header);
+    if (error == 0)
+        error = -recording_open(recording, path);
+    if (error == 0)
+        return 0;
+    folder_withdraw(folder, path);
+    return complain("cannot write %s: %s%s", path, strerror(error),
+                    error == ENODEV ? "; choose a file system whose files can be mapped" : "");
+}
+
+int folder_begin(struct recording *recording, const char *folder, const struct launch *launch,
+                 char **command)
+{
+    struct file_header header = { RECORDING_MAGIC, RECORDING_VERSION, .block_count = 1 };
+
+    if (!make_folder(folder))
+        return EXIT_TALLY_FAILED;
+
+    /* The command may change its own folder. */
+    char *real = realpath(folder, NULL);
+    if (!real)
+        return complain("cannot write in %s: %s", folder, strerror(errno));
+
+    char *claim_path = must_format("%s/" CLAIM, real);
+    char *path = must_format("%s/rank-%05d" RECORDING_SUFFIX, real, launch->rank);
+    int status = claim(folder, claim_path, launch, &header.facts.run);
+    if (status == 0) {
+        describe_run(&header.facts, launch, command);
+        header.check = run_facts_check(&header.facts);
+        status = make_file(recording, folder, path, &header);
+    }
+    free(path);
+    free(claim_path);
+    free(real);
+    return status;
+}
+
+void folder_withdraw(const char *folder, const char *path)
+{
+    char *claim_path = must_format("%s/" CLAIM, folder);
+
+    unlink(path);
+    if (!has_rank_files(folder))
+        unlink(claim_path);
+    free(claim_path);
+}

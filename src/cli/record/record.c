@@ -1,0 +1,213 @@
+/* tally record: runs one rank's command, and samples it. The library in the command writes the
+ * regions into the same file. */
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/cli.h"
+#include "cli/record/folder.h"
+#include "cli/record/sampler.h"
+#include "cli/record/selection.h"
+#include "cli/stat/workload.h"
+
+static const char HELP[] =
+    "Usage: tally record [OPTION]... -o DIR [--] COMMAND [ARGUMENT]...\n"
+    "\n"
+    "Keeps every region of a command with its counts, and samples the counters, energy and GPUs.\n"
+    "It passes the command's exit status on. Under mpirun or srun, each rank writes its own file.\n"
+    "\n"
+    "  -o, --output DIR    the folder for the recording, which must not hold one yet\n"
+    "  -e, --event LIST    events, with commas between them; tally list shows them\n"
+    "  -M, --metric LIST   ipc, flops, cache, branch, tlb, memory, topdown or energy\n"
+    "  -I, --interval MS   sample every MS milliseconds, and not every 100\n"
+    "\n"
+    "Example: mpirun -np 4 tally record -M flops -o run1 -- ./app; tally report run1\n";
+
+static const int64_t CLOCK_STEP_MIN_NS = NS_PER_MS;
+
+struct job {
+    struct stat_options options;
+    struct launch launch;
+    struct recording recording;
+    struct selection selection;
+    struct sampler command, machine;
+    bool has_machine; /* this rank is the one that samples it */
+};
+
+static int take_options(struct stat_options *options, int argc, char **argv)
+{
+    static const struct option long_options[] = {
+        { "event", required_argument, NULL, 'e' },    { "metric", required_argument, NULL, 'M' },
+        { "interval", required_argument, NULL, 'I' }, { "output", required_argument, NULL, 'o' },
+        { "help", no_argument, NULL, 'h' },           { 0 },
+    };
+    int interval_ms = 100;
+
+    for (int letter; (letter = getopt_long(argc, argv, "+:e:M:I:o:h", long_options, NULL)) >= 0;) {
+        if (letter == 'e' || letter == 'M')
+            append_names(letter == 'e' ? &options->events : &options->metrics, optarg);
+        else if (letter == 'o')
+            options->output = optarg;
+        else if (letter != 'I')
+            return letter == 'h' ? print_help(HELP) : complain_of_option(letter, argv);
+        else if (take_number(&interval_ms, letter) != 0)
+            return EXIT_TALLY_FAILED;
+    }
+    if (!options->output || !*options->output || *options->output == '-')
+        return complain("name a folder for the recording, as in: tally record -o run1 -- ./app");
+    if (optind == argc)
+        return complain("name a command to record, as in: tally record -o run1 -- ./app");
+    options->command = argv + optind;
+    options->interval_ns = (uint64_t)interval_ms * NS_PER_MS;
+    options->set = (struct tally_set_options){ .size = sizeof options->set,
+                                               .target = TALLY_TARGET_COMMANDS,
+                                               .partial = true };
+    return GO_ON;
+}
+
+static void warn_of_launcher(const char *program)
+{
+    static const char *const launchers[] = { "mpirun", "mpiexec", "srun", "aprun", "jsrun" };
+    const char *name = strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
+
+    for (size_t i = 0; i < LENGTH(launchers); i++)
+        if (strcmp(name, launchers[i]) == 0)
+            complain("warning: this records only what runs on this machine, and as one rank; put "
+                     "%s first, as in: %s -n 4 tally record -o run1 -- ./app",
+                     name, name);
+}
+
+/* A name in the abstract namespace is a lock of the machine that no file system has to serve, and
+ * that goes with its holder. Nothing can connect to it. */
+static bool take_machine_lock(struct job *job)
+{
+    const struct run_facts *facts = &job->recording.header->facts;
+    struct sockaddr_un name = { AF_UNIX };
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "tally-%" PRIx64 "-%.40s", facts->run,
+             facts->boot_id);
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&name, sizeof name) < 0 && errno == EADDRINUSE) {
+        close(fd);
+        return false;
+    }
+    job->has_machine = true;
+    return true;
+}
+
+/* When the rank that samples the machine ends, another takes over. */
+static void sample_machine(struct job *job)
+{
+    if (job->has_machine) {
+        sampler_take(&job->machine);
+    } else if (take_machine_lock(job)) {
+        selection_add_machine(&job->selection);
+        if (job->selection.of_machine)
+            sampler_start(&job->machine, &job->recording, &job->options, job->selection.of_machine);
+    }
+}
+
+static int launch(struct job *job, struct workload *workload)
+{
+    const char *events = job->selection.of_regions;
+    char *file_setting = must_format(RECORDING_FILE_VARIABLE "=%s", job->recording.path);
+    char *events_setting = must_format(RECORDING_EVENTS_VARIABLE "=%s", events ? events : "");
+
+    *workload = (struct workload){ .settings = { file_setting, events_setting } };
+    for (size_t i = 2; i + 1 < LENGTH(workload->settings); i++)
+        workload->settings[i] = counters_environment(&job->command.counters, i - 2);
+
+    int status = workload_launch(workload, job->options.command);
+    free(events_setting);
+    free(file_setting);
+    return status;
+}
+
+static void follow(struct job *job, struct workload *workload)
+{
+    uint64_t interval_ns = job->options.interval_ns;
+    uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+
+    for (uint64_t due_ns = interval_ns; !workload_wait(workload, start_ns + due_ns);) {
+        sampler_take(&job->command);
+        sample_machine(job);
+        due_ns = ((clock_ns(CLOCK_MONOTONIC) - start_ns) / interval_ns + 1) * interval_ns;
+    }
+    sampler_finish(&job->command, workload->cpu_ns);
+    sampler_finish(&job->machine, 0);
+}
+
+static void note_clock_step(struct job *job)
+{
+    int64_t step_ns = recording_clock_offset_ns() - job->recording.clock_offset_ns;
+
+    if (llabs(step_ns) < CLOCK_STEP_MIN_NS)
+        return;
+
+    char *note = must_format("the host's clock jumped by %.3f s, so processes that began later are "
+                             "that far off on the timeline",
+                             (double)step_ns / NS_PER_S);
+    lane_put(&job->command.lane, RECORD_NOTE, NULL, 0, (const char *[]){ note, NULL });
+    free(note);
+}
+
+static int finish(struct job *job, int exit_status)
+{
+    const struct file_header *header = job->recording.header;
+    struct finish_record record = { recording_now_ns(&job->recording), exit_status };
+
+    note_clock_step(job);
+    lane_put(&job->command.lane, RECORD_FINISH, &record, sizeof record, NULL);
+    for (size_t i = 0; i < TROUBLE_COUNT; i++)
+        if (header->troubles[i][0])
+            complain("%s: %.*s", job->recording.path, (int)sizeof *header->troubles,
+                     header->troubles[i]);
+    return exit_status == 0 && header->troubles[TROUBLE_LOST_RECORDS][0] ? EXIT_TALLY_FAILED
+                                                                         : exit_status;
+}
+
+static int record(struct job *job)
+{
+    const struct stat_options *options = &job->options;
+    struct workload workload;
+    int status = workload_prepare(NULL);
+
+    job->launch = launch_find();
+    warn_of_launcher(options->command[0]);
+    if (status != 0 || (status = selection_make(&job->selection, options)) != 0 ||
+        (status = folder_begin(&job->recording, options->output, &job->launch, options->command)))
+        return status;
+
+    /* First, since what NVIDIA's libraries start would be counted as the command's. */
+    sample_machine(job);
+    status = sampler_start(&job->command, &job->recording, options, job->selection.of_command);
+    selection_record(&job->selection, &job->command.lane);
+    if (status != 0 || (status = launch(job, &workload)) != 0) {
+        folder_withdraw(options->output, job->recording.path);
+        return status;
+    }
+    follow(job, &workload);
+    return finish(job, workload.exit_status);
+}
+
+int record_main(int argc, char **argv)
+{
+    struct job job = { 0 };
+    int status = take_options(&job.options, argc, argv);
+
+    if (status == GO_ON)
+        status = record(&job);
+    sampler_free(&job.command);
+    sampler_free(&job.machine);
+    selection_free(&job.selection);
+    free(job.recording.path);
+    free(job.options.events);
+    free(job.options.metrics);
+    return status;
+}

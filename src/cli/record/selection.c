@@ -1,0 +1,161 @@
+#include "cli/record/selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/stat/checks.h"
+#include "os/files.h"
+
+#define DEFAULT_EVENTS "task-clock,page-faults,context-switches,cycles,instructions"
+
+enum {
+    TERMS_MAX = 32 /* of a formula */
+};
+
+static void add_once(char **list, const char *name)
+{
+    char *padded_list = must_format(",%s,", *list ? *list : "");
+    char *padded_name = must_format(",%s,", name);
+
+    if (!strstr(padded_list, padded_name))
+        append_names(list, name);
+    free(padded_name);
+    free(padded_list);
+}
+
+static void add_note(struct selection *selection, const char *name, const char *reason)
+{
+    if (!ARRAY_MAKE_ROOM(selection->notes, selection->note_count))
+        must_have(NULL);
+    selection->notes[selection->note_count++] = must_format("%s is not counted: %s", name, reason);
+}
+
+/* A metric is worked out later, from its terms and the time that the recording has anyway. */
+static void add_event(struct selection *selection, const struct tally_event *event)
+{
+    const char *name = tally_event_name(event);
+    bool is_metric = tally_event_kind(event) == TALLY_KIND_METRIC;
+    bool is_machine_wide = tally_event_is_machine_wide(event);
+
+    add_once(is_machine_wide ? &selection->of_machine : &selection->of_command, name);
+    for (size_t i = 0; is_metric && tally_event_term(event, i); i++)
+        if (strcmp(tally_event_name(tally_event_term(event, i)), "duration_time") != 0)
+            add_event(selection, tally_event_term(event, i));
+    if (!is_metric && !is_machine_wide && tally_event_kind(event) != TALLY_KIND_GPU)
+        add_once(&selection->of_regions, name);
+}
+
+/* A PMU's counters are read with no system call, so by default regions count those alone. */
+static void choose_default_for_regions(struct selection *selection)
+{
+    bool has_pmu = selection->of_regions && strstr(selection->of_regions, "cycles,instructions");
+
+    free(selection->of_regions);
+    selection->of_regions =
+        must_format("%s", has_pmu ? "cycles,instructions" : "task-clock,page-faults");
+}
+
+int selection_make(struct selection *selection, const struct stat_options *options)
+{
+    struct stat_options chosen = *options;
+    bool is_default = !options->events && !options->metrics;
+    struct counters trial = { 0 };
+
+    *selection = (struct selection){ 0 };
+    chosen.events = is_default ? DEFAULT_EVENTS : options->events;
+
+    int status = stat_plan_make(&selection->asked, &chosen);
+    if (status == 0)
+        status = counters_init(&trial, options, &selection->asked);
+    if (status == 0)
+        status = open_and_check(&trial);
+    for (size_t i = 0; i < selection->asked.unit_count && status == 0; i++) {
+        const struct tally_event *event = selection->asked.units[i].event;
+        const struct reading *reading = &trial.items[0].readings[i];
+
+        if (reading->status == 0)
+            add_event(selection, event);
+        else if (!is_default)
+            add_note(selection, tally_event_name(event), reading->note);
+    }
+    counters_free(&trial);
+    if (is_default)
+        choose_default_for_regions(selection);
+    return status;
+}
+
+void selection_free(struct selection *selection)
+{
+    for (size_t i = 0; i < selection->note_count; i++)
+        free(selection->notes[i]);
+    free(selection->notes);
+    free(selection->of_command);
+    free(selection->of_machine);
+    free(selection->of_regions);
+    stat_plan_free(&selection->asked);
+}
+
+/* ---- The machine ---- */
+
+static void add_if_countable(struct selection *selection, const char *name)
+{
+    struct tally_set *trial;
+    int result = tally_set_open(&trial, name, NULL);
+
+    if (result == 0)
+        add_once(&selection->of_machine, name);
+    else if (result == TALLY_EPERM)
+        add_note(selection, name, tally_last_error());
+    tally_set_close(trial);
+}
+
+static int add_if_usual_gauge(const struct tally_listed_event *event, void *selection)
+{
+    static const char *const gauges[] = { ":power",         ":gpu_utilization", ":allocated_memory",
+                                          ":power_average", ":power_current",   ":gfx_activity",
+                                          ":mem_usage_VRAM" };
+
+    for (size_t i = 0; i < LENGTH(gauges); i++) {
+        const char *found = strstr(event->name, gauges[i]);
+        const char *after = found ? found + strlen(gauges[i]) : NULL;
+
+        if (after && (*after == '\0' || *after == ':'))
+            add_if_countable(selection, event->name);
+    }
+    return 0;
+}
+
+void selection_add_machine(struct selection *selection)
+{
+    add_if_countable(selection, "rapl:::PACKAGE_ENERGY");
+    add_if_countable(selection, "rapl:::DRAM_ENERGY");
+    tally_source_list("amd_smi", NULL, add_if_usual_gauge, selection);
+    if (sys_exists("/proc/driver/nvidia/version"))
+        tally_source_list("nvml", NULL, add_if_usual_gauge, selection);
+}
+
+/* ---- Recording ---- */
+
+static void record_metric(const struct tally_event *event, struct lane *lane)
+{
+    struct column column = column_of_event(event);
+    const char *texts[3 + TERMS_MAX + 1] = { column.name, column.unit, tally_event_formula(event) };
+
+    for (size_t i = 0; i < TERMS_MAX && tally_event_term(event, i); i++)
+        texts[3 + i] = tally_event_name(tally_event_term(event, i));
+    lane_put(lane, RECORD_METRIC, &column.record, sizeof column.record, texts);
+}
+
+void selection_record(const struct selection *selection, struct lane *lane)
+{
+    for (size_t i = 0; i < selection->asked.unit_count; i++) {
+        const struct tally_event *event = selection->asked.units[i].event;
+
+        if (tally_event_kind(event) == TALLY_KIND_METRIC && tally_event_term(event, 0))
+            record_metric(event, lane);
+    }
+    for (size_t i = 0; i < selection->note_count; i++)
+        lane_put(lane, RECORD_NOTE, NULL, 0, (const char *[]){ selection->notes[i], NULL });
+}

@@ -1,0 +1,97 @@
+/* Writes records, so that each is in the file as soon as it is whole, with no system call. The
+ * newest are in a mapped block, which the kernel keeps whatever becomes of the process.
+ *
+ * A lane serves one thread at a time. Failures are negative errno values. */
+#pragma once
+
+#include <tally/tally.h>
+
+#include "base/util.h"
+#include "os/guest_file.h"
+#include "record/format.h"
+
+/* One rank's file, as one process has it. */
+struct recording {
+    struct file_header *header;
+    struct guest_file file;
+    char *path;
+    int64_t clock_offset_ns; /* from CLOCK_MONOTONIC to the file's times */
+};
+
+/* Joins a file that has a header. -EXDEV if that is another machine's, or of another version. */
+int recording_open(struct recording *recording, const char *path);
+
+/* Leaves a sentence for whoever reads the file, unless there is one of that kind. */
+void recording_tell(const struct recording *recording, enum trouble trouble, const char *format,
+                    ...) PRINTF_LIKE(3, 4);
+
+/* The wall clock less CLOCK_MONOTONIC, at present. */
+int64_t recording_clock_offset_ns(void);
+
+int64_t recording_now_ns(const struct recording *recording);
+
+void recording_read_boot_id(char *id, size_t size);
+
+struct lane {
+    const struct recording *recording;
+    struct block *block;
+    uint64_t seed;
+    size_t used;
+    size_t capacity; /* 0 once it has failed */
+
+    /* The thread's and its columns' records, with which every block begins again. */
+    size_t context_begin, context_end;
+};
+
+/* From a failure on, here or later, a lane takes no more records, and the file says why. */
+int lane_open(struct lane *lane, const struct recording *recording);
+
+uint64_t *lane_turn_block(struct lane *lane);
+
+/* Where the words of the next record go, or NULL. */
+static ALWAYS_INLINE uint64_t *lane_reserve(struct lane *lane, size_t count)
+{
+    return likely(lane->used + count < lane->capacity) ? &lane->block->words[lane->used + 1]
+                                                       : lane_turn_block(lane);
+}
+
+static ALWAYS_INLINE void lane_commit(struct lane *lane, enum record_type type, size_t count)
+{
+    uint64_t *head = &lane->block->words[lane->used];
+
+    *head = record_head(lane->seed, type, head + 1, count);
+    lane->used += 1 + count;
+    atomic_store_explicit(&lane->block->used, block_used((uint32_t)lane->used),
+                          memory_order_release);
+}
+
+/* A record of `size` bytes and then some texts, up to a NULL. */
+void lane_put(struct lane *lane, enum record_type type, const void *bytes, size_t size,
+              const char *const *texts);
+
+/* What follows is of this thread, with no columns so far. */
+void lane_put_thread(struct lane *lane, struct thread_record thread, const char *name);
+
+struct column {
+    struct column_record record;
+    const char *name, *unit;
+};
+
+/* False if there is no room for more columns. */
+bool lane_put_column(struct lane *lane, struct column column);
+
+static inline struct column column_of_event(const struct tally_event *event)
+{
+    bool is_metric = tally_event_kind(event) == TALLY_KIND_METRIC;
+    uint64_t flags = (is_metric ? COLUMN_METRIC | COLUMN_GAUGE : 0) |
+                     (tally_event_is_gauge(event) ? COLUMN_GAUGE : 0) |
+                     (tally_event_is_machine_wide(event) ? COLUMN_MACHINE_WIDE : 0);
+
+    return (struct column){ { flags, tally_event_scale(event) },
+                            tally_event_name(event),
+                            tally_event_unit(event) };
+}
+
+/* The kernel takes the right to write away from a page that it has saved. This gets it back without
+ * a page fault, which would be counted. */
+void lane_avoid_faults(const struct lane *lane);

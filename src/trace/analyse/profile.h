@@ -1,0 +1,77 @@
+/* Calls, time and counts of each region or codelet on each track, and the sums of the samples. */
+#pragma once
+
+#include "trace/model/trace.h"
+
+/* No sum of a file's counts overflows it. An arena aligns to 8 bytes. */
+__extension__ typedef __int128 wide __attribute__((aligned(8)));
+
+struct amount {
+    wide inclusive; /* a call inside another of the same name counts once */
+    wide exclusive;
+    uint64_t measured_calls;
+    bool is_estimate;
+    bool lacks_exclusive; /* an inner region had no count */
+};
+
+struct usage {
+    const struct task_kind *kind;
+    uint32_t track;
+    uint64_t calls;
+    uint64_t unfinished_calls; /* which count for nothing else */
+    struct buffer amounts;     /* struct amount: the time, and then by the counters' indexes */
+    size_t innermost;          /* the depth of the frame in which it is open, or 0 */
+};
+
+enum {
+    TIME_AMOUNT = 0
+};
+
+static inline size_t amount_index(const struct counter *counter)
+{
+    return 1 + (size_t)counter->index;
+}
+
+/* Grows the buffer as needed, with zeros. */
+void *item_at(struct buffer *items, size_t index, size_t size);
+#define AMOUNT_AT(amounts, index) ((struct amount *)item_at(amounts, index, sizeof(struct amount)))
+
+/* The samples of one counter on one track. */
+struct sampling {
+    const struct counter *counter;
+    uint32_t track;
+    wide sum;
+    double integral; /* of the count over the nanoseconds */
+    int64_t highest;
+    wide measured_ns;
+    bool has_gap, is_estimate;
+};
+
+/* Start from zeros. */
+struct profile {
+    struct arena arena;
+    struct buffer usages;    /* struct usage * */
+    struct buffer samplings; /* struct sampling * */
+    struct id_map usages_by_key, samplings_by_key;
+    struct buffer stacks; /* struct stack, by track */
+};
+
+/* What a region came to, for whoever draws it. */
+struct finished_call {
+    const struct task_kind *kind;
+    uint32_t track;
+    size_t depth;
+    int64_t begin_ns, end_ns;
+    bool is_unfinished;
+    const struct buffer *counts; /* struct count_entry */
+};
+
+/* For the entries of regions and samples. True if one has ended a call, which is then in `call`
+ * until the next entry. */
+bool profile_take(struct profile *profile, const struct entry *entry, struct finished_call *call);
+
+void profile_add_execution(struct profile *profile, const struct execution *execution);
+void profile_add_task_count(struct profile *profile, const struct task_kind *kind, uint32_t track,
+                            const struct counter *counter, int64_t count);
+
+void profile_free(struct profile *profile);

@@ -1,0 +1,76 @@
+#!/bin/sh
+# tally convert --to, judged by pj_dump, otf2-print and protoc. $PERFETTO_SCHEMA may name Perfetto's
+# own perfetto_trace.proto.
+. "$(dirname "$0")/common.sh"
+
+schema=${PERFETTO_SCHEMA:-$here/perfetto.proto}
+counts() { [ "$(grep -cE -- "$2" "$1")" = "$3" ]; }
+
+# Every track is described before its use, slices nest, flows have two ends, and no field is unknown.
+is_sound() {
+    awk '/^ *[0-9]+[:{ ]/ { exit 1 }
+        $1 == "uuid:" { known[$2] = 1 }
+        $1 == "type:" { step = ($2 == "TYPE_SLICE_BEGIN") - ($2 == "TYPE_SLICE_END") }
+        $1 == "track_uuid:" && (!known[$2] || (depth[$2] += step) < 0) { exit 1 }
+        $1 == "parent_uuid:" && !known[$2] { exit 1 }
+        $1 == "timestamp:" { if ($2 < last) exit 1; last = $2 }
+        $1 == "flow_ids:" { ends[$2]++ }
+        END { for (id in depth) if (depth[id]) exit 1; for (id in ends) if (ends[id] != 2) exit 1 }' "$1"
+}
+
+# exports INPUT [OPTION]...: leaves what the three readers make of it in paje, otf2 and perfetto.
+exports() {
+    run "$TALLY" convert --to paje,perfetto,otf2 -o o "$@"
+    check exits 0
+    check [ "$(ls -A o | xargs)" = "paje.trace trace trace.def trace.otf2 trace.pftrace" ]
+    run pj_dump o/paje.trace
+    check exits 0
+    mv out paje
+    run otf2-print --warnings-as-errors -A o/trace.otf2
+    check exits 0
+    check [ ! -s err ]
+    mv out otf2
+    run protoc -I "${schema%/*}" --decode=perfetto.protos.Trace "$schema" <o/trace.pftrace
+    check exits 0
+    mv out perfetto
+    check is_sound perfetto
+}
+
+exports "$here/stored/version-1"
+check counts paje '^State, ._Thread0, .*, 1.000000, solve$' 2
+check counts paje '^Variable, ._program, page-faults' "$(grep -c '^METRIC .*"page-faults"' otf2)"
+check counts otf2 '^ENTER .*"solve"' 2
+check counts otf2 'ATTRIBUTES: \("page-faults" <.>; INT64; (30|60)\)' 2
+check has otf2 '"rank 1 on node1"'
+check has otf2 '"machine node0"'
+check counts perfetto 'name: "solve"' 2
+check counts perfetto 'int_value: (30|60)$' 2
+check has perfetto 'unit_name: "W"'
+
+ring=$here/../trace/recorded/1.4-ring
+exports "$ring"
+messages=$(grep -c '^Link, .*MPI communication' paje)
+check [ "$messages" -gt 0 ]
+check counts otf2 '^MPI_SEND ' "$messages"
+check counts otf2 '^MPI_RECV ' "$messages"
+check counts perfetto 'name: "MPI communication"' $((2 * messages))
+for folder in "$here"/../trace/recorded/*/; do exports "$folder"; done
+
+odd=$(printf 'a "b"\n#\\<')
+record -e page-faults "$STEPS" +main +Nothing nap=200 -Nothing "+$odd" "-$odd" + - many=30000 kill
+exports r
+check counts otf2 '^LEAVE .*"many"' 30000
+check counts paje ', main$' 1
+"$TALLY" report --json r >report
+exports r --from "$(jq '.regions[] | select(.name == "Nothing") | .time * 500' report)" --until 60s
+check counts otf2 '^ENTER .*"many"' 30000
+check counts otf2 '^ENTER .*"main"' 1
+
+refuses "only StarPU's traces give dag.dot" convert r --only dag
+refuses "there is no output 'json'" convert r --to json
+mkdir -p mine/trace
+refuses "no part of an OTF2 archive" convert r --to otf2 -o mine
+run sh -c "ulimit -f 100; exec '$TALLY' convert '$ring' --to otf2 -o full"
+check exits 125
+check [ ! -e full ]
+finish

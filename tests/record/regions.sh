@@ -1,0 +1,136 @@
+#!/bin/sh
+# One rank: what a recording holds, whatever becomes of the program.
+. "$(dirname "$0")/common.sh"
+
+nested="+warm -warm +outer faults=100 +inner faults=30 -inner +inner faults=12 -inner -outer"
+# shellcheck disable=SC2086
+for api in STEPS_NATIVE STEPS_PAPI; do
+    record -e page-faults env $api=1 "$STEPS" $nested
+    check exits 0
+    check [ ! -s err ]
+    reports
+    check faults outer 142
+    check faults outer 100 exclusive_events
+    check faults inner 42
+    check region inner '.calls == 2 and .time == .exclusive_time'
+    check json out '.complete and .kind == "recording" and .ranks[0].exit_status == 0'
+    check json out '.regions | map({(.name): .}) | add | (.outer.time - .outer.exclusive_time - .inner.time | fabs) < 1e-12'
+done
+
+# PAPI's own report of the same run says the same.
+reports papi_hl_output
+check faults outer 142
+check faults outer 100 exclusive_events
+check json out '.kind == "papi_hl" and .elapsed == null'
+
+# shellcheck disable=SC2086
+{
+    rm -rf r
+    run "$WITHOUT_PERF" 13 "$TALLY" record -o r -e page-faults "$STEPS" $nested
+    reports
+    check faults outer 142
+}
+
+# A call inside another of its name counts once. Recording adds no faults, even after a sync.
+record -e page-faults "$STEPS" +w +w many=3000 -w -w +a faults=5 +b +a faults=7 -a -b -a +big many=3000 sync many=3000 -big
+reports
+check faults a 12
+check faults a 12 exclusive_events
+check faults b 7
+check faults big 0
+check region many '.calls == 9000'
+
+# Threads that come and go share a block.
+record -e page-faults "$STEPS" threads=200 +main fork +both -both
+reports
+check faults thread 2000
+check region both '.calls == 2'
+check region main '.calls == 0 and .unfinished == 1 and .time == null'
+check [ "$(wc -c <r/rank-00000.tally)" -le 400000 ]
+
+record -e page-faults "$STEPS" deep=20000
+reports
+check region deep '.calls == 20000 and .time == .exclusive_time'
+
+# The program's own events and descriptors stay its own.
+record -e page-faults "$STEPS" own=minor-faults +w -w +a faults=9 -a
+[ -n "${SANITIZED:-}" ] || check grep -qx "a 9" out
+reports
+check faults a 9
+check region a '.events["minor-faults"] == .events["page-faults"]'
+record -e page-faults "$STEPS" +a -a close many=3000
+check [ ! -s own-file ]
+reports
+check region a '.calls == 1'
+
+# ---- Every region that has ended is there ----
+
+for end in kill:137 crash:139; do
+    record -e page-faults "$STEPS" +main many=5000 "${end%:*}"
+    check exits "${end#*:}"
+    reports
+    check region many '.calls == 5000'
+    check json out ".findings[0] | contains(\"status ${end#*:}\")"
+done
+rm -rf r
+run setsid -w "$TALLY" record -o r "$STEPS" +main many=5000 kill-all
+reports
+check region many '.calls == 5000'
+check json out '.complete == false'
+check has err "rank-00000.tally has no end"
+
+# Killed at any moment, even while a block is copied, a file is not damaged.
+for nap in 0.05 0.06 0.07 0.08 0.09 0.1; do
+    record -e duration_time timeout -s KILL $nap "$STEPS" many=100000000
+    reports
+    check [ ! -s err ]
+done
+
+# A limit on size stands in for a full disk. The program goes on unharmed.
+rm -rf r
+run sh -c "ulimit -f 1024; exec '$TALLY' record -o r -e page-faults,minor-faults,major-faults,task-clock '$STEPS' many=5500 +late -late"
+check exits 125
+check has err "recording stopped after"
+run "$TALLY" report --json r
+check exits 1
+check has err "rank-00000.tally: recording stopped"
+check region many '.calls > 3000 and .calls < 5500'
+if mkdir small && unshare -rm mount -t tmpfs none small 2>/dev/null; then
+    run unshare -rm sh -c "mount -t tmpfs -o size=400k none small &&
+        '$TALLY' record -o small/r sh -c \"'$STEPS' many=20000; echo status \\\$? >&2\"; '$TALLY' report --json small/r"
+    check has err "status 0"
+    check has err "No space left on device"
+    check region many '.calls > 3000'
+else
+    echo "skipped: a full disk, which needs user namespaces"
+fi
+
+# ---- No regions ----
+
+record -I 20 -e page-faults,task-clock "$LOAD" faults=5000
+reports
+check json out '.regions == [] and (.totals[0] | .name == "page-faults" and .value >= 5000)'
+check json out '.totals[0].value == .ranks[0].events["page-faults"]'
+record -I 20 sleep 0.3
+run "$TALLY" convert r -o o
+check between "$(grep -c '^13.*counter0' o/paje.trace)" 5 20
+
+# ---- A recording is never replaced ----
+
+refuses "already holds a recording" record -o r touch ran
+rm r/tally-run
+refuses "already holds a recording" record -o r touch ran
+check [ ! -e ran ]
+run as_rank 1 2 "$TALLY" record -o r true
+check exits 125
+check [ "$(ls r)" = rank-00000.tally ]
+
+record no-such-command
+check exits 127
+run "$TALLY" record -o r true
+check exits 0
+refuses "name a folder" record true
+refuses "name a command" record -o r2
+refuses "page-fault" record -o r2 -e page-fault true
+check [ ! -e r2 ]
+finish

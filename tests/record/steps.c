@@ -1,0 +1,169 @@
+/* steps STEP...: a program with regions, for `tally record`. Its status is the number of calls that
+ * failed. With $STEPS_PAPI it makes PAPI's calls.
+ *
+ *   +NAME, -NAME   begin and end a region
+ *   faults=N       that many page faults, times one more than $OMPI_COMM_WORLD_RANK
+ *   loop=N         twice that many instructions
+ *   nap=MS
+ *   many=N         that many empty regions called "many"
+ *   deep=N         that many regions called "deep", each inside the last
+ *   threads=N      that many threads in turn, each with the region "thread" of 10 faults
+ *   own=EVENT      the program's own choice of event, whose counts it prints at its end
+ *   fork           goes on in a child, and then in the parent
+ *   close, sync, kill, kill-all, crash */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../papi/papi_support.h"
+#include "loop.h"
+
+static int (*begin_region)(const char *) = tally_region_begin;
+static int (*end_region)(const char *) = tally_region_end;
+static int failures;
+
+static void begin(const char *name)
+{
+    failures += begin_region(name) != 0;
+}
+
+static void end(const char *name)
+{
+    failures += end_region(name) != 0;
+}
+
+static void take_faults(long count)
+{
+    static long factor;
+    const char *rank = factor ? NULL : getenv("OMPI_COMM_WORLD_RANK");
+
+    if (!factor)
+        factor = rank ? strtol(rank, NULL, 10) + 1 : 1;
+    touch_pages(count * factor);
+}
+
+static void loop(long count)
+{
+    run_loop(count);
+}
+
+static void sleep_ms(long count)
+{
+    nap(count);
+}
+
+static void run_many(long count)
+{
+    for (long i = 0; i < count; i++) {
+        begin("many");
+        end("many");
+    }
+}
+
+static void run_deep(long count)
+{
+    for (long i = 0; i < count; i++)
+        begin("deep");
+    for (long i = 0; i < count; i++)
+        end("deep");
+}
+
+static void *run_thread(void *unused)
+{
+    touch_pages(1);
+    begin("thread");
+    touch_pages(10);
+    end("thread");
+    return unused;
+}
+
+static void run_threads(long count)
+{
+    for (long i = 0; i < count; i++) {
+        pthread_t thread;
+
+        pthread_create(&thread, NULL, run_thread, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
+static int print_own(const struct tally_region *region, void *unused)
+{
+    (void)unused;
+    printf("%s %lld\n", region->name, (long long)region->total.counts[0]);
+    return 0;
+}
+
+static void choose_own(const char *name)
+{
+    const struct tally_event *event;
+
+    failures += tally_event_find(&event, name) < 0 || tally_regions_count(&event, 1, NULL) < 0;
+}
+
+/* The program's own file gets the numbers that Tally had. */
+static void reuse_descriptors(void)
+{
+    for (int fd = 3; fd < 64; fd++)
+        close(fd);
+    for (int fd = 3; fd < 64; fd++)
+        failures += open("own-file", O_WRONLY | O_CREAT, 0666) < 0;
+}
+
+static void act(const char *step)
+{
+    if (strcmp(step, "fork") == 0 && fork() > 0)
+        wait(NULL);
+    else if (strcmp(step, "close") == 0)
+        reuse_descriptors();
+    else if (strcmp(step, "sync") == 0)
+        syncfs(open(".", O_RDONLY));
+    else if (strcmp(step, "kill") == 0 || strcmp(step, "kill-all") == 0)
+        kill(step[4] ? 0 : getpid(), SIGKILL);
+    else if (strcmp(step, "crash") == 0 && signal(SIGSEGV, SIG_DFL) != SIG_ERR)
+        raise(SIGSEGV);
+}
+
+static void take_step(const char *step)
+{
+    static const struct {
+        const char *prefix;
+        void (*run)(long count);
+    } counted[] = {
+        { "faults=", take_faults }, { "loop=", loop },     { "nap=", sleep_ms },
+        { "many=", run_many },      { "deep=", run_deep }, { "threads=", run_threads }
+    };
+
+    for (size_t i = 0; i < LENGTH(counted); i++) {
+        if (strncmp(step, counted[i].prefix, strlen(counted[i].prefix)) == 0) {
+            counted[i].run(strtol(strchr(step, '=') + 1, NULL, 10));
+            return;
+        }
+    }
+    if (step[0] == '+' || step[0] == '-')
+        (step[0] == '+' ? begin : end)(step + 1);
+    else if (strncmp(step, "own=", 4) == 0)
+        choose_own(step + 4);
+    else
+        act(step);
+}
+
+int main(int argc, char **argv)
+{
+    if (getenv("STEPS_PAPI")) {
+        begin_region = PAPI_hl_region_begin;
+        end_region = PAPI_hl_region_end;
+    }
+    /* The first run of this code would take page faults of its own. */
+    take_step("faults=1");
+    for (int i = 1; i < argc; i++)
+        take_step(argv[i]);
+    if (argc > 1 && strncmp(argv[1], "own=", 4) == 0)
+        tally_regions_visit(print_own, NULL);
+    return failures;
+}
