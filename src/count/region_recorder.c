@@ -64,6 +64,8 @@ void region_recording_begin(struct region_events *chosen)
 
     if (!path || recording_open(&recording, path) < 0)
         return;
+    if (!has_own_events && (!names || !*names))
+        names = secure_getenv(RECORDING_DEFAULTS_VARIABLE);
     chosen->is_exact |= !has_own_events;
 
     char *copy = strdup(names ? names : "");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "record/lane.h"
@@ -39,30 +40,35 @@ void region_recorders_forget(void);
 /* A region that could not begin. */
 void region_recording_tell_failure(void);
 
-static ALWAYS_INLINE int64_t region_recorder_time(struct region_recorder *recorder, uint64_t stamp)
+static ALWAYS_INLINE uint64_t region_recorder_time(struct region_recorder *recorder, uint64_t stamp)
 {
-    return (int64_t)clock_stamp_to_monotonic(&recorder->anchor, stamp) + recorder->clock_offset_ns;
+    return clock_stamp_to_monotonic(&recorder->anchor, stamp) + (uint64_t)recorder->clock_offset_ns;
 }
 
-/* Gives the stamp of the beginning, which is taken after the bulk of the work. */
+/* Gives the stamp of the beginning, which is taken after any copying of a block. The name is padded
+ * with zeros; one that is too long is cut, and has none. */
 static ALWAYS_INLINE uint64_t region_recorder_begin(struct region_recorder *recorder,
-                                                    const char *name, size_t length, bool is_nested)
+                                                    const char *name, size_t word_count,
+                                                    bool is_nested)
 {
-    if (unlikely(length >= RECORDING_TEXT_MAX))
-        length = RECORDING_TEXT_MAX - 1;
+    struct draft draft;
+
+    word_count = MIN(word_count, RECORDING_TEXT_MAX / 8);
     if (unlikely(recorder->counts_faults) && is_nested)
         lane_avoid_faults(&recorder->lane);
-
-    size_t count = 2 + length / 8;
-    uint64_t *words = lane_reserve(&recorder->lane, count);
-    if (unlikely(!words))
+    if (unlikely(!draft_begin(&draft, &recorder->lane, RECORD_BEGIN, 1 + word_count)))
         return clock_stamp();
-    words[count - 1] = 0;
-    memcpy(words + 1, name, length);
 
     uint64_t stamp = clock_stamp();
-    words[0] = (uint64_t)region_recorder_time(recorder, stamp);
-    lane_commit(&recorder->lane, RECORD_BEGIN, count);
+    draft_add(&draft, region_recorder_time(recorder, stamp));
+    do {
+        uint64_t word;
+
+        memcpy(&word, name, sizeof word);
+        draft_add(&draft, word);
+        name += sizeof word;
+    } while (--word_count > 0);
+    draft_commit(&draft, &recorder->lane);
     return stamp;
 }
 
@@ -70,16 +76,18 @@ static ALWAYS_INLINE void region_recorder_end(struct region_recorder *recorder, 
                                               const int64_t *counts, uint64_t estimates,
                                               bool is_nested)
 {
+    struct draft draft;
+
     if (unlikely(recorder->counts_faults) && is_nested)
         lane_avoid_faults(&recorder->lane);
 
     size_t column_count = recorder->column_count;
-    uint64_t *words = lane_reserve(&recorder->lane, 2 + column_count);
-    if (unlikely(!words))
+    uint64_t time_ns = region_recorder_time(recorder, stamp);
+    if (unlikely(!draft_begin(&draft, &recorder->lane, RECORD_END, 2 + column_count)))
         return;
-    words[0] = (uint64_t)region_recorder_time(recorder, stamp);
-    words[1] = estimates;
+    draft_add(&draft, time_ns);
+    draft_add(&draft, estimates);
     for (size_t i = 0; i < column_count; i++)
-        words[2 + i] = (uint64_t)counts[i];
-    lane_commit(&recorder->lane, RECORD_END, 2 + column_count);
+        draft_add(&draft, (uint64_t)counts[i]);
+    draft_commit(&draft, &recorder->lane);
 }

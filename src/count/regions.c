@@ -174,7 +174,8 @@ static NOINLINE int fail_to_begin(int result, const char *name)
 static ALWAYS_INLINE int begin(struct region_thread *thread, const char *name)
 {
     size_t name_size = strlen(name) + 1;
-    size_t size = sizeof(struct record) + 8 * (thread->event_count + (name_size + 7) / 8);
+    size_t name_words = (name_size + 7) / 8;
+    size_t size = sizeof(struct record) + 8 * (thread->event_count + name_words);
 
     if (unlikely(!thread->is_plain || thread->depth == thread->depth_allocated) ||
         !has_room(thread, size)) {
@@ -186,17 +187,19 @@ static ALWAYS_INLINE int begin(struct region_thread *thread, const char *name)
 
     struct frame *frame = &thread->frames[thread->depth];
     struct record *record = append(thread, size);
+    char *own_name = record_name(record, thread->event_count);
 
     record->kind = RECORD_OPEN;
     record->parent = thread->depth++ ? frame[-1].number : -1;
     record->last_read = 0;
-    memcpy(record_name(record, thread->event_count), name, name_size);
+    memset(own_name + 8 * (name_words - 1), 0, 8);
+    memcpy(own_name, name, name_size);
     frame->record = record;
     frame->place = region_log_place(&thread->log, record);
     frame->number = thread->regions_begun++;
 
     /* The counters come last, and first at the end, to leave our own work out. */
-    record->time = thread->recorder ? region_recorder_begin(thread->recorder, name, name_size - 1,
+    record->time = thread->recorder ? region_recorder_begin(thread->recorder, own_name, name_words,
                                                             thread->depth > 1)
                                     : clock_stamp();
     if (likely(thread->is_plain))

@@ -101,6 +101,8 @@ static int choose_events(struct region_settings *settings)
     /* PAPI's defaults would take the counters that a recording needs. */
     if (!setting)
         setting = secure_getenv(RECORDING_EVENTS_VARIABLE);
+    if (!setting || !*setting)
+        setting = secure_getenv(RECORDING_DEFAULTS_VARIABLE);
 
     char *copy = strdup(setting ? setting : "");
 

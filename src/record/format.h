@@ -11,6 +11,7 @@
 /* How `tally record` tells the library which file to join, and what regions are to count. */
 #define RECORDING_FILE_VARIABLE "TALLY_RECORDING"
 #define RECORDING_EVENTS_VARIABLE "TALLY_RECORDING_EVENTS"
+#define RECORDING_DEFAULTS_VARIABLE "TALLY_RECORDING_DEFAULTS" /* unless the program chooses */
 
 #define RECORDING_NO_COUNT INT64_MIN
 
@@ -125,21 +126,31 @@ static inline uint64_t block_seed(uint64_t home, uint64_t sequence)
     return home << 32 ^ sequence << 1 ^ 1;
 }
 
+static inline uint64_t check_step(uint64_t hash, uint64_t word)
+{
+    return ((hash << 29 | hash >> 35) ^ word) * 0x9e3779b97f4a7c15U;
+}
+
 static inline uint32_t recording_check(uint64_t seed, const void *words, size_t count)
 {
     typedef uint64_t __attribute__((may_alias)) any_word;
-    uint64_t hash = seed * 0x9e3779b97f4a7c15U;
+    uint64_t hash = check_step(0, seed);
 
     for (size_t i = 0; i < count; i++)
-        hash = ((hash << 29 | hash >> 35) ^ ((const any_word *)words)[i]) * 0x9e3779b97f4a7c15U;
+        hash = check_step(hash, ((const any_word *)words)[i]);
     return (uint32_t)(hash >> 32);
+}
+
+static inline uint64_t record_shape(unsigned type, size_t count)
+{
+    return count << 16 | type;
 }
 
 /* The word before a record's own: 16 bits of type, 16 of length, and 32 of check. */
 static inline uint64_t record_head(uint64_t seed, unsigned type, const uint64_t *words,
                                    size_t count)
 {
-    uint64_t shape = count << 16 | type;
+    uint64_t shape = record_shape(type, count);
 
     return (uint64_t)recording_check(seed ^ shape << 16, words, count) << 32 | shape;
 }

@@ -185,25 +185,35 @@ int lane_open(struct lane *lane, const struct recording *recording)
     return result;
 }
 
+/* For a draft whose words are there already. */
+static void commit_in_place(struct draft *draft, struct lane *lane)
+{
+    for (size_t count = record_length_of(draft->shape); count > 0; count--)
+        draft_add(draft, *draft->next);
+    draft_commit(draft, lane);
+}
+
 /* Wherever this is cut short, either the home or its copy has every record. */
-uint64_t *lane_turn_block(struct lane *lane)
+bool lane_turn_block(struct lane *lane)
 {
     struct block *block = lane->block;
     size_t context_length = lane->context_end - lane->context_begin;
 
     if (lane->capacity == 0 || add_block(lane) < 0)
-        return NULL;
+        return false;
     block->used = block_used(0);
     lane->seed = block_seed(block->home, ++block->sequence);
     memmove(block->words, block->words + lane->context_begin, context_length * 8);
     for (lane->used = 0; lane->used < context_length;) {
         uint64_t head = block->words[lane->used];
+        struct draft draft;
 
-        lane_commit(lane, record_type_of(head), record_length_of(head));
+        if (draft_begin(&draft, lane, record_type_of(head), record_length_of(head)))
+            commit_in_place(&draft, lane);
     }
     lane->context_begin = 0;
     lane->context_end = context_length;
-    return &block->words[lane->used + 1];
+    return true;
 }
 
 /* ---- Records ---- */
@@ -221,11 +231,12 @@ void lane_put(struct lane *lane, enum record_type type, const void *bytes, size_
               const char *const *texts)
 {
     size_t count = count_words(size, texts);
-    char *at = (char *)lane_reserve(lane, count);
+    struct draft draft;
 
-    if (!at)
+    if (!draft_begin(&draft, lane, type, count))
         return;
 
+    char *at = (char *)draft.next;
     const char *end = at + count * 8;
     memset(at, 0, count * 8);
     at = size ? mempcpy(at, bytes, size) : at;
@@ -233,7 +244,7 @@ void lane_put(struct lane *lane, enum record_type type, const void *bytes, size_
         at = (char *)mempcpy(at, *texts, MIN(strlen(*texts), (size_t)(end - at - 1))) + 1;
     if (type == RECORD_THREAD)
         lane->context_begin = lane->used;
-    lane_commit(lane, type, count);
+    commit_in_place(&draft, lane);
     if (type == RECORD_THREAD || type == RECORD_COLUMN)
         lane->context_end = lane->used;
 }

@@ -46,23 +46,42 @@ struct lane {
 /* From a failure on, here or later, a lane takes no more records, and the file says why. */
 int lane_open(struct lane *lane, const struct recording *recording);
 
-uint64_t *lane_turn_block(struct lane *lane);
+/* False if the lane has failed. */
+bool lane_turn_block(struct lane *lane);
 
-/* Where the words of the next record go, or NULL. */
-static ALWAYS_INLINE uint64_t *lane_reserve(struct lane *lane, size_t count)
+/* A record that is being written, word by word. */
+struct draft {
+    uint64_t *head, *next;
+    uint64_t shape, hash;
+};
+
+/* False if there is no room, and then nothing may be written. */
+static ALWAYS_INLINE bool draft_begin(struct draft *draft, struct lane *lane, enum record_type type,
+                                      size_t count)
 {
-    return likely(lane->used + count < lane->capacity) ? &lane->block->words[lane->used + 1]
-                                                       : lane_turn_block(lane);
+    if (unlikely(lane->used + count >= lane->capacity) && !lane_turn_block(lane))
+        return false;
+    draft->head = &lane->block->words[lane->used];
+    draft->next = draft->head + 1;
+    draft->shape = record_shape(type, count);
+    draft->hash = check_step(0, lane->seed ^ draft->shape << 16);
+    return true;
 }
 
-static ALWAYS_INLINE void lane_commit(struct lane *lane, enum record_type type, size_t count)
+static ALWAYS_INLINE void draft_add(struct draft *draft, uint64_t word)
 {
-    uint64_t *head = &lane->block->words[lane->used];
+    *draft->next++ = word;
+    draft->hash = check_step(draft->hash, word);
+}
 
-    *head = record_head(lane->seed, type, head + 1, count);
-    lane->used += 1 + count;
-    atomic_store_explicit(&lane->block->used, block_used((uint32_t)lane->used),
-                          memory_order_release);
+static ALWAYS_INLINE void draft_commit(const struct draft *draft, struct lane *lane)
+{
+    struct block *block = lane->block;
+    size_t used = (size_t)(draft->next - block->words);
+
+    *draft->head = draft->hash >> 32 << 32 | draft->shape;
+    lane->used = used;
+    atomic_store_explicit(&block->used, block_used((uint32_t)used), memory_order_release);
 }
 
 /* A record of `size` bytes and then some texts, up to a NULL. */

@@ -116,16 +116,21 @@ static void sample_machine(struct job *job)
 static int launch(struct job *job, struct workload *workload)
 {
     const char *events = job->selection.of_regions;
-    char *file_setting = must_format(RECORDING_FILE_VARIABLE "=%s", job->recording.path);
-    char *events_setting = must_format(RECORDING_EVENTS_VARIABLE "=%s", events ? events : "");
+    char *own[] = {
+        must_format(RECORDING_FILE_VARIABLE "=%s", job->recording.path),
+        must_format(RECORDING_EVENTS_VARIABLE "=%s", events ? events : ""),
+        must_format(RECORDING_DEFAULTS_VARIABLE "=%s", job->selection.unless_chosen),
+    };
 
-    *workload = (struct workload){ .settings = { file_setting, events_setting } };
-    for (size_t i = 2; i + 1 < LENGTH(workload->settings); i++)
-        workload->settings[i] = counters_environment(&job->command.counters, i - 2);
+    *workload = (struct workload){ 0 };
+    for (size_t i = 0; i + 1 < LENGTH(workload->settings); i++)
+        workload->settings[i] = i < LENGTH(own)
+                                    ? own[i]
+                                    : counters_environment(&job->command.counters, i - LENGTH(own));
 
     int status = workload_launch(workload, job->options.command);
-    free(events_setting);
-    free(file_setting);
+    for (size_t i = 0; i < LENGTH(own); i++)
+        free(own[i]);
     return status;
 }
 

@@ -35,22 +35,23 @@ int sampler_start(struct sampler *sampler, const struct recording *recording,
 static void record_sample(struct sampler *sampler)
 {
     int64_t now_ns = recording_now_ns(sampler->lane.recording);
-    size_t count = 3 + sampler->column_count;
-    uint64_t *words = lane_reserve(&sampler->lane, count);
+    const struct reading *readings = sampler->counters.items[0].readings;
+    uint64_t estimates = 0;
+    struct draft draft;
 
-    if (!words)
+    if (!draft_begin(&draft, &sampler->lane, RECORD_SAMPLE, 3 + sampler->column_count))
         return;
-    words[0] = (uint64_t)(now_ns - sampler->last_ns);
-    words[1] = (uint64_t)now_ns;
-    words[2] = 0;
+    for (size_t i = 0; i < sampler->column_count; i++)
+        estimates |= readings[i].value.quality == TALLY_ESTIMATED ? column_bit(i) : 0;
+    draft_add(&draft, (uint64_t)(now_ns - sampler->last_ns));
+    draft_add(&draft, (uint64_t)now_ns);
+    draft_add(&draft, estimates);
     for (size_t i = 0; i < sampler->column_count; i++) {
-        const struct tally_value *value = &sampler->counters.items[0].readings[i].value;
+        bool is_measured = readings[i].value.quality != TALLY_UNMEASURED;
 
-        words[2] |= value->quality == TALLY_ESTIMATED ? column_bit(i) : 0;
-        words[3 + i] =
-            (uint64_t)(value->quality == TALLY_UNMEASURED ? RECORDING_NO_COUNT : value->count);
+        draft_add(&draft, (uint64_t)(is_measured ? readings[i].value.count : RECORDING_NO_COUNT));
     }
-    lane_commit(&sampler->lane, RECORD_SAMPLE, count);
+    draft_commit(&draft, &sampler->lane);
     sampler->last_ns = now_ns;
 }
 

@@ -48,13 +48,11 @@ static void add_event(struct selection *selection, const struct tally_event *eve
 }
 
 /* A PMU's counters are read with no system call, so by default regions count those alone. */
-static void choose_default_for_regions(struct selection *selection)
+static const char *usual_for_regions(const struct selection *selection)
 {
     bool has_pmu = selection->of_regions && strstr(selection->of_regions, "cycles,instructions");
 
-    free(selection->of_regions);
-    selection->of_regions =
-        must_format("%s", has_pmu ? "cycles,instructions" : "task-clock,page-faults");
+    return has_pmu ? "cycles,instructions" : "task-clock,page-faults";
 }
 
 int selection_make(struct selection *selection, const struct stat_options *options)
@@ -81,8 +79,11 @@ int selection_make(struct selection *selection, const struct stat_options *optio
             add_note(selection, tally_event_name(event), reading->note);
     }
     counters_free(&trial);
-    if (is_default)
-        choose_default_for_regions(selection);
+    selection->unless_chosen = is_default ? usual_for_regions(selection) : "";
+    if (is_default) {
+        free(selection->of_regions);
+        selection->of_regions = NULL;
+    }
     return status;
 }
 

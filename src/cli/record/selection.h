@@ -9,6 +9,7 @@ struct selection {
     char *of_command; /* sampled by every rank */
     char *of_machine; /* sampled by one rank of each machine */
     char *of_regions;
+    const char *unless_chosen; /* for the regions of a program that names no events; may be "" */
     struct stat_plan asked;
     char **notes;
     size_t note_count;
