@@ -246,6 +246,7 @@ void describe_regions(struct document *document, const struct totals *totals)
     sheet.key = "regions_by_rank";
     sheet.title = is_starpu ? "Codelets by rank" : "Regions by rank";
     sheet.screen_rows = 0;
+    sheet.has_two_names = true;
 
     struct sheet *by_rank = document_add_sheet(document, sheet);
     listing.values =

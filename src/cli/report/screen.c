@@ -22,6 +22,7 @@ struct layout {
     const struct sheet *sheet;
     size_t row_count;
     size_t text_width_max;
+    size_t name_count;
     struct buffer columns; /* struct column, those that are shown */
 };
 
@@ -68,13 +69,14 @@ static void measure_column(struct layout *layout, size_t index)
     buffer_append(&layout->columns, &column, sizeof column);
 }
 
-/* The first column, and then those from `first` to before `end`. The titles are row -1. */
+/* The columns that name a row, and then those from `first` to before `end`. The titles are row -1.
+ */
 static void print_row(FILE *out, const struct layout *layout, long row, size_t first, size_t end)
 {
     const struct column *columns = BUFFER_ITEMS(&layout->columns, struct column);
     size_t owed = 0; /* spaces, which no line ends with */
 
-    for (size_t i = 0; i < end; i = MAX(i + 1, first)) {
+    for (size_t i = 0; i < end; i = i + 1 < layout->name_count ? i + 1 : MAX(i + 1, first)) {
         const struct column *column = &columns[i];
         struct cell cell = row < 0 ? text_cell(sheet_heading(layout->sheet, column->index)->title)
                                    : *sheet_cell(layout->sheet, (size_t)row, column->index);
@@ -99,10 +101,12 @@ static void print_panels(FILE *out, const struct layout *layout)
     const struct column *columns = BUFFER_ITEMS(&layout->columns, struct column);
     size_t count = BUFFER_COUNT(&layout->columns, struct column);
 
-    for (size_t first = 1, end = 1; first < count; first = end) {
-        size_t width = 2 * (size_t)GAP + columns[0].width + columns[first].width;
+    for (size_t first = layout->name_count, end; first < count; first = end) {
+        size_t width = GAP + columns[first].width;
         size_t first_grouped = 0;
 
+        for (size_t i = 0; i < layout->name_count; i++)
+            width += GAP + columns[i].width;
         for (end = first + 1; end < count && (width += GAP + columns[end].width) <= LINE_WIDTH;
              end++)
             if (sheet_heading(layout->sheet, columns[end].index)->group &&
@@ -110,7 +114,7 @@ static void print_panels(FILE *out, const struct layout *layout)
                 first_grouped = end;
         if (end < count && first_grouped)
             end = first_grouped;
-        fputs(first > 1 ? "\n" : "", out);
+        fputs(first > layout->name_count ? "\n" : "", out);
         for (long row = -1; row < (long)layout->row_count; row++)
             print_row(out, layout, row, first, end);
     }
@@ -121,7 +125,7 @@ static void print_sheet(FILE *out, const struct sheet *sheet, bool is_whole)
     struct layout layout = { sheet,
                              is_whole ? sheet->row_count
                                       : MIN(sheet->row_count, sheet->screen_rows),
-                             is_whole ? 4 * LINE_WIDTH : TEXT_WIDTH_MAX };
+                             is_whole ? 4 * LINE_WIDTH : TEXT_WIDTH_MAX, 1 + sheet->has_two_names };
 
     for (size_t i = 0; i < sheet_width(sheet); i++)
         if (sheet_shows(sheet, i, layout.row_count))

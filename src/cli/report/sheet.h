@@ -45,6 +45,7 @@ struct sheet {
     const char *key, *title;
     size_t screen_rows;    /* how many the terminal shows by default */
     const char *groups[4]; /* up to a NULL */
+    bool has_two_names;    /* it takes two columns to tell a row */
     struct buffer headings, cells;
     size_t row_count;
 };
