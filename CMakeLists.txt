@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.16)
 project(Tally VERSION 0.1.0 LANGUAGES C)
 
-option(BUILD_TESTING "Build the tests, benchmarks and examples" ON)
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
+
 option(TALLY_WERROR "Make compiler warnings errors" OFF)
 set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
@@ -10,11 +11,16 @@ if(TALLY_SANITIZE)
   set(TALLY_PAPI_VERSIONS 7.2)
 endif()
 
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+# Within another project, those settings are its own.
+if(is_top_level)
+  option(BUILD_TESTING "Build the tests, benchmarks and examples" ON)
+  set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries go, below the prefix")
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+elseif(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2)
 endif()
-
-set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries go, below the prefix")
 include(GNUInstallDirs)
 
 set(CMAKE_C_STANDARD 11)
@@ -39,8 +45,9 @@ endif()
 
 find_package(Threads REQUIRED)
 add_subdirectory(src)
+add_subdirectory(share)
 
-if(BUILD_TESTING)
+if(is_top_level AND BUILD_TESTING)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(bench)

@@ -3,13 +3,15 @@
 #   make demo     counts an example, from outside and from within
 #   make test     natively, under the sanitizers, and in the PMU test bed
 #   make test-gpu on a real NVIDIA GPU; needs only CMake and nvcc
-#   make lint     clang-format, clang-tidy and shellcheck
-#   make fuzz     a short seeded pass over each reader; FUZZ=-max_total_time=600 for more
-#   make bench    what each call and a conversion cost, beside PAPI and FxT
+#   make lint     clang-format, clang-tidy, shellcheck, ruff, mypy, and which way includes point
+#   make package  a source tarball, and Debian packages built from that, in build/package
+#   make fuzz     a short seeded pass over each parser; FUZZ=-max_total_time=600 for more
+#   make bench    every figure of docs/performance.md, beside PAPI, perf and FxT
 
 JOBS ?= $(shell nproc)
 WERROR ?= OFF
-FUZZ ?= -seed=1 -runs=20000
+FUZZ ?= -seed=1 -runs=10000
+PARSERS ?= traces reports names formulas definitions vendors regions
 CONFIGURE = cmake >/dev/null -S . -B build/$@ -DTALLY_WERROR=$(WERROR) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
 BUILD = cmake --build build/$@ --parallel $(JOBS) -- --no-print-directory -s
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
@@ -17,7 +19,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 # The sanitizers of gcc 12 and 13 cannot cope with the address randomisation of newer kernels.
 FIXED_LAYOUT = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
-.PHONY: native asan tsan arm64 fuzz demo test test-host test-bed test-gpu lint bench clean
+.PHONY: native asan tsan arm64 fuzz demo test test-host test-bed test-package test-gpu package lint bench clean
 .NOTPARALLEL:
 
 native:
@@ -39,9 +41,9 @@ arm64:
 
 fuzz:
 	$(CONFIGURE) -DCMAKE_C_COMPILER=clang -DTALLY_SANITIZE=fuzzer-no-link,address,undefined
-	$(BUILD) fuzz_convert fuzz_report make_trace
-	cd build/fuzz && BIN="$$PWD/bin" $(FIXED_LAYOUT) ../../tests/trace/fuzz.sh -verbosity=0 $(FUZZ)
-	cd build/fuzz && BIN="$$PWD/bin" $(FIXED_LAYOUT) ../../tests/record/fuzz.sh -verbosity=0 $(FUZZ)
+	$(BUILD) fuzz_convert fuzz_report fuzz_text make_trace
+	cd build/fuzz && for parser in $(PARSERS); do \
+		BIN="$$PWD/bin" $(FIXED_LAYOUT) ../../tests/fuzz/run.sh $$parser $(FUZZ) || exit; done
 
 demo:
 	@scripts/install-packages build
@@ -52,7 +54,7 @@ demo:
 
 test:
 	@scripts/install-packages build test
-	@$(MAKE) --no-print-directory test-host fuzz
+	@$(MAKE) --no-print-directory test-host fuzz test-package
 	@if tests/pmu-vm --check; then $(MAKE) --no-print-directory test-bed; else test -z "$$CI"; fi
 
 test-host: native asan tsan
@@ -62,6 +64,13 @@ test-host: native asan tsan
 
 test-bed: arm64
 	cd build/arm64 && $(CTEST)
+
+test-package: package
+	tests/install/packages.sh build/package || [ $$? = 77 ]
+
+package:
+	@scripts/install-packages build package
+	scripts/package build/package $(JOBS)
 
 test-gpu:
 	$(CONFIGURE) -DBUILD_TESTING=OFF

@@ -1,4 +1,5 @@
 include(CheckCCompilerFlag)
+include(CMakePackageConfigHelpers)
 
 include_directories(${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -15,7 +16,7 @@ function(tally_link_library target version_script)
   target_link_options(${target} PRIVATE LINKER:-z,now LINKER:-z,nodelete
                       LINKER:--version-script=${script})
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${script})
-  install(TARGETS ${target})
+  install(TARGETS ${target} ${ARGN})
 endfunction()
 
 # An archive of one object in which only the public names are global, like the shared library's.
@@ -32,6 +33,13 @@ function(tally_add_archive name public_names)
   install(FILES ${archive} TYPE LIB)
 endfunction()
 
+function(tally_install_pkgconfig name)
+  file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+  string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${to_prefix})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
 # ---- Tables ----
 
 function(tally_compile_table script_name output)
@@ -41,17 +49,20 @@ function(tally_compile_table script_name output)
                      COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DINPUTS=${inputs} -P ${script})
 endfunction()
 
-# tally_embed_text(FILE): NAME.inc has the file's text as a string.
-function(tally_embed_text path)
-  get_filename_component(name ${path} NAME)
-  file(READ ${path} text)
+# tally_embed_text(NAME FILE...): NAME.inc has the files' text as one string.
+function(tally_embed_text name)
+  set(text "")
+  foreach(path ${ARGN})
+    file(READ ${path} part)
+    string(APPEND text "${part}")
+  endforeach()
   string(REPLACE "\\" "\\\\" text "${text}")
   string(REPLACE "\"" "\\\"" text "${text}")
   string(REPLACE "?" "\\?" text "${text}")
   string(REPLACE "\n" "\\n\"\n\"" text "${text}")
   file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${name}.new "\"${text}\"\n")
   configure_file(${CMAKE_CURRENT_BINARY_DIR}/${name}.new ${name}.inc COPYONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
 endfunction()
 
 file(GLOB cpu_tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/cpus/*.tsv)
@@ -108,11 +119,19 @@ target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSIO
 add_dependencies(tally_objects tally_tables)
 
 add_library(tally SHARED $<TARGET_OBJECTS:tally_objects>)
-target_include_directories(tally INTERFACE ${PROJECT_SOURCE_DIR}/include)
+add_library(Tally::tally ALIAS tally)
+target_include_directories(tally INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tally PRIVATE tally_support)
 set_target_properties(tally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-tally_link_library(tally count/tally.map)
+tally_link_library(tally count/tally.map EXPORT TallyTargets)
+tally_install_pkgconfig(tally)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tally TYPE INCLUDE)
+
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Tally)
+write_basic_package_version_file(TallyConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT TallyTargets NAMESPACE Tally:: FILE TallyConfig.cmake DESTINATION ${config_folder})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/TallyConfigVersion.cmake DESTINATION ${config_folder})
 
 # ---- What the CUDA driver loads into a command. It stands alone. ----
 
@@ -134,8 +153,10 @@ add_subdirectory(trace)
 
 # ---- The commands ----
 
-tally_embed_text(cli/report/page.html)
-tally_embed_text(cli/report/page.js)
+set(page_scripts common summary canvas gantt curves matrix main)
+list(TRANSFORM page_scripts REPLACE "(.+)" "cli/report/page/\\1.js")
+tally_embed_text(page.js ${page_scripts})
+tally_embed_text(page.html cli/report/page/page.html)
 
 add_library(tally_reports STATIC
   cli/numbers.c cli/ratios.c

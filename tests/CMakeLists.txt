@@ -118,7 +118,6 @@ if(CMAKE_CROSSCOMPILING)
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/papi/suite --quick ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 elseif(NOT TALLY_SANITIZE)
   check(papi.valgrind "${memcheck} bin/test_reported")
-  check(install cli/install.sh)
 endif()
 
 foreach(version ${TALLY_PAPI_VERSIONS})
@@ -137,6 +136,20 @@ endforeach()
 
 check(examples "bin/example_count | grep '^[1-9]' && bin/example_count_papi | grep '^[1-9]'")
 
+# ---- What is installed, and the docs ----
+
+if(NOT CMAKE_CROSSCOMPILING AND NOT TALLY_SANITIZE)
+  foreach(name prefix abi manual)
+    check(install.${name} "'${CMAKE_CURRENT_SOURCE_DIR}/install/${name}.sh'")
+  endforeach()
+  check(docs "'${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.sh'")
+  check(python "LD_LIBRARY_PATH=$PWD/lib PYTHONPATH='${PROJECT_SOURCE_DIR}/python' \
+                python3 -B '${CMAKE_CURRENT_SOURCE_DIR}/python/test_tally.py'")
+
+  program(test_soak native/test_soak.c LIBRARIES papi-7.2)
+  check(soak bin/test_soak)
+endif()
+
 # ---- The command ----
 
 check(stat cli/stat.sh)
@@ -151,6 +164,7 @@ elseif(NOT TALLY_SANITIZE)
 endif()
 
 add_subdirectory(cpu)
+add_subdirectory(fuzz)
 add_subdirectory(gpu)
 add_subdirectory(node)
 add_subdirectory(record)

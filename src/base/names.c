@@ -7,11 +7,11 @@
 static char *find_end(char *name)
 {
     /* A breakpoint's one slash comes after a colon, and encloses nothing. */
-    char *end = name + strcspn(name, ",\n/:");
+    char *end = name + strcspn(name, ",\r\n/:");
 
     if (*end == '/')
         end += 1 + strcspn(end + 1, "/");
-    return end + strcspn(end, ",\n");
+    return end + strcspn(end, ",\r\n");
 }
 
 char *names_take(char **list)

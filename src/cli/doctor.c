@@ -17,7 +17,9 @@ static const char HELP[] =
     "Usage: tally doctor\n"
     "\n"
     "Says what this user can count on this machine, why not the rest, and what would fix it.\n"
-    "It changes nothing.\n";
+    "It changes nothing.\n"
+    "\n"
+    "Example: srun -N1 tally doctor\n";
 
 static void report(const char *verdict, const char *subject, const char *reason, const char *fix)
 {

@@ -1,9 +1,14 @@
 #include "count/region_recorder.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "os/tasks.h"
@@ -11,6 +16,7 @@
 /* A forked child goes on with the recording, in lanes of its own. */
 static struct recording recording;
 static struct region_recorder *spares; /* of threads that have ended */
+static atomic_size_t claimed_descriptors;
 
 /* ---- Events ---- */
 
@@ -62,8 +68,17 @@ void region_recording_begin(struct region_events *chosen)
     const char *names = secure_getenv(RECORDING_EVENTS_VARIABLE);
     bool has_own_events = chosen->count > 0;
 
-    if (!path || recording_open(&recording, path) < 0)
+    if (!path)
         return;
+
+    /* The one thing that the library ever prints: there is no other way to tell of it. */
+    int result = recording_open(&recording, path, secure_getenv(RECORDING_DESCRIPTOR_VARIABLE));
+    if (result < 0) {
+        fprintf(
+            stderr, "tally: the regions of process %d are not recorded in %s: %s\n", getpid(), path,
+            result == -EXDEV ? "it is of another machine, or another Tally" : strerror(-result));
+        return;
+    }
     if (!has_own_events && (!names || !*names))
         names = secure_getenv(RECORDING_DEFAULTS_VARIABLE);
     chosen->is_exact |= !has_own_events;
@@ -85,19 +100,48 @@ void region_recording_tell_failure(void)
                        tally_last_error());
 }
 
+void region_recording_tell_lost_events(void)
+{
+    recording_tell(&recording, TROUBLE_LOST_EVENTS, "some threads' regions lack their counts: %s",
+                   tally_last_error());
+}
+
+bool region_recording_claim_descriptors(const struct region_events *chosen)
+{
+    size_t wanted = chosen->count - chosen->own_count;
+    struct rlimit limit;
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (atomic_fetch_add(&claimed_descriptors, wanted) + wanted <= limit.rlim_cur / 4)
+        return true;
+    region_recording_release_descriptors(chosen);
+    error_set("they would take over a quarter of the program's descriptors; raise ulimit -n");
+    region_recording_tell_lost_events();
+    return false;
+}
+
+void region_recording_release_descriptors(const struct region_events *chosen)
+{
+    claimed_descriptors -= chosen->count - chosen->own_count;
+}
+
 /* ---- Threads ---- */
 
+/* A child that no fork handler has seen finds it zeroed, which is a lane that takes no records. */
 static struct region_recorder *make_recorder(void)
 {
-    struct region_recorder *recorder = calloc(1, sizeof *recorder);
+    struct region_recorder *recorder =
+        mmap(NULL, sizeof *recorder, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    if (!recorder) {
+    if (recorder == MAP_FAILED) {
         recording_tell(&recording, TROUBLE_LOST_RECORDS, "regions are missing: out of memory");
-    } else if (lane_open(&recorder->lane, &recording) < 0) {
-        free(recorder);
-        recorder = NULL;
+        return NULL;
     }
-    return recorder;
+    madvise(recorder, sizeof *recorder, MADV_WIPEONFORK);
+    if (lane_open(&recorder->lane, &recording) == 0)
+        return recorder;
+    munmap(recorder, sizeof *recorder);
+    return NULL;
 }
 
 struct region_recorder *region_recorder_take(const struct region_events *chosen)
@@ -136,10 +180,6 @@ void region_recorder_give_back(struct region_recorder *recorder)
 
 void region_recorders_forget(void)
 {
-    while (spares) {
-        struct region_recorder *next = spares->next_spare;
-
-        free(spares);
-        spares = next;
-    }
+    spares = NULL;
+    claimed_descriptors = 0;
 }

@@ -21,7 +21,7 @@ struct region_recorder {
 struct region_events {
     const struct tally_event **events;
     bool *absolute;
-    size_t count;
+    size_t own_count, count;
     bool is_exact;
 };
 
@@ -37,8 +37,13 @@ void region_recorder_give_back(struct region_recorder *recorder);
 /* In a forked child. */
 void region_recorders_forget(void);
 
-/* A region that could not begin. */
+/* Whether one more thread may count the added events, which leaves the program most descriptors. */
+bool region_recording_claim_descriptors(const struct region_events *chosen);
+void region_recording_release_descriptors(const struct region_events *chosen);
+
+/* With the last error: a region could not begin, or a thread could not count the added events. */
 void region_recording_tell_failure(void);
+void region_recording_tell_lost_events(void);
 
 static ALWAYS_INLINE uint64_t region_recorder_time(struct region_recorder *recorder, uint64_t stamp)
 {

@@ -34,7 +34,7 @@ static int take_settings(const struct tally_event *const *events, size_t count,
         return fail(TALLY_ERUNNING, "the regions' events have been chosen already");
 
     struct region_events taken = { calloc(count + 1, sizeof(void *)),
-                                   calloc(count + 1, sizeof(bool)), count, options->exact };
+                                   calloc(count + 1, sizeof(bool)), count, count, options->exact };
     int result = taken.events && taken.absolute ? region_log_set_folder(options->spill_folder)
                                                 : fail_no_memory();
     if (result < 0) {
@@ -98,16 +98,24 @@ bool region_thread_claim(struct region_thread *thread)
     return true;
 }
 
-void region_thread_stop_counting(struct region_thread *thread)
+static void close_set(struct region_thread *thread)
 {
     tally_set_close(thread->set);
     free(thread->totals);
+    thread->set = NULL;
+    thread->totals = NULL;
+}
+
+void region_thread_stop_counting(struct region_thread *thread)
+{
+    close_set(thread);
+    if (thread->has_added_events)
+        region_recording_release_descriptors(&settings);
     for (size_t i = 0; i < thread->depth_allocated; i++) {
         free(thread->frames[i].mark);
         thread->frames[i].mark = NULL;
     }
-    thread->set = NULL;
-    thread->totals = NULL;
+    thread->has_added_events = false;
     thread->is_counting = false;
     thread->is_plain = false;
 }
@@ -125,7 +133,7 @@ static int start_set(struct region_thread *thread, const struct tally_event *con
     result = thread->totals ? tally_set_start(thread->set) : fail_no_memory();
     thread->counts = (int64_t *)(thread->totals + thread->set->body.term_count);
     if (result < 0)
-        region_thread_stop_counting(thread);
+        close_set(thread);
     return result;
 }
 
@@ -134,15 +142,15 @@ static bool needs_gpu(const struct tally_event *event)
     return tally_event_kind(event) == TALLY_KIND_GPU && !tally_event_is_machine_wide(event);
 }
 
-/* A GPU serves one thread. For the others, a clock keeps the places of its events in the set. */
-static int start_set_without_gpu(struct region_thread *thread)
+/* A clock keeps the places in the set of the events from `count` on, and of a GPU's. */
+static int start_part_of_set(struct region_thread *thread, size_t count, bool has_gpu)
 {
     const struct tally_event **events = calloc(settings.count, sizeof(void *));
     int result = events ? 0 : fail_no_memory();
 
     for (size_t i = 0; i < settings.count && result == 0; i++) {
         events[i] = settings.events[i];
-        if (needs_gpu(events[i]))
+        if (i >= count || (!has_gpu && needs_gpu(events[i])))
             result = tally_event_find(&events[i], "duration_time");
     }
     if (result == 0)
@@ -151,17 +159,41 @@ static int start_set_without_gpu(struct region_thread *thread)
     return result;
 }
 
+/* A GPU serves one thread, and the others go without it. */
+static int start_own_events(struct region_thread *thread, size_t count)
+{
+    int result = start_part_of_set(thread, count, true);
+
+    return result == TALLY_ECOUNTERS ? start_part_of_set(thread, count, false) : result;
+}
+
+static bool has_all_events(const struct region_thread *thread)
+{
+    for (size_t i = 0; i < settings.count; i++)
+        if (tally_set_event(thread->set, i) != settings.events[i])
+            return false;
+    return true;
+}
+
 int region_thread_start_counting(struct region_thread *thread)
 {
-    int result = settings.count > 0 ? start_set(thread, settings.events) : 0;
+    int result = 0;
 
-    if (result == TALLY_ECOUNTERS)
-        result = start_set_without_gpu(thread);
-    if (result < 0)
+    /* What a recording has added is given up before a call of the program's fails. */
+    if (settings.count > settings.own_count) {
+        thread->has_added_events = region_recording_claim_descriptors(&settings);
+        if (thread->has_added_events && start_own_events(thread, settings.count) < 0)
+            region_recording_tell_lost_events();
+    }
+    if (settings.count > 0 && !thread->set)
+        result = start_own_events(thread, settings.own_count);
+    if (result < 0) {
+        region_thread_stop_counting(thread);
         return result;
+    }
     /* Only exact counts can be subtracted: estimates and ratios need the snapshots. */
-    thread->is_plain =
-        thread->set && thread->set->body.is_plain && settings.is_exact && !has_absolute;
+    thread->is_plain = thread->set && thread->set->body.is_plain && settings.is_exact &&
+                       !has_absolute && has_all_events(thread);
     thread->is_counting = true;
     return 0;
 }

@@ -38,6 +38,7 @@ struct region_thread {
     struct tally_set *set;  /* NULL with no events, and while paused */
     bool is_counting;
     bool is_plain;
+    bool has_added_events; /* it holds descriptors for those of a recording */
     const struct tally_event *const *events;
     size_t event_count;
     const bool *absolute; /* or NULL */

@@ -38,7 +38,4 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/papi/ TYPE INCLUDE)
 # It holds libtally too, so that -lpapi is all that a program needs.
 tally_add_archive(papi "PAPI_*;PAPIF_*;papif_*;tally_*" papi_objects-7.2 tally_objects)
 
-file(RELATIVE_PATH pkgconfig_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
-string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${pkgconfig_to_prefix})
-configure_file(${PROJECT_SOURCE_DIR}/cmake/papi.pc.in papi.pc @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/papi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+tally_install_pkgconfig(papi)

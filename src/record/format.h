@@ -10,6 +10,7 @@
 
 /* How `tally record` tells the library which file to join, and what regions are to count. */
 #define RECORDING_FILE_VARIABLE "TALLY_RECORDING"
+#define RECORDING_DESCRIPTOR_VARIABLE "TALLY_RECORDING_DESCRIPTOR" /* NUMBER:DEVICE:INODE */
 #define RECORDING_EVENTS_VARIABLE "TALLY_RECORDING_EVENTS"
 #define RECORDING_DEFAULTS_VARIABLE "TALLY_RECORDING_DEFAULTS" /* unless the program chooses */
 

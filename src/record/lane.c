@@ -52,19 +52,35 @@ static int open_file(struct guest_file *file, const char *path)
     return fd < 0 ? -errno : guest_file_adopt(file, fd);
 }
 
-/* Two machines that wrote one page would undo each other's work. */
-static int check_header(const struct guest_file *file)
+static bool find_inherited(struct guest_file *file, const char *text)
+{
+    char *rest = NULL;
+
+    file->fd = text ? (int)strtol(text, &rest, 10) : -1;
+    file->device = rest && *rest ? strtoull(rest + 1, &rest, 10) : 0;
+    file->inode = rest && *rest ? strtoull(rest + 1, NULL, 10) : 0;
+    if (!guest_file_is_open(file))
+        file->fd = -1;
+    return file->fd >= 0;
+}
+
+/* Two machines that wrote one page would undo each other's work. No descriptor comes from another.
+ */
+static int check_header(const struct guest_file *file, bool is_inherited)
 {
     struct file_header header;
     char boot_id[sizeof header.facts.boot_id];
     int result = guest_file_read(file, &header, sizeof header, 0);
 
-    recording_read_boot_id(boot_id, sizeof boot_id);
-    if (result == 0 && (memcmp(header.magic, RECORDING_MAGIC, sizeof header.magic) != 0 ||
-                        header.version != RECORDING_VERSION ||
-                        memcmp(header.facts.boot_id, boot_id, sizeof boot_id) != 0))
+    if (result < 0)
+        return result;
+    if (memcmp(header.magic, RECORDING_MAGIC, sizeof header.magic) != 0 ||
+        header.version != RECORDING_VERSION)
         return -EXDEV;
-    return result;
+    if (is_inherited)
+        return 0;
+    recording_read_boot_id(boot_id, sizeof boot_id);
+    return memcmp(header.facts.boot_id, boot_id, sizeof boot_id) == 0 ? 0 : -EXDEV;
 }
 
 static void *map(const struct guest_file *file, size_t size, uint64_t block)
@@ -73,13 +89,16 @@ static void *map(const struct guest_file *file, size_t size, uint64_t block)
                 (off_t)(block * RECORDING_BLOCK_SIZE));
 }
 
-int recording_open(struct recording *recording, const char *path)
+int recording_open(struct recording *recording, const char *path, const char *inherited)
 {
     struct recording opened = { .file.fd = -1, .path = strdup(path) };
-    int result = opened.path ? open_file(&opened.file, path) : -ENOMEM;
+    bool is_inherited = find_inherited(&opened.file, inherited);
+    int result = opened.path ? 0 : -ENOMEM;
 
+    if (result == 0 && !is_inherited)
+        result = open_file(&opened.file, path);
     if (result == 0)
-        result = check_header(&opened.file);
+        result = check_header(&opened.file, is_inherited);
     if (result == 0 && (opened.header = map(&opened.file, sizeof *opened.header, 0)) == MAP_FAILED)
         result = -errno;
     if (result < 0) {

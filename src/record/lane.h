@@ -18,8 +18,9 @@ struct recording {
     int64_t clock_offset_ns; /* from CLOCK_MONOTONIC to the file's times */
 };
 
-/* Joins a file that has a header. -EXDEV if that is another machine's, or of another version. */
-int recording_open(struct recording *recording, const char *path);
+/* Joins a file that has a header. -EXDEV if that is another machine's, or of another version.
+ * `inherited` is NULL, or names a descriptor of it, for a process that could not open the path. */
+int recording_open(struct recording *recording, const char *path, const char *inherited);
 
 /* Leaves a sentence for whoever reads the file, unless there is one of that kind. */
 void recording_tell(const struct recording *recording, enum trouble trouble, const char *format,
@@ -87,6 +88,11 @@ static ALWAYS_INLINE void draft_commit(const struct draft *draft, struct lane *l
 /* A record of `size` bytes and then some texts, up to a NULL. */
 void lane_put(struct lane *lane, enum record_type type, const void *bytes, size_t size,
               const char *const *texts);
+
+static inline void lane_put_note(struct lane *lane, const char *text)
+{
+    lane_put(lane, RECORD_NOTE, NULL, 0, (const char *[]){ text, NULL });
+}
 
 /* What follows is of this thread, with no columns so far. */
 void lane_put_thread(struct lane *lane, struct thread_record thread, const char *name);

@@ -1,4 +1,4 @@
-tally_embed_text(write/animation.html)
+tally_embed_text(animation.html write/animation.html)
 
 add_library(tally_trace STATIC
   convert.c inputs.c

@@ -85,8 +85,9 @@ static bool add_empty_folder(struct inputs *inputs, const char *folder, const ch
     if (access(inner, F_OK) == 0)
         is_added = inputs_add(inputs, inner);
     else
-        complain("%s has no file named prof_file_*, no recording and no report of PAPI's; StarPU "
-                 "writes its traces if STARPU_FXT_TRACE=1, into STARPU_FXT_PREFIX or else /tmp",
+        complain("%s has no file named prof_file_*, rank-*" RECORDING_SUFFIX " or rank_*.json: no "
+                 "trace, recording or report of PAPI's. StarPU writes its traces if "
+                 "STARPU_FXT_TRACE=1, into STARPU_FXT_PREFIX or else /tmp",
                  folder);
     free(inner);
     return is_added;

@@ -176,20 +176,20 @@ static void *run_region(void *unused)
 static int expect_gpu_in_first_thread(const struct tally_region *region, void *count)
 {
     assert_int_equal(region->total.counts[0], region->thread == 0 ? 0 : TALLY_REGION_NO_COUNT);
-    assert_true(region->total.counts[1] > 0);
+    assert_true(region->total.elapsed_ns > 0);
     ++*(int *)count;
     return 0;
 }
 
 ISOLATED_TEST(a_second_threads_regions_go_without_the_gpu)
 {
-    const struct tally_event *events[2];
+    struct tally_region_options options = { .size = sizeof options, .exact = true };
+    const struct tally_event *events[1];
     pthread_t thread;
     int count = 0;
 
     assert_ok(tally_event_find(&events[0], WARPS));
-    assert_ok(tally_event_find(&events[1], "task-clock"));
-    assert_ok(tally_regions_count(events, 2, NULL));
+    assert_ok(tally_regions_count(events, 1, &options));
     run_region(NULL);
     assert_ok(pthread_create(&thread, NULL, run_region, NULL));
     pthread_join(thread, NULL);

@@ -152,6 +152,7 @@ ISOLATED_TEST(before_init_during_and_after_shutdown)
     }
     check_it_still_counts();
     assert_string_equal(setlocale(LC_ALL, NULL), "C");
+    remove_scratch();
     _exit(0);
 }
 
@@ -181,6 +182,7 @@ ISOLATED_TEST(from_many_threads_on_the_same_sets)
     for (size_t i = 0; i < LENGTH(threads); i++)
         pthread_join(threads[i], NULL);
     check_it_still_counts();
+    remove_scratch();
     _exit(0);
 }
 

@@ -1,13 +1,5 @@
 program(steps steps.c LIBRARIES papi-7.2)
 
-if(TALLY_SANITIZE MATCHES fuzzer)
-  add_executable(fuzz_report fuzz_report.c)
-  target_link_options(fuzz_report PRIVATE -fsanitize=fuzzer)
-else()
-  add_library(fuzz_report OBJECT fuzz_report.c)
-endif()
-target_link_libraries(fuzz_report PRIVATE tally_reports)
-
 if(CMAKE_CROSSCOMPILING)
   check(record.pmu record/pmu.sh)
   return()

@@ -3,7 +3,7 @@
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=../cli/common.sh
 . "$here/../cli/common.sh"
-STEPS=$BIN/steps
+export STEPS=$BIN/steps
 
 # record ARGUMENT...: into the folder r, anew.
 record() {
@@ -11,9 +11,9 @@ record() {
     run "$TALLY" record -o r "$@"
 }
 
-# reports [INPUT]...: as JSON, with status 0.
+# reports INPUT...: as JSON, with status 0.
 reports() {
-    run "$TALLY" report --json "${@:-r}"
+    run "$TALLY" report --json "$@"
     check exits 0
 }
 

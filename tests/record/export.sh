@@ -22,7 +22,7 @@ is_sound() {
 exports() {
     run "$TALLY" convert --to paje,perfetto,otf2 -o o "$@"
     check exits 0
-    check [ "$(ls -A o | xargs)" = "paje.trace trace trace.def trace.otf2 trace.pftrace" ]
+    check [ "$(find o -mindepth 1 -maxdepth 1 -printf '%f\n' | sort | xargs)" = "paje.trace trace trace.def trace.otf2 trace.pftrace" ]
     run pj_dump o/paje.trace
     check exits 0
     mv out paje
@@ -61,10 +61,15 @@ record -e page-faults "$STEPS" +main +Nothing nap=200 -Nothing "+$odd" "-$odd" +
 exports r
 check counts otf2 '^LEAVE .*"many"' 30000
 check counts paje ', main$' 1
-"$TALLY" report --json r >report
-exports r --from "$(jq '.regions[] | select(.name == "Nothing") | .time * 500' report)" --until 60s
+check counts otf2 'ATTRIBUTES: ."unfinished"' 1
+check counts perfetto 'name: "unfinished"' 1
+"$TALLY" report --json r >totals
+exports r --from "$(jq '.regions[] | select(.name == "Nothing") | .time * 500' totals)" --until 60s
 check counts otf2 '^ENTER .*"many"' 30000
 check counts otf2 '^ENTER .*"main"' 1
+record "$STEPS" threads=300
+exports r
+check counts otf2 '^LEAVE .*"thread"' 300
 
 refuses "only StarPU's traces give dag.dot" convert r --only dag
 refuses "there is no output 'json'" convert r --to json

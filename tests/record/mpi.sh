@@ -11,7 +11,7 @@ for api in STEPS_NATIVE STEPS_PAPI; do
     launch env $api=1 "$TALLY" record -e page-faults -o r -- "$STEPS" +warm -warm \
         +outer faults=100 +inner faults=1000 -inner -outer +inner faults=10 -inner
     check exits 0
-    reports
+    reports r
     check faults outer 11000
     check faults outer 1000 exclusive_events
     check faults inner 10100
@@ -24,7 +24,7 @@ check json out '.rank_count == 4'
 
 launch "$TALLY" record -o r true
 check has err "already holds a recording"
-reports
+reports r
 check faults inner 10100
 
 # The example's ranks leave their last reduction together, though their clocks are days apart.

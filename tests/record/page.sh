@@ -2,7 +2,7 @@
 # The page of tally report --html, in headless Chromium.
 . "$(dirname "$0")/common.sh"
 
-browser=$(command -v chromium || command -v google-chrome) || skip "Chromium is not installed"
+command -v chromium >/dev/null || skip "Chromium is not installed"
 
 # visit INPUT: runs standard input as a script in its page. What that gives back is then in `out`.
 visit() {
@@ -25,8 +25,7 @@ document.documentElement.textContent = encodeURIComponent(JSON.stringify((() => 
         cat
         printf '%s\n' '})())).replaceAll("%", "\\x");</script>'
     } >visited.html
-    "$browser" --headless --no-sandbox --disable-gpu --user-data-dir="$work/profile" --window-size=1200,900 \
-        --dump-dom "file://$work/visited.html" 2>/dev/null | sed -n 's/.*<html[^>]*>\([^<]*\)<.*/\1/p' >encoded
+    "$here/browse" visited.html | sed -n 's/.*<html[^>]*>\([^<]*\)<.*/\1/p' >encoded
     env printf '%b' "$(cat encoded)" >out
 }
 

@@ -45,29 +45,41 @@ use a 13000000
 sleep 0.2
 touch stop-1 stop-2 stop-3
 wait
-reports
-check total rapl:::PACKAGE_ENERGY '.value == 17e9 and .nature == "machine-wide"'
-check total energy.package '.value == 17 and .unit == "J"'
-check json out '(.totals[] | select(.name == "energy.package_power").value) * .elapsed | round == 17'
+reports r
+check total rapl:::PACKAGE_ENERGY '(.value // .partial.value) == 17e9 and .nature == "machine-wide"'
 check json out '.rank_count == 4 and (.notes | any(contains("clock")))'
 
+# What nobody has sampled is missed, and the metrics follow from whole sums only.
+rm -r r
+as_rank 0 2 env TALLY_SYSROOT="$work/a" "$TALLY" record -o r -e page-faults -M energy true
+sleep 0.3
+as_rank 1 2 env TALLY_SYSROOT="$work/a" "$TALLY" record -o r -e task-clock true
+reports r
+check total rapl:::PACKAGE_ENERGY '.value == null and .partial.value == 0'
+check total energy.package_power '.value == null'
+check total page-faults '.value == null and .partial.value > 0'
+reports "$here/stored/version-1"
+check total energy.package '.value == 10 and .unit == "J"'
+check json out '(.totals[] | select(.name == "energy.package_power").value) * .elapsed | round == 10'
+
 # A process of another machine leaves the file alone.
-record env TALLY_SYSROOT="$work/b" "$STEPS" +a -a
-reports
+record env -u TALLY_RECORDING_DESCRIPTOR TALLY_SYSROOT="$work/b" "$STEPS" +a -a
+check has err "are not recorded"
+reports r
 check json out '.regions == []'
 
 # GPUs' gauges are sampled unasked.
 mkdir -p a/proc/driver/nvidia && touch a/proc/driver/nvidia/version
 rm -r r
 run env TALLY_SYSROOT="$work/a" LD_LIBRARY_PATH="$BIN/../lib/standins/driver" "$TALLY" record -o r sleep 0.15
-reports
+reports r
 check json out '[.totals[] | select(.name | endswith(":power")) | .value] | map(round) == [71000, 71001]'
 
 # ---- One folder, one run ----
 
 rm -r r
 for rank in 0 2; do as_rank $rank 4 "$TALLY" record -o r -e page-faults "$STEPS" +w -w +a faults=10 -a; done
-reports
+reports r
 check has err "ranks 1, 3 of 4 are missing"
 check faults a 40
 check json out '.complete == false'
@@ -87,13 +99,13 @@ refuses "prof_file_me_0 is a StarPU trace, but r/rank-00000.tally is a recording
 # Slurm's settings in a batch script are not those of a launch.
 rm -r r
 run env SLURM_PROCID=0 SLURM_NTASKS=4 SLURM_JOB_ID=7 "$TALLY" record -o r true
-reports
+reports r
 check json out .complete
 rm -r r
 for rank in 0 1; do
     SLURM_PROCID=$rank SLURM_STEP_NUM_TASKS=2 SLURM_JOB_ID=7 SLURM_STEP_ID=0 "$TALLY" record -o r true
 done
-reports
+reports r
 check json out '.complete and .rank_count == 2'
 
 # ---- tally stat ----

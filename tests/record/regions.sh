@@ -8,7 +8,7 @@ for api in STEPS_NATIVE STEPS_PAPI; do
     record -e page-faults env $api=1 "$STEPS" $nested
     check exits 0
     check [ ! -s err ]
-    reports
+    reports r
     check faults outer 142
     check faults outer 100 exclusive_events
     check faults inner 42
@@ -27,13 +27,13 @@ check json out '.kind == "papi_hl" and .elapsed == null'
 {
     rm -rf r
     run "$WITHOUT_PERF" 13 "$TALLY" record -o r -e page-faults "$STEPS" $nested
-    reports
+    reports r
     check faults outer 142
 }
 
 # A call inside another of its name counts once. Recording adds no faults, even after a sync.
 record -e page-faults "$STEPS" +w +w many=3000 -w -w +a faults=5 +b +a faults=7 -a -b -a +big many=3000 sync many=3000 -big
-reports
+reports r
 check faults a 12
 check faults a 12 exclusive_events
 check faults b 7
@@ -42,25 +42,39 @@ check region many '.calls == 9000'
 
 # Threads that come and go share a block.
 record -e page-faults "$STEPS" threads=200 +main fork +both -both
-reports
+reports r
 check faults thread 2000
 check region both '.calls == 2'
 check region main '.calls == 0 and .unfinished == 1 and .time == null'
 check [ "$(wc -c <r/rank-00000.tally)" -le 400000 ]
 
 record -e page-faults "$STEPS" deep=20000
-reports
+reports r
 check region deep '.calls == 20000 and .time == .exclusive_time'
 
 # The program's own events and descriptors stay its own.
 record -e page-faults "$STEPS" own=minor-faults +w -w +a faults=9 -a
 [ -n "${SANITIZED:-}" ] || check grep -qx "a 9" out
-reports
+reports r
 check faults a 9
 check region a '.events["minor-faults"] == .events["page-faults"]'
 record -e page-faults "$STEPS" +a -a close many=3000
 check [ ! -s own-file ]
-reports
+reports r
+check region many '.calls == 3000'
+if [ -z "${SANITIZED:-}" ]; then
+    record -e page-faults,minor-faults sh -c "ulimit -n 1024; exec '$STEPS' crowd=600"
+    check exits 0
+    check has err "raise ulimit -n"
+    reports r
+    check region thread '.calls == 600 and .events["page-faults"] == null'
+    record "$STEPS" +a -a raw-fork +b -b
+    check exits 0
+fi
+
+# A process that cannot reach the file by its name still records.
+record sh -c "mv r moved; '$STEPS' +a -a; mv moved r"
+reports r
 check region a '.calls == 1'
 
 # ---- Every region that has ended is there ----
@@ -68,21 +82,33 @@ check region a '.calls == 1'
 for end in kill:137 crash:139; do
     record -e page-faults "$STEPS" +main many=5000 "${end%:*}"
     check exits "${end#*:}"
-    reports
+    reports r
     check region many '.calls == 5000'
     check json out ".findings[0] | contains(\"status ${end#*:}\")"
 done
 rm -rf r
 run setsid -w "$TALLY" record -o r "$STEPS" +main many=5000 kill-all
-reports
+reports r
 check region many '.calls == 5000'
 check json out '.complete == false'
 check has err "rank-00000.tally has no end"
+check json out 'all(.totals[]; .value == null)'
+
+# Nor is one that is still being written.
+rm -r r
+"$TALLY" record -o r -e duration_time "$STEPS" many=100000000 &
+until [ "$(cat r/*.tally 2>/dev/null | head -c 300000 | wc -c)" = 300000 ]; do sleep 0.01; done
+reports r
+check json out '.complete == false'
+kill $!
+wait
 
 # Killed at any moment, even while a block is copied, a file is not damaged.
-for nap in 0.05 0.06 0.07 0.08 0.09 0.1; do
-    record -e duration_time timeout -s KILL $nap "$STEPS" many=100000000
-    reports
+for nap in 0 0.001 0.002 0.005 0.01 0.02; do
+    record -e duration_time sh -c "'$STEPS' +first -first many=100000000 &
+        until [ \$(wc -c <r/rank-00000.tally) -gt 300000 ]; do sleep 0.01; done; sleep $nap; kill -KILL \$!; wait"
+    reports r
+    check region first '.calls == 1'
     check [ ! -s err ]
 done
 
@@ -108,9 +134,12 @@ fi
 # ---- No regions ----
 
 record -I 20 -e page-faults,task-clock "$LOAD" faults=5000
-reports
+reports r
 check json out '.regions == [] and (.totals[0] | .name == "page-faults" and .value >= 5000)'
 check json out '.totals[0].value == .ranks[0].events["page-faults"]'
+record -e page-faults sh -c 'sleep 0.3 &'
+reports r
+check json out '.totals[0].estimated and (.notes | any(contains("went on after")))'
 record -I 20 sleep 0.3
 run "$TALLY" convert r -o o
 check between "$(grep -c '^13.*counter0' o/paje.trace)" 5 20

@@ -13,7 +13,7 @@ check json out '[.ranks[].host] == ["node0", "node1"] and .complete'
 
 evil='=cmd|"a,b"</script>'
 record -e page-faults "$STEPS" "+$evil" "-$evil" "+$(printf 'a\033[2J\nb\377')" "-$(printf 'a\033[2J\nb\377')" + -
-reports
+reports r
 check json out '[.regions[].name] | sort == ["", "=cmd|\"a,b\"</script>", "a\u001b[2J\nb\ufffd"]'
 run "$TALLY" report --csv r
 check has out "\"'=cmd|\"\"a,b\"\"</script>\",1,"
@@ -75,7 +75,8 @@ refuses "no timeline to convert" convert before
 folder=after
 papi 0 1000000000 1000
 papi 1 3000000000 3200
-gate() { run "$TALLY" diff before after "$@"; }
+refuses "not all was measured" diff before after --fail-above 5%
+gate() { run "$TALLY" diff before after -e time,PAPI_TOT_INS "$@"; }
 gate --json
 check exits 0
 check json out '.changes[] | select(.name == "solve" and .measure == "PAPI_TOT_INS") | [.before, .after, .change] == [4000, 4200, 0.05]'
@@ -84,7 +85,7 @@ check exits 0
 gate --fail-above 4.9%
 check exits 1
 check has out "'solve': PAPI_TOT_INS has grown from 4,000 to 4,200."
-gate --fail-above 1% -e time,papi_tot_cyc
+run "$TALLY" diff before after --fail-above 1% -e time,papi_tot_cyc
 check exits 0
 papi 1 3005000000 3000
 gate --fail-above 0%
@@ -97,6 +98,9 @@ refuses "no region in common" diff before r --fail-above 5%
 echo '{ "threads": ' >after/rank_000001.json
 refuses "cannot judge" diff before after --fail-above 5%
 check has err "after/rank_000001.json:2: "
+"$TALLY" record -o healthy "$STEPS" +a nap=50 -a
+"$TALLY" record -o dead "$STEPS" +a -a +a kill
+refuses "the second run failed" diff healthy dead -e time --fail-above 1000%
 
 # ---- Damage ----
 
@@ -122,7 +126,12 @@ damaged '.calls > 1000 and .calls < 3000'
 # A changed byte changes no number silently.
 reports whole
 cp out clean
-for offset in $(awk 'BEGIN { srand(1); for (i = 0; i < 60; i++) print int(i % 3 ? 65536 * (1 + int(rand() * 4)) + rand() * 300 : rand() * 560) }'); do
+offsets=$(awk 'BEGIN {
+    srand(1)
+    for (i = 0; i < 60; i++)
+        print int(i % 3 ? 65536 * (1 + int(rand() * 4)) + rand() * 300 : rand() * 560)
+}')
+for offset in $offsets; do
     poke $file "$offset" '\0125'
     run "$TALLY" report --json r
     [ "$status" != 0 ] || check cmp out clean
@@ -131,7 +140,7 @@ for offset in $(awk 'BEGIN { srand(1); for (i = 0; i < 60; i++) print int(i % 3 
 done
 
 gzip $file
-reports
+reports r
 check cmp out clean
 
 rm -r r

@@ -8,8 +8,10 @@
  *   many=N         that many empty regions called "many"
  *   deep=N         that many regions called "deep", each inside the last
  *   threads=N      that many threads in turn, each with the region "thread" of 10 faults
+ *   crowd=N        that many threads at once, each in the region "thread"; then it opens 500 files
  *   own=EVENT      the program's own choice of event, whose counts it prints at its end
  *   fork           goes on in a child, and then in the parent
+ *   raw-fork       the same, with no fork handlers
  *   close, sync, kill, kill-all, crash */
 #include <fcntl.h>
 #include <pthread.h>
@@ -17,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -92,6 +95,43 @@ static void run_threads(long count)
     }
 }
 
+static pthread_barrier_t crowd;
+
+static void *join_crowd(void *unused)
+{
+    int failed = begin_region("thread") != 0;
+
+    pthread_barrier_wait(&crowd);
+    pthread_barrier_wait(&crowd);
+    if (failed || end_region("thread") != 0)
+        abort();
+    return unused;
+}
+
+static void run_crowd(long count)
+{
+    pthread_t threads[count];
+
+    pthread_barrier_init(&crowd, NULL, (unsigned)count + 1);
+    for (long i = 0; i < count; i++)
+        pthread_create(&threads[i], NULL, join_crowd, NULL);
+    pthread_barrier_wait(&crowd);
+    for (int i = 0; i < 500; i++)
+        failures |= open("/", O_RDONLY) < 0;
+    pthread_barrier_wait(&crowd);
+    for (long i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void wait_if_parent(pid_t child)
+{
+    int status = 0;
+
+    if (child > 0)
+        wait(&status);
+    failures += status != 0;
+}
+
 static int print_own(const struct tally_region *region, void *unused)
 {
     (void)unused;
@@ -109,16 +149,18 @@ static void choose_own(const char *name)
 /* The program's own file gets the numbers that Tally had. */
 static void reuse_descriptors(void)
 {
-    for (int fd = 3; fd < 64; fd++)
+    for (int fd = 3; fd < 400; fd++)
         close(fd);
-    for (int fd = 3; fd < 64; fd++)
+    for (int fd = 3; fd < 400; fd++)
         failures += open("own-file", O_WRONLY | O_CREAT, 0666) < 0;
 }
 
 static void act(const char *step)
 {
-    if (strcmp(step, "fork") == 0 && fork() > 0)
-        wait(NULL);
+    if (strcmp(step, "fork") == 0)
+        wait_if_parent(fork());
+    else if (strcmp(step, "raw-fork") == 0)
+        wait_if_parent((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
     else if (strcmp(step, "close") == 0)
         reuse_descriptors();
     else if (strcmp(step, "sync") == 0)
@@ -134,10 +176,9 @@ static void take_step(const char *step)
     static const struct {
         const char *prefix;
         void (*run)(long count);
-    } counted[] = {
-        { "faults=", take_faults }, { "loop=", loop },     { "nap=", sleep_ms },
-        { "many=", run_many },      { "deep=", run_deep }, { "threads=", run_threads }
-    };
+    } counted[] = { { "faults=", take_faults }, { "loop=", loop },     { "nap=", sleep_ms },
+                    { "many=", run_many },      { "deep=", run_deep }, { "threads=", run_threads },
+                    { "crowd=", run_crowd } };
 
     for (size_t i = 0; i < LENGTH(counted); i++) {
         if (strncmp(step, counted[i].prefix, strlen(counted[i].prefix)) == 0) {

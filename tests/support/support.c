@@ -254,7 +254,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-static void remove_scratch(void)
+void remove_scratch(void)
 {
     if (scratch_owner == getpid())
         nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);

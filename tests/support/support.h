@@ -99,3 +99,4 @@ void fake_file(const char *path, const char *text);
 
 /* A new empty folder, removed when the process that made it ends. */
 const char *scratch_folder(void);
+void remove_scratch(void); /* for a process that ends by _exit() */

@@ -1,15 +1,6 @@
 add_executable(make_trace make_trace.c)
 target_link_libraries(make_trace PRIVATE fxt_writer)
 
-# Without libFuzzer it is only compiled, so that it is checked like the rest.
-if(TALLY_SANITIZE MATCHES fuzzer)
-  add_executable(fuzz_convert fuzz_convert.c)
-  target_link_options(fuzz_convert PRIVATE -fsanitize=fuzzer)
-else()
-  add_library(fuzz_convert OBJECT fuzz_convert.c)
-endif()
-target_link_libraries(fuzz_convert PRIVATE tally_trace)
-
 # The test bed lacks the programs that judge the outputs.
 if(NOT CMAKE_CROSSCOMPILING)
   foreach(name outputs ranks versions bad_input nonsense)

@@ -146,7 +146,7 @@ static int make_file(struct recording *recording, const char *folder, const char
 
     int error = fd < 0 ? errno : write_header(fd, header);
     if (error == 0)
-        error = -recording_open(recording, path);
+        error = -recording_open(recording, path, NULL);
     if (error == 0)
         return 0;
     folder_withdraw(folder, path);

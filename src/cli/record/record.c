@@ -1,12 +1,14 @@
 /* tally record: runs one rank's command, and samples it. The library in the command writes the
  * regions into the same file. */
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -30,6 +32,11 @@ static const char HELP[] =
     "Example: mpirun -np 4 tally record -M flops -o run1 -- ./app; tally report run1\n";
 
 static const int64_t CLOCK_STEP_MIN_NS = NS_PER_MS;
+
+/* Past those that scripts pick for themselves. */
+enum {
+    INHERITED_DESCRIPTOR_MIN = 300
+};
 
 struct job {
     struct stat_options options;
@@ -116,7 +123,11 @@ static void sample_machine(struct job *job)
 static int launch(struct job *job, struct workload *workload)
 {
     const char *events = job->selection.of_regions;
+    const struct guest_file *file = &job->recording.file;
+    int inherited = fcntl(file->fd, F_DUPFD, INHERITED_DESCRIPTOR_MIN);
     char *own[] = {
+        must_format(RECORDING_DESCRIPTOR_VARIABLE "=%d:%ju:%ju", inherited, (uintmax_t)file->device,
+                    (uintmax_t)file->inode),
         must_format(RECORDING_FILE_VARIABLE "=%s", job->recording.path),
         must_format(RECORDING_EVENTS_VARIABLE "=%s", events ? events : ""),
         must_format(RECORDING_DEFAULTS_VARIABLE "=%s", job->selection.unless_chosen),
@@ -131,6 +142,7 @@ static int launch(struct job *job, struct workload *workload)
     int status = workload_launch(workload, job->options.command);
     for (size_t i = 0; i < LENGTH(own); i++)
         free(own[i]);
+    close(inherited);
     return status;
 }
 
@@ -144,8 +156,14 @@ static void follow(struct job *job, struct workload *workload)
         sample_machine(job);
         due_ns = ((clock_ns(CLOCK_MONOTONIC) - start_ns) / interval_ns + 1) * interval_ns;
     }
-    sampler_finish(&job->command, workload->cpu_ns);
-    sampler_finish(&job->machine, 0);
+
+    /* The command's orphans are our children. */
+    bool has_left_some = waitpid(-1, NULL, WNOHANG) == 0;
+    sampler_finish(&job->command, workload->cpu_ns, has_left_some);
+    sampler_finish(&job->machine, 0, false);
+    if (has_left_some)
+        lane_put_note(&job->command.lane,
+                      "processes went on after the command, and are sampled only until its end");
 }
 
 static void note_clock_step(struct job *job)
@@ -158,7 +176,7 @@ static void note_clock_step(struct job *job)
     char *note = must_format("the host's clock jumped by %.3f s, so processes that began later are "
                              "that far off on the timeline",
                              (double)step_ns / NS_PER_S);
-    lane_put(&job->command.lane, RECORD_NOTE, NULL, 0, (const char *[]){ note, NULL });
+    lane_put_note(&job->command.lane, note);
     free(note);
 }
 

@@ -67,11 +67,11 @@ static void record_note(struct sampler *sampler, const struct tally_event *event
 {
     char *note = must_format("%s: %s", tally_event_name(event), text);
 
-    lane_put(&sampler->lane, RECORD_NOTE, NULL, 0, (const char *[]){ note, NULL });
+    lane_put_note(&sampler->lane, note);
     free(note);
 }
 
-void sampler_finish(struct sampler *sampler, uint64_t cpu_ns)
+void sampler_finish(struct sampler *sampler, uint64_t cpu_ns, bool is_cut_short)
 {
     if (!sampler->is_running)
         return;
@@ -84,6 +84,8 @@ void sampler_finish(struct sampler *sampler, uint64_t cpu_ns)
         /* What is only now found wrong with the whole run shows in its last sample. */
         if (reading->sum.quality > reading->value.quality)
             reading->value.quality = reading->sum.quality;
+        if (is_cut_short && reading->value.quality == TALLY_EXACT)
+            reading->value.quality = TALLY_ESTIMATED;
         if (tally_event_kind(event) != TALLY_KIND_METRIC && (reading->loss || reading->note))
             record_note(sampler, event, reading->loss ? reading->loss : reading->note);
     }

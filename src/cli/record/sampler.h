@@ -21,5 +21,5 @@ int sampler_start(struct sampler *sampler, const struct recording *recording,
 void sampler_take(struct sampler *sampler);
 
 /* Takes the last sample. `cpu_ns` is what the command has used. */
-void sampler_finish(struct sampler *sampler, uint64_t cpu_ns);
+void sampler_finish(struct sampler *sampler, uint64_t cpu_ns, bool is_cut_short);
 void sampler_free(struct sampler *sampler);

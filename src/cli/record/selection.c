@@ -158,5 +158,5 @@ void selection_record(const struct selection *selection, struct lane *lane)
             record_metric(event, lane);
     }
     for (size_t i = 0; i < selection->note_count; i++)
-        lane_put(lane, RECORD_NOTE, NULL, 0, (const char *[]){ selection->notes[i], NULL });
+        lane_put_note(lane, selection->notes[i]);
 }

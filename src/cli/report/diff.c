@@ -53,6 +53,8 @@ struct comparison {
     size_t failure_count, unknown_count;
 };
 
+static const struct cell NONE = { CELL_EMPTY };
+
 /* ---- Rows ---- */
 
 static bool is_wanted(const struct comparison *self, const char *measure)
@@ -144,16 +146,13 @@ static void compare_region(struct comparison *self, const struct total *before,
     BUFFER_FOR_EACH (const struct counter *, counter, &self->runs[0].totals.counters) {
         const struct counter *other = table_get(&self->runs[1].counters, (*counter)->name->text);
 
-        if (other)
-            compare(self, name, other->name->text, total_cell(before, *counter, false),
-                    total_cell(after, other, false));
+        compare(self, name, (*counter)->name->text, total_cell(before, *counter, false),
+                other ? total_cell(after, other, false) : NONE);
     }
 }
 
 static void compare_regions(struct comparison *self)
 {
-    static const struct cell NONE = { CELL_EMPTY };
-
     BUFFER_FOR_EACH (const struct region, region, &self->runs[1].totals.regions) {
         const char *name = region->all.sum.kind->name->text;
         const struct region *before = table_get(&self->runs[0].regions, name);
@@ -169,14 +168,6 @@ static void compare_regions(struct comparison *self)
                     "gone");
 }
 
-static struct sampled *sum_all_samples(const struct summary *summary)
-{
-    const struct buffer *samplings = &summary->profile.samplings;
-
-    return sum_samples(summary, BUFFER_ITEMS(samplings, struct sampling *),
-                       BUFFER_COUNT(samplings, void *));
-}
-
 /* For programs that have no regions. */
 static void compare_whole_runs(struct comparison *self)
 {
@@ -189,9 +180,9 @@ static void compare_whole_runs(struct comparison *self)
     BUFFER_FOR_EACH (const struct counter *, counter, &before->trace.counters) {
         const struct counter *other = table_get(&self->runs[1].counters, (*counter)->name->text);
 
-        if (other && !(*counter)->is_gauge && (self->wanted || !other->is_machine_wide))
-            compare(self, "whole run", other->name->text, sums[0][(*counter)->index].value,
-                    sums[1][other->index].value);
+        if (!(*counter)->is_gauge && (self->wanted || !(*counter)->is_machine_wide))
+            compare(self, "whole run", (*counter)->name->text, sums[0][(*counter)->index].value,
+                    other ? sums[1][other->index].value : NONE);
     }
     free(sums[0]);
     free(sums[1]);
@@ -226,6 +217,22 @@ static void free_run(struct run *run)
     inputs_free(&run->inputs);
 }
 
+/* A run that died early has done less, and would pass for faster. */
+static bool has_ended_worse(const struct run *before, const struct run *after)
+{
+    uint64_t faults[2] = { 0 };
+
+    for (size_t i = 0; i < 2; i++) {
+        const struct run *run = i ? after : before;
+
+        BUFFER_FOR_EACH (struct rank_facts *, rank, &run->summary.trace.ranks)
+            faults[i] += (*rank)->exit_status != 0;
+        BUFFER_FOR_EACH (const struct region, region, &run->totals.regions)
+            faults[i] += region->all.sum.unfinished_calls;
+    }
+    return faults[1] > faults[0];
+}
+
 static void describe(struct comparison *self, char **paths)
 {
     struct document *document = &self->document;
@@ -244,6 +251,9 @@ static void describe(struct comparison *self, char **paths)
         BUFFER_FOR_EACH (const struct counter *, counter, &self->runs[i].totals.counters)
             if (!table_get(&self->runs[1 - i].counters, (*counter)->name->text))
                 SAY(document, notes, "Note: only %s has %s", paths[i], (*counter)->name->text);
+    if (has_ended_worse(&self->runs[0], &self->runs[1]))
+        SAY(document, notes, "Note: %s failed, or left regions unfinished; see its report",
+            paths[1]);
     sheet_put(&document->facts, heading("before", NULL), text_cell(paths[0]));
     sheet_put(&document->facts, heading("after", NULL), text_cell(paths[1]));
     sheet_put(&document->facts, heading("failures", NULL),
@@ -269,6 +279,8 @@ static int conclude(struct comparison *self)
     }
     if (before->trace.is_partial || after->trace.is_partial)
         return complain("cannot judge, since part of a run is missing");
+    if (has_ended_worse(&self->runs[0], &self->runs[1]))
+        return complain("cannot judge, since the second run failed, or left regions unfinished");
     if (self->compared.count == 0)
         return complain("cannot judge, since the two runs have no region in common");
     if (self->unknown_count > 0)

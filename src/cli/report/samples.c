@@ -36,11 +36,9 @@ static void describe_totals(struct document *document, const struct summary *sum
                             struct buffer *summed)
 {
     const struct trace *trace = &summary->trace;
-    const struct buffer *samplings = &summary->profile.samplings;
     struct sheet *sheet =
         document_add_sheet(document, (struct sheet){ "totals", "Whole run", SCREEN_TOTALS });
-    struct sampled *sampled = sum_samples(summary, BUFFER_ITEMS(samplings, struct sampling *),
-                                          BUFFER_COUNT(samplings, void *));
+    struct sampled *sampled = sum_all_samples(summary);
     struct cell *values =
         must_have(calloc(BUFFER_COUNT(&trace->counters, void *) + 1, sizeof *values));
     struct buffer derived = { 0 };
@@ -112,7 +110,7 @@ void describe_samples(struct document *document, const struct totals *totals)
             count++;
         first += count;
 
-        struct sampled *sampled = sum_samples(summary, own, count);
+        struct sampled *sampled = sum_samples(summary, own, count, 1);
         put_rank(sheet, *rank, &summed, sampled);
         free(sampled);
     }

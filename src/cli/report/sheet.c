@@ -97,6 +97,8 @@ struct cell_text cell_describe(struct cell cell)
         put_scaled(text, cell.style == STYLE_SECONDS ? number * NS_PER_S : number, times);
     else if (cell.style == STYLE_BYTES || cell.style == STYLE_NANOJOULES)
         put_scaled(text, number, cell.style == STYLE_BYTES ? sizes : energies);
+    else if (cell.style == STYLE_SHARE && number > 0 && number < 0.0005L)
+        snprintf(text, NUMBER_TEXT_SIZE, "<0.1%%");
     else if (cell.style == STYLE_SHARE || cell.style == STYLE_CHANGE)
         snprintf(text, NUMBER_TEXT_SIZE, cell.style == STYLE_SHARE ? "%.1Lf%%" : "%+.1Lf%%",
                  100 * number);

@@ -195,10 +195,11 @@ static struct sampled describe_sum(const struct sampling *sum)
 }
 
 struct sampled *sum_samples(const struct summary *summary, struct sampling *const *samplings,
-                            size_t count)
+                            size_t count, size_t rank_count)
 {
     size_t counter_count = BUFFER_COUNT(&summary->trace.counters, void *);
     struct sampling *sums = must_have(calloc(counter_count + 1, sizeof *sums));
+    size_t *track_counts = must_have(calloc(counter_count + 1, sizeof *track_counts));
     struct sampled *sampled = must_have(calloc(counter_count + 1, sizeof *sampled));
 
     for (size_t i = 0; i < count; i++) {
@@ -211,10 +212,25 @@ struct sampled *sum_samples(const struct summary *summary, struct sampling *cons
         sum->integral += more->integral;
         sum->measured_ns += more->measured_ns;
         sum->has_gap |= more->has_gap;
+        track_counts[more->counter->index]++;
         sum->is_estimate |= more->is_estimate;
     }
-    for (size_t i = 0; i < counter_count; i++)
+    for (size_t i = 0; i < counter_count; i++) {
+        bool is_machine_wide = sums[i].counter && sums[i].counter->is_machine_wide;
+
+        sums[i].has_gap |=
+            track_counts[i] < (is_machine_wide ? summary->trace.machine_count : rank_count);
         sampled[i] = describe_sum(&sums[i]);
+    }
+    free(track_counts);
     free(sums);
     return sampled;
+}
+
+struct sampled *sum_all_samples(const struct summary *summary)
+{
+    const struct buffer *samplings = &summary->profile.samplings;
+
+    return sum_samples(summary, BUFFER_ITEMS(samplings, struct sampling *),
+                       BUFFER_COUNT(samplings, void *), summary->trace.rank_count);
 }

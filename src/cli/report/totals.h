@@ -54,6 +54,7 @@ struct sampled {
     struct cell highest; /* of a gauge */
 };
 
-/* One for each counter, by its index; to be freed. */
+/* One for each counter, by its index; to be freed. The samplings are of `rank_count` ranks. */
 struct sampled *sum_samples(const struct summary *summary, struct sampling *const *samplings,
-                            size_t count);
+                            size_t count, size_t rank_count);
+struct sampled *sum_all_samples(const struct summary *summary);

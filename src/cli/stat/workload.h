@@ -9,7 +9,7 @@
 
 struct workload {
     const struct tracer *tracer; /* or NULL */
-    const char *settings[6];     /* "NAME=VALUE" for the command's environment, up to a NULL */
+    const char *settings[7];     /* "NAME=VALUE" for the command's environment, up to a NULL */
     pid_t child;                 /* or 0 */
     pid_t watched;               /* or 0 */
     int exit_status;

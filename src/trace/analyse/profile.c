@@ -125,10 +125,11 @@ static void add_sample(struct profile *profile, const struct count_entry *sample
 
     if (!sampling) {
         sampling = ARENA_NEW(&profile->arena, struct sampling, sample->counter, sample->entry.track,
-                             .highest = INT64_MIN);
+                             .highest = INT64_MIN, .first_ns = INT64_MAX);
         id_map_put(&profile->samplings_by_key, key, sampling);
         BUFFER_ADD(&profile->samplings, struct sampling *, sampling);
     }
+    sampling->first_ns = MIN(sampling->first_ns, sample->entry.time_ns);
     sampling->has_gap |= sample->count == NO_COUNT;
     if (sample->count == NO_COUNT)
         return;

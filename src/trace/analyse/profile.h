@@ -43,6 +43,7 @@ struct sampling {
     wide sum;
     double integral; /* of the count over the nanoseconds */
     int64_t highest;
+    int64_t first_ns;
     wide measured_ns;
     bool has_gap, is_estimate;
 };

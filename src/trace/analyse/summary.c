@@ -140,6 +140,12 @@ static const struct counter *counter_of_code(struct trace *trace, uint32_t code)
     const struct label *name = preset ? label_from_format(&trace->labels, "%s", preset)
                                       : label_from_format(&trace->labels, "0x%" PRIx32, code);
 
+    if (!preset)
+        trace_note(trace, NO_RANK,
+                   label_from_format(&trace->labels,
+                                     "%s is a native event of PAPI's, of which the trace has only "
+                                     "that code; see STARPU_PROF_PAPI_EVENTS",
+                                     name->text));
     return trace_counter(trace,
                          (struct counter){ name, label_from_bytes(&trace->labels, "", 0), 1 });
 }
@@ -225,6 +231,35 @@ static void find_critical_path(struct summary *summary)
                                      graph->untied_message_count));
 }
 
+/* Samples are missing where a rank was killed, and while one rank takes the machine's over from
+ * another. A sum that lacks a little is an estimate. */
+static void judge_samplings(struct summary *summary)
+{
+    static const int64_t SLACK_NS = 2 * NS_PER_MS;
+    const struct trace *trace = &summary->trace;
+    int64_t *machine_ends = must_have(calloc(trace->machine_count + 1, sizeof *machine_ends));
+    bool *is_cut = must_have(calloc(trace->machine_count + 1, sizeof *is_cut));
+
+    BUFFER_FOR_EACH (struct rank_facts *, rank, &trace->ranks) {
+        machine_ends[(*rank)->machine] = MAX(machine_ends[(*rank)->machine], (*rank)->end_ns);
+        is_cut[(*rank)->machine] |= !(*rank)->has_exit_status;
+    }
+    BUFFER_FOR_EACH (struct sampling *, each, &summary->profile.samplings) {
+        struct sampling *sampling = *each;
+        const struct track *track = &trace->tracks[sampling->track];
+        const struct rank_facts *rank =
+            track->kind == TRACK_MACHINE ? NULL : trace_rank_of(trace, sampling->track);
+        int64_t span_ns = (rank ? rank->end_ns : machine_ends[track->node]) - sampling->first_ns;
+        wide missing_ns = span_ns - sampling->measured_ns;
+
+        sampling->is_estimate |= missing_ns > SLACK_NS;
+        sampling->has_gap |= missing_ns > MAX(SLACK_NS, span_ns / 20) ||
+                             (rank ? !rank->has_exit_status : is_cut[track->node]);
+    }
+    free(is_cut);
+    free(machine_ends);
+}
+
 static int compare_traffic(const void *left, const void *right)
 {
     const struct traffic *a = *(struct traffic *const *)left;
@@ -236,6 +271,7 @@ static int compare_traffic(const void *left, const void *right)
 
 static void finish(struct summary *summary)
 {
+    judge_samplings(summary);
     add_task_counts(summary);
     end_workers(summary);
     find_critical_path(summary);

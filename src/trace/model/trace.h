@@ -55,6 +55,7 @@ struct rank_facts {
     int64_t begin_ns, end_ns;
     bool has_exit_status;
     int exit_status;
+    uint32_t machine; /* its number, in a recording */
     uint32_t track;
 };
 
@@ -84,7 +85,7 @@ struct trace {
     int64_t origin_ns;           /* since 1970, or 0 if that is not known */
     bool is_partial;             /* a rank, or a part of one, is missing */
     bool has_ranks;              /* if not, tracks and batches have NO_RANK */
-    size_t rank_count;
+    size_t rank_count, machine_count;
     int64_t end_ns;
     struct labels labels;
     struct arena arena;

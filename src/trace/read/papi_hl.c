@@ -230,11 +230,13 @@ static bool report(struct reader *reader)
     int *ranks = must_have(calloc(count, sizeof *ranks));
     size_t rank_count = 0;
     bool is_whole = self->read_count == count;
+    bool is_launched = self->run && self->run->length > 0;
 
     for (size_t i = 0; i < count && self->files[i].rank < FIRST_NUMBER_OF_NO_RANK; i++)
         ranks[rank_count++] = self->files[i].rank;
     self->request.trace->is_partial =
-        (rank_count > 1 && warn_of_missing_ranks(ranks, rank_count, ranks[rank_count - 1] + 1)) ||
+        (rank_count > (is_launched ? 0 : 1) &&
+         warn_of_missing_ranks(ranks, rank_count, ranks[rank_count - 1] + 1)) ||
         !is_whole;
     free(ranks);
     return is_whole;

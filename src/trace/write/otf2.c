@@ -18,8 +18,7 @@
 #define ARCHIVE "trace"
 
 enum {
-    EVENT_CHUNK_SIZE = 256 << 10,
-    DEFINITION_CHUNK_SIZE = 4 << 20
+    CHUNK_SIZE_MIN = 256 << 10
 };
 
 struct otf2_calls otf2;
@@ -93,10 +92,22 @@ static struct otf2_events *events_of(struct export *self, uint32_t track, bool i
 {
     struct otf2_location *location = &self->locations[track];
 
-    if (!location->events)
+    if (!location->exists)
         location->events = otf2.get_events(self->archive, track);
+    location->exists = true;
     location->is_thread |= is_thread;
     return self->writing->has_failed ? NULL : location->events;
+}
+
+static void close_location(struct export *self, uint32_t track)
+{
+    struct otf2_location *location = &self->locations[track];
+
+    if (!location->events)
+        return;
+    otf2.count_events(location->events, &location->event_count);
+    otf2.close_events(self->archive, location->events);
+    location->events = NULL;
 }
 
 static void on_enter(struct slicer *slicer, const struct entry *at, uint32_t slice)
@@ -109,8 +120,15 @@ static void on_leave(struct slicer *slicer, const struct entry *at, uint32_t sli
 {
     struct export *self = (struct export *)slicer;
 
-    BUFFER_FOR_EACH (const struct annotation, annotation, &slicer->annotations)
-        otf2.add_attribute(self->attributes, annotation->number, annotation->value);
+    BUFFER_FOR_EACH (const struct annotation, annotation, &slicer->annotations) {
+        double scale = annotation_scale(slicer->trace, annotation->number);
+
+        if (scale == 1)
+            otf2.add_attribute(self->attributes, annotation->number, annotation->count);
+        else
+            otf2.add_real_attribute(self->attributes, annotation->number,
+                                    (double)annotation->count * scale);
+    }
     otf2.leave(events_of(self, at->track, true), self->attributes, (uint64_t)at->time_ns, slice);
 }
 
@@ -125,6 +143,9 @@ static void on_other(struct slicer *slicer, const struct entry *entry)
     const struct link_entry *link = (const struct link_entry *)entry;
     const struct track *tracks = slicer->trace->tracks;
 
+    /* A program may have thousands of threads, one after the other. */
+    if (entry->kind == ENTRY_TRACK_END && tracks[entry->track].kind == TRACK_USER_THREAD)
+        close_location((struct export *)slicer, entry->track);
     if ((entry->kind != ENTRY_LINK_BEGIN && entry->kind != ENTRY_LINK_END) ||
         entry->what != LINK_MESSAGE)
         return;
@@ -145,8 +166,10 @@ static bool open_archive(struct export *self)
     getrlimit(RLIMIT_NOFILE, &descriptors);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ descriptors.rlim_max, descriptors.rlim_max });
     otf2.on_error(on_error, self->writing);
-    self->archive = otf2.open(self->staging, ARCHIVE, OTF2_FOR_WRITING, EVENT_CHUNK_SIZE,
-                              DEFINITION_CHUNK_SIZE, OTF2_PLAIN_FILES, OTF2_UNCOMPRESSED);
+    /* The list of all ranks is one definition, and must fit a chunk. */
+    self->archive = otf2.open(self->staging, ARCHIVE, OTF2_FOR_WRITING, CHUNK_SIZE_MIN,
+                              CHUNK_SIZE_MIN + 10 * self->slicer.trace->rank_count,
+                              OTF2_PLAIN_FILES, OTF2_UNCOMPRESSED);
     self->attributes = otf2.new_attributes();
     return self->archive && otf2.set_flushing(self->archive, &flushing, NULL) == 0 &&
            otf2.set_memory(self->archive, &memory, NULL) == 0 &&
@@ -183,13 +206,9 @@ static void finish_archive(struct export *self)
 
     otf2.open_local_files(archive);
     for (uint32_t i = 0; i < self->slicer.trace->track_count && !self->writing->has_failed; i++) {
-        struct otf2_location *location = &self->locations[i];
-
-        if (!location->events)
-            continue;
-        otf2.count_events(location->events, &location->event_count);
-        otf2.close_events(archive, location->events);
-        otf2.close_local(archive, otf2.get_local(archive, i));
+        close_location(self, i);
+        if (self->locations[i].exists)
+            otf2.close_local(archive, otf2.get_local(archive, i));
     }
     otf2.close_event_files(archive);
     otf2.close_local_files(archive);

@@ -77,6 +77,7 @@ typedef int otf2_error_handler(void *context, const char *file, uint64_t line, c
     CALL(struct otf2_attributes *, new_attributes, OTF2_AttributeList_New, void) \
     CALL(int, free_attributes, OTF2_AttributeList_Delete, struct otf2_attributes *) \
     CALL(int, add_attribute, OTF2_AttributeList_AddInt64, struct otf2_attributes *, uint32_t, int64_t) \
+    CALL(int, add_real_attribute, OTF2_AttributeList_AddDouble, struct otf2_attributes *, uint32_t, double) \
     CALL(int, count_events, OTF2_EvtWriter_GetNumberOfEvents, struct otf2_events *, uint64_t *) \
     CALL(int, enter, OTF2_EvtWriter_Enter, OTF2_EVENT, uint32_t) \
     CALL(int, leave, OTF2_EvtWriter_Leave, OTF2_EVENT, uint32_t) \

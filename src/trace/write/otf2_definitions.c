@@ -67,7 +67,7 @@ static void define_locations(struct definitions *self, const struct otf2_locatio
     for (uint32_t i = 0; i < trace->track_count; i++) {
         uint32_t process = (uint32_t)trace->tracks[trace->tracks[i].program].node;
 
-        if (!locations[i].events)
+        if (!locations[i].exists)
             continue;
         if (trace->tracks[i].kind == TRACK_MACHINE)
             define_process(self, process = process_count++, i);
@@ -104,9 +104,9 @@ static void define_vocabulary(struct definitions *self)
                            i < STATE_COUNT ? OTF2_ARTIFICIAL : OTF2_FUNCTION, OTF2_OF_USER, 0,
                            OTF2_NONE, 0, 0);
     }
-    for (uint32_t i = 0; i <= BUFFER_COUNT(&trace->counters, void *); i++)
+    for (uint32_t i = 0; i < FIRST_COUNTER_ANNOTATION + BUFFER_COUNT(&trace->counters, void *); i++)
         otf2.define_attribute(self->global, i, string(self, annotation_name(trace, i)), empty,
-                              OTF2_INT64);
+                              annotation_scale(trace, i) == 1 ? OTF2_INT64 : OTF2_DOUBLE);
     for (uint32_t i = 0; i < curve_count(trace); i++) {
         uint32_t name = string(self, curve_name(trace, i));
 

@@ -10,7 +10,8 @@ enum {
 };
 
 struct otf2_location {
-    struct otf2_events *events; /* NULL if the track is no location */
+    bool exists;
+    struct otf2_events *events; /* NULL unless it is open */
     uint64_t event_count;
     bool is_thread;
 };

@@ -34,6 +34,7 @@ enum {
     EVENT_FLOW = 47,
 
     ANNOTATION_INTEGER = 4,
+    ANNOTATION_REAL = 5,
     ANNOTATION_NAME = 10
 };
 
@@ -78,6 +79,14 @@ static void put_fixed(struct buffer *out, unsigned field, uint64_t bits)
 {
     put_varint(out, field << 3 | WIRE_FIXED64);
     buffer_append(out, &(uint64_t){ htole64(bits) }, sizeof bits);
+}
+
+static void put_double(struct buffer *out, unsigned field, double number)
+{
+    uint64_t bits;
+
+    memcpy(&bits, &number, sizeof bits);
+    put_fixed(out, field, bits);
 }
 
 static void put_bytes(struct buffer *out, unsigned field, const char *bytes, size_t size)
@@ -167,10 +176,13 @@ static void begin_event(struct perfetto *self, const struct entry *at, enum even
     put_number(&self->middle, EVENT_TRACK, uuid);
 }
 
-static void annotate(struct perfetto *self, const char *name, int64_t value)
+static void annotate(struct perfetto *self, const char *name, int64_t count, double scale)
 {
     put_text(&self->inner, ANNOTATION_NAME, name);
-    put_number(&self->inner, ANNOTATION_INTEGER, (uint64_t)value);
+    if (scale == 1)
+        put_number(&self->inner, ANNOTATION_INTEGER, (uint64_t)count);
+    else
+        put_double(&self->inner, ANNOTATION_REAL, (double)count * scale);
     put_message(&self->middle, EVENT_ANNOTATION, &self->inner);
 }
 
@@ -190,18 +202,17 @@ static void on_leave(struct slicer *slicer, const struct entry *at, uint32_t sli
     (void)slice;
     begin_event(self, at, SLICE_END, describe_track(self, at->track));
     BUFFER_FOR_EACH (const struct annotation, annotation, &slicer->annotations)
-        annotate(self, annotation_name(slicer->trace, annotation->number), annotation->value);
+        annotate(self, annotation_name(slicer->trace, annotation->number), annotation->count,
+                 annotation_scale(slicer->trace, annotation->number));
     finish_packet(self, PACKET_EVENT);
 }
 
 static void on_value(struct slicer *slicer, const struct entry *at, uint32_t curve, double value)
 {
     struct perfetto *self = (struct perfetto *)slicer;
-    uint64_t bits;
 
-    memcpy(&bits, &value, sizeof bits);
     begin_event(self, at, COUNTER_VALUE, describe_curve(self, at->track, curve));
-    put_fixed(&self->middle, EVENT_REAL_VALUE, bits);
+    put_double(&self->middle, EVENT_REAL_VALUE, value);
     finish_packet(self, PACKET_EVENT);
 }
 
@@ -215,7 +226,7 @@ static void put_link_end(struct perfetto *self, const struct link_entry *link)
     put_text(&self->middle, EVENT_NAME, link_words[entry->what].name);
     put_fixed(&self->middle, EVENT_FLOW,
               id_mix(id_mix(1, (uint64_t)program << 8 | entry->what), link->key));
-    annotate(self, "bytes", (int64_t)link->size);
+    annotate(self, "bytes", (int64_t)link->size, 1);
 }
 
 static void on_other(struct slicer *slicer, const struct entry *entry)

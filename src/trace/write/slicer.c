@@ -8,6 +8,7 @@
 struct slicer_track {
     struct buffer open;   /* uint32_t */
     struct buffer counts; /* struct annotation, for the next pop */
+    bool has_estimate;    /* among those */
     bool has_job;         /* for the outermost slice */
     uint64_t job;
 };
@@ -52,7 +53,18 @@ const char *curve_unit_name(struct slicer *slicer, uint32_t curve)
 
 const char *annotation_name(const struct trace *trace, uint32_t number)
 {
-    return number == JOB_ANNOTATION ? "job" : counter_at(trace, number - 1)->name->text;
+    static const char *const names[FIRST_COUNTER_ANNOTATION] = { "job", "unfinished", "estimated" };
+
+    return number < LENGTH(names)
+               ? names[number]
+               : counter_at(trace, number - FIRST_COUNTER_ANNOTATION)->name->text;
+}
+
+double annotation_scale(const struct trace *trace, uint32_t number)
+{
+    return number < FIRST_COUNTER_ANNOTATION
+               ? 1
+               : counter_at(trace, number - FIRST_COUNTER_ANNOTATION)->scale;
 }
 
 const char *track_title(struct labels *labels, const struct trace *trace, uint32_t index)
@@ -90,6 +102,11 @@ static void leave(struct slicer *slicer, const struct entry *at)
         buffer_append(&slicer->annotations, track->counts.bytes, track->counts.length);
     if (track->has_job && track->open.length == 0)
         BUFFER_ADD(&slicer->annotations, struct annotation, JOB_ANNOTATION, (int64_t)track->job);
+    if (track->has_estimate)
+        BUFFER_ADD(&slicer->annotations, struct annotation, ESTIMATED_ANNOTATION, 1);
+    if (at->flags & ENTRY_UNFINISHED)
+        BUFFER_ADD(&slicer->annotations, struct annotation, UNFINISHED_ANNOTATION, 1);
+    track->has_estimate = false;
     track->has_job &= track->open.length > 0;
     track->counts.length = 0;
 
@@ -128,15 +145,17 @@ static void take(struct slicer *slicer, const struct entry *entry)
         break;
     case ENTRY_TRACK_END:
         leave_all(slicer, entry);
+        slicer->calls->other(slicer, entry);
         break;
     case ENTRY_DETAILS:
         track->has_job = true;
         track->job = any->details.job;
         break;
     case ENTRY_COUNT:
+        track->has_estimate |= entry->flags & ENTRY_ESTIMATED;
         if (any->count.count != NO_COUNT)
-            BUFFER_ADD(&track->counts, struct annotation, 1 + any->count.counter->index,
-                       any->count.count);
+            BUFFER_ADD(&track->counts, struct annotation,
+                       FIRST_COUNTER_ANNOTATION + any->count.counter->index, any->count.count);
         break;
     case ENTRY_VARIABLE:
         slicer->calls->value(slicer, entry, entry->what, any->variable.value);

@@ -6,12 +6,15 @@
 
 /* What is known of a slice by its end. */
 struct annotation {
-    uint32_t number; /* JOB_ANNOTATION, or one more than a counter's index */
-    int64_t value;
+    uint32_t number;
+    int64_t count; /* its value is this times annotation_scale() */
 };
 
 enum {
-    JOB_ANNOTATION = 0
+    JOB_ANNOTATION,
+    UNFINISHED_ANNOTATION,
+    ESTIMATED_ANNOTATION, /* some of the counts are */
+    FIRST_COUNTER_ANNOTATION
 };
 
 struct slicer {
@@ -46,6 +49,7 @@ const char *slice_name(const struct trace *trace, uint32_t slice);
 const char *curve_name(const struct trace *trace, uint32_t curve);
 const char *curve_unit_name(struct slicer *slicer, uint32_t curve);
 const char *annotation_name(const struct trace *trace, uint32_t number);
+double annotation_scale(const struct trace *trace, uint32_t number);
 
 /* Such as "rank 2 on node17" or "CPU3". */
 const char *track_title(struct labels *labels, const struct trace *trace, uint32_t track);

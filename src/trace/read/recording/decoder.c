@@ -305,10 +305,14 @@ bool rank_decoder_take(struct rank_decoder *decoder, const uint64_t *words, size
 void rank_decoder_break(struct rank_decoder *decoder, bool is_end_of_lane)
 {
     int64_t end_ns = is_end_of_lane ? decoder->facts->end_ns : decoder->last_ns;
+    bool had_open = decoder->depth > 0;
 
     for (; decoder->depth > 0; decoder->depth--)
         BUFFER_ADD(decoder->out, struct entry, end_ns, decoder->track, ENTRY_POP,
                    .flags = ENTRY_UNFINISHED);
+    if (is_end_of_lane && decoder->has_thread && is_in_regions(decoder))
+        BUFFER_ADD(decoder->out, struct entry, had_open ? end_ns : decoder->last_ns, decoder->track,
+                   ENTRY_TRACK_END);
     if (decoder->of_machine.end_ns)
         buffer_append(&decoder->machine->covered, &decoder->of_machine, sizeof decoder->of_machine);
     decoder->of_machine = (struct span){ 0 };

@@ -3,6 +3,7 @@
 #include <byteswap.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "trace/util/progress.h"
 
@@ -147,6 +148,16 @@ size_t rank_file_read(struct rank_file *file, const struct block_place *place, s
         rank_file_note_damage(file, place->index);
     progress_advance(RECORDING_BLOCK_SIZE);
     return whole;
+}
+
+void rank_file_excuse_if_live(struct rank_file *file)
+{
+    struct stat status;
+
+    file->is_live = !file->input.spool && stat(file->input.path, &status) == 0 &&
+                    (uint64_t)status.st_size > file->input.size;
+    if (file->is_live)
+        file->damage_count = file->first_damage = 0;
 }
 
 void rank_file_free(struct rank_file *file)

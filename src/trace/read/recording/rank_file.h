@@ -14,6 +14,7 @@ struct rank_file {
     struct file_header header;
     struct buffer places; /* struct block_place, in the order for reading */
 
+    bool is_live;
     uint64_t damage_count;
     uint64_t first_damage; /* its offset, or 0 if a block is not there at all */
 };
@@ -29,5 +30,8 @@ size_t rank_file_read(struct rank_file *file, const struct block_place *place, s
 
 /* `index` is the block's, or 0. */
 void rank_file_note_damage(struct rank_file *file, uint64_t index);
+
+/* A file that has grown meanwhile has moved its records, and is not damaged. */
+void rank_file_excuse_if_live(struct rank_file *file);
 
 void rank_file_free(struct rank_file *file);

@@ -60,6 +60,8 @@ static void begin_rank(struct recording_reader *self, struct rank_file *file, st
         trace->origin_ns,
         .out = out,
     };
+    self->decoder.facts->machine = self->decoder.machine->number;
+    trace->machine_count = BUFFER_COUNT(&self->machine_list, void *);
     rank_decoder_begin(&self->decoder);
     rank_file_index(file);
     self->next_place = 0;
@@ -97,6 +99,7 @@ static enum batch_status fill(struct batch_source *source, struct batch *batch)
         read_block(self, file);
     } else {
         rank_decoder_end(&self->decoder);
+        rank_file_excuse_if_live(file);
         self->unknown_count += self->decoder.unknown_count;
         rank_decoder_free(&self->decoder);
         rank_file_free(file);
@@ -118,13 +121,15 @@ static bool report_file(const struct rank_file *file, const struct rank_facts *f
     if (is_named && file->input.problem[0])
         complain("%s: %s", path, file->input.problem);
     if (is_named && file->first_damage)
-        complain("%s: damaged or cut short at byte %" PRIu64 "; %" PRIu64 " parts of it are lost",
-                 path, file->first_damage, file->damage_count);
+        complain("%s: damaged or cut short at byte %" PRIu64 "; places lost: %" PRIu64, path,
+                 file->first_damage, file->damage_count);
     else if (is_named && file->damage_count)
         complain("%s: cut short or damaged; some of its blocks are missing", path);
-    if (is_named && !is_damaged && !facts->has_exit_status && !*lost)
+    if (is_named && file->is_live)
+        complain("warning: %s is still being written", path);
+    else if (is_named && !is_damaged && !facts->has_exit_status && !*lost)
         complain("warning: %s has no end: tally record was killed, or is still running", path);
-    return is_damaged || *lost || !facts->has_exit_status;
+    return is_damaged || *lost || file->is_live || !facts->has_exit_status;
 }
 
 static void note_clocks(struct recording_reader *self)
@@ -189,7 +194,7 @@ static bool report(struct reader *reader)
     if (self->unknown_count)
         complain("note: records of a newer Tally, which are passed over: %" PRIu64,
                  self->unknown_count);
-    if (BUFFER_COUNT(&self->machine_list, void *) > 1)
+    if (trace->machine_count > 1)
         note_clocks(self);
     trace->is_partial = report_missing_ranks(self) > 0 || short_count > 0 || !is_whole;
     return is_whole;

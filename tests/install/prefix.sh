@@ -1,6 +1,7 @@
 #!/bin/sh
 # An installed prefix, after it has been moved: what it exports, and building against it.
-. "$(dirname "$0")/common.sh"
+# shellcheck source=../cli/common.sh
+. "$(dirname "$0")/../cli/common.sh"
 
 run cmake --install "$BIN/.." --prefix "$work/first"
 mv first moved
@@ -55,6 +56,43 @@ builds cc "$include" "$examples/count_papi.c" "$prefix/lib/libpapi.a" -pthread -
 builds c++ -std=c++11 "$include" "$tests/sde_user.cpp" -L"$prefix/lib" -lpapi -lsde
 builds c++ "$include" "$tests/sde_user.cpp" "$prefix/lib/libsde.a" -L"$prefix/lib" -lpapi
 builds c++ "$include" "$tests/sde_user.cpp" "$prefix/lib/libpapi.a" "$prefix/lib/libsde.a"
+# shellcheck disable=SC2046
+builds cc "$examples/count.c" $(pkg-config --cflags --libs tally)
+for header in tally/tally.h papi.h sde_lib.h; do
+    printf '#include <%s>\nint main(void) { return 0; }\n' $header >only.c
+    for compiler in "gcc -std=c99" "clang -std=c99" "g++ -std=c++11 -x c++" "clang++ -std=c++20 -x c++"; do
+        # shellcheck disable=SC2086
+        builds $compiler -pedantic "$include" only.c
+    done
+done
+
+# consumes CMAKE_ARGUMENT...: another project builds the example against Tally, and it runs.
+consumes() {
+    rm -rf consumer
+    run cmake -S "$SCRIPTS/../install/consumer" -B consumer "$@"
+    check exits 0
+    run cmake --build consumer --parallel 2
+    check exits 0
+    run consumer/count
+    check has out "page faults in"
+}
+consumes -DCMAKE_PREFIX_PATH="$prefix"
+
+# From a git URL, and with clang, which must have nothing to say either.
+mkdir repository
+tar -C "$SCRIPTS/../.." --exclude=./build --exclude-vcs -c . | tar -C repository -x
+git -C repository -c init.defaultBranch=main init -q
+git -C repository add -A
+git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm test
+consumes -DTALLY_URL="file://$work/repository" -DCMAKE_C_COMPILER=clang -DTALLY_WERROR=ON
+check [ ! -e consumer/_deps/tally-build/tests ]
+run consumer/_deps/tally-build/bin/tally stat true
+check exits 0
+
+# The package finds the library of its own prefix.
+run env PYTHONPATH="$prefix/lib/python3/dist-packages" python3 -B -c 'import tally; print(tally.version())'
+check [ "tally $(cat out)" = "$("$TALLY" --version)" ]
+
 for way in -DWITH_MODULE -DWITH_F77 -DWITH_F90 -fno-underscoring -fsecond-underscore; do
     builds gfortran "$include" "$way" -Wno-unused-parameter "$tests/fortran_user.F" -L"$prefix/lib" -lpapi
 done

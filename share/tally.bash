@@ -1,0 +1,36 @@
+# shellcheck shell=bash disable=SC2207
+# Completion for tally, from its own --help and its list of events.
+
+_tally_names() {
+    # What precedes a colon is another word to bash, and stays on the line.
+    local word=$1 kept=${1%"${1##*,}"} replaced=${COMP_WORDS[COMP_CWORD]} match
+
+    [[ $replaced =~ ^[:=]+$ ]] && replaced=
+    for match in $(compgen -P "$kept" -W "$2" -- "${word##*,}"); do
+        COMPREPLY+=("${match:${#word}-${#replaced}}")
+    done
+}
+
+_tally() {
+    local tally=$1 subcommand=${COMP_WORDS[1]} line=${COMP_LINE:0:COMP_POINT}
+    local word=${line##* } previous=${line% *}
+
+    COMPREPLY=()
+    if ((COMP_CWORD == 1)); then
+        COMPREPLY=($(compgen -W "--help --version $("$tally" --help | awk '/^  / { print $1 }')" -- "$word"))
+    elif [[ $previous == *" --" ]]; then
+        COMPREPLY=($(compgen -c -- "$word"))
+    elif [[ $line == *" -- "* ]]; then
+        return
+    elif [[ $previous =~ \ (-e|--event)$ ]]; then
+        _tally_names "$word" "$("$tally" list 2>/dev/null | awk '/^  [^ ]/ { print $1 }')"
+    elif [[ $previous =~ \ (-M|--metric)$ ]]; then
+        _tally_names "$word" "ipc flops cache branch tlb memory topdown energy"
+    elif [[ $previous == *" --to" ]]; then
+        _tally_names "$word" "paje perfetto otf2"
+    elif [[ $word == -* ]]; then
+        COMPREPLY=($(compgen -W "$("$tally" "$subcommand" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*' | sort -u)" -- "$word"))
+    fi
+}
+
+complete -o default -F _tally tally

@@ -1,0 +1,14 @@
+# Another project, which finds an installed Tally, or with TALLY_URL fetches it.
+cmake_minimum_required(VERSION 3.16)
+project(Consumer LANGUAGES C)
+
+if(TALLY_URL)
+  include(FetchContent)
+  FetchContent_Declare(Tally GIT_REPOSITORY ${TALLY_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(Tally)
+else()
+  find_package(Tally 0.1 REQUIRED)
+endif()
+
+add_executable(count ../../../examples/count.c)
+target_link_libraries(count PRIVATE Tally::tally)

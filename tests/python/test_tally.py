@@ -1,0 +1,123 @@
+import json
+import mmap
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import unittest
+
+import tally
+
+# The interpreter takes a few faults of its own.
+SLACK = 40
+
+
+def touch_pages(count):
+    with mmap.mmap(-1, count * mmap.PAGESIZE, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_NOHUGEPAGE)
+        for page in range(count):
+            memory[page * mmap.PAGESIZE] = 1
+
+
+@tally.region
+def solve(pages):
+    with tally.region("inner"):
+        touch_pages(pages)
+    return pages
+
+
+class Counting(unittest.TestCase):
+    def assert_faults(self, counted, pages):
+        self.assertTrue(pages <= counted <= pages + SLACK, counted)
+
+    def test_counts_within_the_block_and_keeps_them_after_it(self):
+        with tally.count("page-faults", "task-clock") as counts:
+            touch_pages(1000)
+            self.assert_faults(counts["page-faults"], 1000)
+            touch_pages(500)
+        touch_pages(700)
+        self.assert_faults(counts["PAGE-FAULTS"], 1500)
+        self.assertIsInstance(counts["page-faults"], int)
+        self.assertEqual(list(counts), ["page-faults", "task-clock"])
+        self.assertEqual(counts.unit("task-clock"), "ns")
+        self.assertFalse(counts.is_estimate("page-faults"))
+        self.assertRaises(KeyError, lambda: counts["cycles"])
+
+    def test_counts_other_threads_only_for_the_process(self):
+        thread = threading.Thread(target=touch_pages, args=(3000,))
+        with tally.count("page-faults") as own, tally.count("page-faults", process=True) as whole:
+            thread.start()
+            thread.join()
+        self.assertLess(own["page-faults"], 1000)
+        self.assertGreaterEqual(whole["page-faults"], 3000)
+
+    def test_an_error_has_the_librarys_sentence(self):
+        with (
+            self.assertRaisesRegex(tally.Error, "page-faults") as raised,
+            tally.count("page-fault"),
+        ):
+            pass
+        self.assertEqual(raised.exception.code, -4)
+        self.assertRaises(ValueError, tally.count, "page-faults\0x")
+        self.assertRaises(TypeError, tally.count, ["page-faults"])
+
+    def test_an_exception_passes_and_leaks_nothing(self):
+        def fail():
+            with self.assertRaises(ZeroDivisionError), tally.count("page-faults"):
+                raise ZeroDivisionError
+
+        fail()
+        before = len(os.listdir("/proc/self/fd"))
+        for _ in range(100):
+            fail()
+        self.assertEqual(len(os.listdir("/proc/self/fd")), before)
+
+    def test_what_was_not_measured_is_no_number(self):
+        with tempfile.TemporaryDirectory() as root:
+            os.makedirs(f"{root}/proc/net")
+            with open(f"{root}/proc/net/dev", "w") as table:
+                table.write("Inter-|\n face |\n  eth9: " + "1 " * 16 + "\n")
+            program = (
+                "import os, tally\n"
+                "with tally.count('net:::eth9:rx:bytes') as counts:\n"
+                f"    os.remove('{root}/proc/net/dev')\n"
+                "print(counts)\n"
+                "counts['net:::eth9:rx:bytes']"
+            )
+            run = subprocess.run(
+                [sys.executable, "-c", program],
+                env={**os.environ, "TALLY_SYSROOT": root},
+                capture_output=True,
+                text=True,
+            )
+        self.assertEqual(run.stdout, "Counts({'net:::eth9:rx:bytes': None})\n")
+        self.assertIn("was not measured: its device or interface has gone", run.stderr)
+
+    def test_lists_events(self):
+        self.assertIn("minor-faults", [event.name for event in tally.events("Page Faults")])
+        self.assertTrue(all(event.is_machine_wide for event in tally.events(source="net")))
+        self.assertRaisesRegex(tally.Error, "nothing", tally.events, source="nothing")
+
+    def test_regions_are_recorded(self):
+        program = "from test_tally import solve; solve(300); solve(200)"
+        with tempfile.TemporaryDirectory() as folder:
+            record = [os.environ["TALLY"], "record", "-o", folder, "-e", "page-faults"]
+            subprocess.check_call(
+                [*record, sys.executable, "-Bc", program], cwd=os.path.dirname(__file__)
+            )
+            report = subprocess.check_output([os.environ["TALLY"], "report", "--json", folder])
+        regions = {region["name"]: region for region in json.loads(report)["regions"]}
+        self.assertEqual(regions["solve"]["calls"], 2)
+        self.assert_faults(regions["inner"]["events"]["page-faults"], 500)
+
+    def test_a_decorated_function_stays_itself(self):
+        def generate():
+            yield
+
+        self.assertEqual((solve.__name__, solve(1)), ("solve", 1))
+        self.assertRaises(TypeError, tally.region, generate)
+
+
+if __name__ == "__main__":
+    unittest.main()
