@@ -1,6 +1,6 @@
 # Shortcuts around CMake. Everything is built under build/.
 #   make          the library and the command, in build/native/{lib,bin}
-#   make demo     counts an example, from outside and from within
+#   make demo     counts an example, records it, and reports on it
 #   make test     natively, under the sanitizers, and in the PMU test bed
 #   make test-gpu on a real NVIDIA GPU; needs only CMake and nvcc
 #   make lint     clang-format, clang-tidy, shellcheck, ruff, mypy, and which way includes point
@@ -48,9 +48,10 @@ fuzz:
 demo:
 	@scripts/install-packages build
 	@$(MAKE) -s native >/dev/null
-	build/native/bin/example_count
-	build/native/bin/example_count_papi
-	build/native/bin/tally stat -- build/native/bin/example_count
+	build/native/bin/tally stat -- build/native/bin/example_matrix
+	@rm -rf build/demo
+	build/native/bin/tally record -o build/demo -- build/native/bin/example_matrix
+	build/native/bin/tally report build/demo
 
 test:
 	@scripts/install-packages build test

@@ -34,10 +34,15 @@ void reserve_standard_descriptors(void)
     close(fd);
 }
 
+void exit_for_lack_of_memory(void)
+{
+    exit(complain("out of memory"));
+}
+
 void *must_have(void *allocation)
 {
     if (!allocation)
-        exit(complain("out of memory"));
+        exit_for_lack_of_memory();
     return allocation;
 }
 

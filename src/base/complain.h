@@ -15,6 +15,8 @@ int complain(const char *format, ...) PRINTF_LIKE(1, 2);
  * program opens gets its number and with it the messages. */
 void reserve_standard_descriptors(void);
 
+_Noreturn void exit_for_lack_of_memory(void);
+
 /* Ends the program if memory has run out. */
 void *must_have(void *allocation) __attribute__((returns_nonnull));
 

@@ -9,6 +9,7 @@ for name in $subcommands; do
     run "$TALLY" "$name" --help
     check exits 0
     check grep -q "^Example: .*tally $name" out
+    check cmp out <("$TALLY" help "$name")
     run man --warnings -l "$BIN/../man1/tally-$name.1"
     check grep -qE "^ +tally-$name +- " out
     check [ ! -s err ]

@@ -3,7 +3,7 @@
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=../cli/common.sh
 . "$here/../cli/common.sh"
-export STEPS=$BIN/steps
+export STEPS="$BIN/steps"
 
 # record ARGUMENT...: into the folder r, anew.
 record() {

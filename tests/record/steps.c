@@ -57,7 +57,7 @@ static void loop(long count)
 
 static void sleep_ms(long count)
 {
-    nap(count);
+    nap((int)count);
 }
 
 static void run_many(long count)

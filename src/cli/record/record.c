@@ -40,13 +40,13 @@ enum {
 
 struct job {
     struct stat_options options;
-    struct launch launch;
     struct recording recording;
     struct selection selection;
     struct sampler command, machine;
     bool has_machine; /* this rank is the one that samples it */
 };
 
+/* Leaves `options->command` NULL if there is nothing to run. */
 static int take_options(struct stat_options *options, int argc, char **argv)
 {
     static const struct option long_options[] = {
@@ -75,7 +75,7 @@ static int take_options(struct stat_options *options, int argc, char **argv)
     options->set = (struct tally_set_options){ .size = sizeof options->set,
                                                .target = TALLY_TARGET_COMMANDS,
                                                .partial = true };
-    return GO_ON;
+    return 0;
 }
 
 static void warn_of_launcher(const char *program)
@@ -198,13 +198,13 @@ static int finish(struct job *job, int exit_status)
 static int record(struct job *job)
 {
     const struct stat_options *options = &job->options;
+    const struct launch place = launch_find();
     struct workload workload;
     int status = workload_prepare(NULL);
 
-    job->launch = launch_find();
     warn_of_launcher(options->command[0]);
     if (status != 0 || (status = selection_make(&job->selection, options)) != 0 ||
-        (status = folder_begin(&job->recording, options->output, &job->launch, options->command)))
+        (status = folder_begin(&job->recording, options->output, &place, options->command)))
         return status;
 
     /* First, since what NVIDIA's libraries start would be counted as the command's. */
@@ -224,7 +224,7 @@ int record_main(int argc, char **argv)
     struct job job = { 0 };
     int status = take_options(&job.options, argc, argv);
 
-    if (status == GO_ON)
+    if (job.options.command)
         status = record(&job);
     sampler_free(&job.command);
     sampler_free(&job.machine);

@@ -28,7 +28,7 @@ static void add_once(char **list, const char *name)
 static void add_note(struct selection *selection, const char *name, const char *reason)
 {
     if (!ARRAY_MAKE_ROOM(selection->notes, selection->note_count))
-        must_have(NULL);
+        exit_for_lack_of_memory();
     selection->notes[selection->note_count++] = must_format("%s is not counted: %s", name, reason);
 }
 

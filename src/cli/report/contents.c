@@ -72,11 +72,12 @@ void describe_run(struct document *document, const struct totals *totals, const 
     document->title = DOCUMENT_TEXT(document, "%s: %.60s%s", input,
                                     command ? command : origins[trace->origin].title,
                                     command && strlen(command) > 60 ? "..." : "");
+    size_t rank_count = BUFFER_COUNT(&trace->ranks, void *);
+
     document->subtitle = describe_extent(document, totals);
     sheet_put(facts, heading("kind", NULL), text_cell(origins[trace->origin].key));
     sheet_put(facts, heading("command", NULL), text_cell(command));
-    sheet_put(facts, heading("rank_count", NULL),
-              number_cell(BUFFER_COUNT(&trace->ranks, void *), STYLE_NUMBER));
+    sheet_put(facts, heading("rank_count", NULL), number_cell(rank_count, STYLE_NUMBER));
     sheet_put(facts, heading("elapsed", NULL),
               cell_if(trace->origin != ORIGIN_PAPI, time_cell(trace->end_ns)));
     sheet_put(facts, heading("complete", NULL), number_cell(!trace->is_partial, STYLE_TRUTH));

@@ -120,7 +120,7 @@ static void compare(struct comparison *self, const char *name, const char *measu
         (before.certainty == CELL_EMPTY && after.certainty == CELL_EMPTY))
         return;
     if (!table_put(&self->compared, measure, self))
-        must_have(NULL);
+        exit_for_lack_of_memory();
 
     const char *verdict = judge(self, measure, before, after);
     if (verdict && strcmp(verdict, "FAILS") == 0)
@@ -205,7 +205,9 @@ static bool read_run(struct run *run, const char *path)
     BUFFER_FOR_EACH (struct counter *, counter, counters)
         has_room &=
             (*counter)->is_gauge || table_put(&run->counters, (*counter)->name->text, *counter);
-    return must_have(has_room ? run : NULL);
+    if (!has_room)
+        exit_for_lack_of_memory();
+    return true;
 }
 
 static void free_run(struct run *run)

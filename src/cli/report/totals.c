@@ -183,7 +183,7 @@ static struct sampled describe_sum(const struct sampling *sum)
     const struct counter *counter = sum->counter;
     enum certainty certainty = sum->is_estimate ? CELL_ESTIMATED : CELL_EXACT;
 
-    if (sum->measured_ns == 0 || counter->is_metric)
+    if (!counter || sum->measured_ns == 0 || counter->is_metric)
         return (struct sampled){ 0 };
     if (counter->is_gauge)
         return (struct sampled){

@@ -1,5 +1,7 @@
 #include "cli/stat/checks.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "cli/cli.h"
@@ -20,6 +22,28 @@ static const struct reading *find_failure(const struct counters *counters, size_
     return failure;
 }
 
+/* Neighbours that fail for one reason share a line. */
+static void tell_failures(const struct counters *counters)
+{
+    const struct stat_plan *plan = counters->plan;
+    char *names = NULL;
+
+    for (size_t i = 0; i < plan->unit_count; i++) {
+        const struct reading *failure = find_failure(counters, i);
+        const struct reading *next =
+            i + 1 < plan->unit_count ? find_failure(counters, i + 1) : NULL;
+
+        if (!failure)
+            continue;
+        append_names(&names, tally_event_name(plan->units[i].event));
+        if (next && strcmp(next->note, failure->note) == 0)
+            continue;
+        complain("cannot count '%s': %s", names, failure->note);
+        free(names);
+        names = NULL;
+    }
+}
+
 static int check_units(const struct counters *counters)
 {
     const struct stat_options *options = counters->options;
@@ -37,10 +61,8 @@ static int check_units(const struct counters *counters)
 
     bool would_spoil_data = options->format != FORMAT_TABLE && !options->output;
     bool tells = refuses || ((options->events || options->metrics) && !would_spoil_data);
-    for (size_t i = 0; tells && i < plan->unit_count; i++)
-        if (find_failure(counters, i))
-            complain("cannot count '%.100s': %s", tally_event_name(plan->units[i].event),
-                     find_failure(counters, i)->note);
+    if (tells)
+        tell_failures(counters);
     return refuses ? EXIT_TALLY_FAILED : 0;
 }
 

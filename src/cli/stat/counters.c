@@ -21,7 +21,7 @@ void reading_set_note(struct reading *reading, const char *note)
 static void add_item(struct counters *counters, size_t index)
 {
     if (!ARRAY_MAKE_ROOM(counters->items, index))
-        must_have(NULL);
+        exit_for_lack_of_memory();
     counters->items[index] = (struct scope_counters){
         .readings = must_have(calloc(counters->plan->unit_count, sizeof(struct reading)))
     };
@@ -257,7 +257,7 @@ void counters_begin_thread(void *context, pid_t thread)
     if (find_live(counters, thread))
         return;
     if (!int_list_add(&counters->live, (int)scope))
-        must_have(NULL);
+        exit_for_lack_of_memory();
     scopes_add_thread(&counters->scopes, thread);
     add_item(counters, scope);
     open_scope(counters, scope);

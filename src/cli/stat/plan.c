@@ -19,7 +19,7 @@ static int add_event(struct stat_plan *plan, const struct tally_event *event)
     if (plan->event_count == EVENTS_MAX)
         return complain("at most %d events can be counted", EVENTS_MAX);
     if (!ARRAY_MAKE_ROOM(plan->events, plan->event_count))
-        must_have(NULL);
+        exit_for_lack_of_memory();
     plan->events[plan->event_count++] = event;
     return 0;
 }
@@ -111,7 +111,7 @@ static void add_unit(struct stat_plan *plan, const struct tally_event *event, bo
     while (has_passes && pass < plan->pass_count && !fits(plan, pass, event))
         pass++;
     if (!ARRAY_MAKE_ROOM(plan->units, plan->unit_count))
-        must_have(NULL);
+        exit_for_lack_of_memory();
     plan->units[plan->unit_count++] = (struct unit){ event, pass };
     plan->pass_count += pass == plan->pass_count;
 }

@@ -24,7 +24,7 @@ double series_deviation(const struct series *series)
 void results_append(struct results *results, const struct tally_event *event, const char *scope)
 {
     if (!ARRAY_MAKE_ROOM(results->items, results->count))
-        must_have(NULL);
+        exit_for_lack_of_memory();
     results->items[results->count++] =
         (struct result){ event, must_have(strdup(scope)), must_have(strdup("")) };
 }

@@ -20,7 +20,7 @@ struct place {
 static struct scope *add(struct scopes *scopes, struct scope scope)
 {
     if (!ARRAY_MAKE_ROOM(scopes->items, scopes->count))
-        must_have(NULL);
+        exit_for_lack_of_memory();
     scopes->items[scopes->count] = scope;
     return &scopes->items[scopes->count++];
 }

@@ -104,7 +104,7 @@ static void add_if_available(struct validation *validation, const char *name, co
         tally_event_find(&finding.event, name) < 0)
         return;
     if (!ARRAY_MAKE_ROOM(validation->findings, validation->count))
-        must_have(NULL);
+        exit_for_lack_of_memory();
     validation->findings[validation->count++] = finding;
 }
 

@@ -265,8 +265,9 @@ static inline double sample_value(const struct count_entry *sample)
     bool is_per_ns =
         strcmp(counter->unit->text, "ns") == 0 || strcmp(counter->unit->text, "nJ") == 0;
 
-    return counter->is_gauge ? value
-                             : value / (double)sample->length_ns * (is_per_ns ? 1 : NS_PER_S);
+    return counter->is_gauge
+               ? value
+               : value / (double)sample->length_ns * (is_per_ns ? 1 : (double)NS_PER_S);
 }
 
 const struct label *curve_unit(struct labels *labels, const struct counter *counter);

@@ -158,7 +158,7 @@ static void note_clocks(struct recording_reader *self)
 static size_t report_missing_ranks(const struct recording_reader *self)
 {
     const struct run_facts *last = &self->files[self->file_count - 1].header.facts;
-    int *ranks = must_have(calloc(self->file_count, sizeof *ranks));
+    int *ranks = must_have(calloc(self->file_count + 1, sizeof *ranks));
 
     for (size_t i = 0; i < self->file_count; i++)
         ranks[i] = self->files[i].header.facts.rank;
