@@ -45,7 +45,7 @@ enum {
 
 static const struct {
     const char *name;
-    double target; /* in instructions, through PAPI's calls; 0 for none */
+    double target; /* in instructions; 0 for none */
 } figures[FIGURE_COUNT] = {
     [READ] = { "read", 100 },
     [ACCUMULATE] = { "accumulate", 120 },
@@ -201,7 +201,8 @@ static bool report(double (*costs)[FIGURE_COUNT])
         for (int which = 0; which < CONTENDER_COUNT; which++)
             printf(costs[which][figure] > 0 ? " %12.0f" : "            -", costs[which][figure]);
         printf(counts_hardware && target ? " %12.0f\n" : "\n", target);
-        meets_targets &= !counts_hardware || !target || (ours > 0 && ours <= target);
+        if (counts_hardware && target)
+            meets_targets &= ours > 0 && ours <= target && costs[NATIVE][figure] <= target;
     }
     for (int which = NATIVE; which <= OUR_PAPI && !counts_hardware && !is_recorded; which++) {
         double ratio = costs[which][READ] / costs[BARE][READ];

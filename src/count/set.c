@@ -62,6 +62,14 @@ static void reset_terms(struct tally_set *set)
     }
 }
 
+static bool has_term_of(const struct plan *plan, const struct source *source)
+{
+    for (size_t i = 0; i < plan->term_count; i++)
+        if (plan->terms[i].event->source == source)
+            return true;
+    return false;
+}
+
 static int run_plan(struct plan *plan)
 {
     int result = 0;
@@ -70,7 +78,8 @@ static int run_plan(struct plan *plan)
         if (!plan->terms[i].event->source)
             result = plan_reject(plan, i, derive_fail_undefined(plan->terms[i].event), false);
     for (size_t i = 0; all_sources[i] && result == 0; i++)
-        result = all_sources[i]->open(plan);
+        if (has_term_of(plan, all_sources[i]))
+            result = all_sources[i]->open(plan);
     return result;
 }
 

@@ -13,11 +13,6 @@
 const struct source *const all_sources[] = { &perf_source, &rusage_source, &sde_source,
                                              &node_source, &cuda_source,   NULL };
 
-bool plan_wants(const struct plan *plan, size_t term, const struct source *source)
-{
-    return plan->terms[term].status == 0 && plan->terms[term].event->source == source;
-}
-
 void plan_add(struct plan *plan, struct meter *meters)
 {
     *plan->end = meters;

@@ -101,7 +101,10 @@ struct source {
 /* Up to a NULL. */
 extern const struct source *const all_sources[];
 
-bool plan_wants(const struct plan *plan, size_t term, const struct source *source);
+static inline bool plan_wants(const struct plan *plan, size_t term, const struct source *source)
+{
+    return plan->terms[term].status == 0 && plan->terms[term].event->source == source;
+}
 
 /* Takes over a list of meters. Those added first are read closest to the measured code. */
 void plan_add(struct plan *plan, struct meter *meters);

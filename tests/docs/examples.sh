@@ -30,7 +30,7 @@ furnish() {
 run_command() {
     [[ $1 == *\$pid* ]] && { sleep 1.2 & }
     run env pid=$! bash -c "$1" </dev/null
-    if ! exits 0 && grep -qE 'no PMU|perf_event_paranoid is' err; then
+    if ! exits 0 && grep -qE 'cannot count|no PMU|perf_event_paranoid' err && lacks err 'did you mean'; then
         echo "skipped, for want of counters: $1"
     else
         check exits 0
@@ -44,13 +44,14 @@ try_sh() {
     done <"$1"
 }
 
-# Of the output that is shown, the lines with no figures must really be printed.
+# Of the output that is shown, the lines with no figures must really be printed. Only their first
+# four words, since further columns depend on the machine's counters.
 try_console() {
     while read -r line; do
         if [[ $line == '$ '* ]]; then
             run_command "${line#'$ '}"
         elif [[ $line =~ ^[^0-9]*[a-z][^0-9]*$ ]]; then
-            check grep -qF -- "$(tr -s ' ' <<<"$line")" <(cat out err | tr -s ' ')
+            check grep -qF -- "$(tr -s ' ' <<<"$line" | cut -d ' ' -f -4)" <(cat out err | tr -s ' ')
         fi
     done <"$1"
 }
