@@ -10,7 +10,7 @@
 
 JOBS ?= $(shell nproc)
 WERROR ?= OFF
-FUZZ ?= -seed=1 -runs=10000
+FUZZ ?= -seed=1 -runs=10000 -max_total_time=8
 PARSERS ?= traces reports names formulas definitions vendors regions
 CONFIGURE = cmake >/dev/null -S . -B build/$@ -DTALLY_WERROR=$(WERROR) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
 BUILD = cmake --build build/$@ --parallel $(JOBS) -- --no-print-directory -s

@@ -39,9 +39,10 @@ seed_reports() {
 END
 }
 
-# Each line is a seed, with printf's escapes, for a made-up Skylake server.
+# Each line is a seed, with printf's escapes, for a made-up Skylake server. libpfm4 gets a CPU with few
+# events, since each unknown name is held against all of them.
 seed_text() {
-    export TALLY_SYSROOT="$work/root" LIBPFM_FORCE_PMU=skx
+    export TALLY_SYSROOT="$work/root" LIBPFM_FORCE_PMU=ix86arch
     pmu=root/sys/bus/event_source/devices/cpu
     mkdir -p $pmu/format $pmu/events root/proc root/sys/devices/system/cpu vendor broken
     printf 'processor : 0\nvendor_id : GenuineIntel\ncpu family : 6\nmodel : 85\nstepping : 4\n\n' >root/proc/cpuinfo
@@ -66,14 +67,14 @@ reports) seed_reports && program=fuzz_report length=12288 ;;
 names | regions) seed_text <<'END' ;;
 page-faults:u, task-clock=instant\r\nperf::CYCLES:k=1=delta,PAPI_L1_DCM,flops.double:u
 cpu/event=0x3c,umask=1,name=a/u,cpu/slots/,r01c2:k,mem:0x601040/8:rw,L1-dcache-load-misses
-skx::L2_RQSTS:MISS:c=1,io:::rchar,net:::lo:rx:bytes,sde:::a::b,sched:sched_switch,NONE
+ix86arch::LLC_MISSES:c=1,io:::rchar,net:::lo:rx:bytes,sde:::a::b,sched:sched_switch,NONE
 END
 formulas) seed_text <<'END' ;;
 (N0 + 4.5 * N1) / max(N2, 1e3) - partial({task-clock}, N0)
 N0|N0|+|3|*|0.5|/|
 END
 definitions) seed_text <<'END' ;;
-# note\nEVENT,A,DERIVED_ADD,minor-faults,major-faults,LDESC,"All, ""summed"""\r\nCPU,skx\nPRESET,B,DERIVED_INFIX,N0*#/N1,A,task-clock
+# note\nEVENT,A,DERIVED_ADD,minor-faults,major-faults,LDESC,"All, ""summed"""\r\nCPU,ix86arch\nPRESET,B,DERIVED_INFIX,N0*#/N1,A,task-clock
 CPU perf\nEVENT,C,DERIVED_POSTFIX,N0|2|*|,cycles,NOTE,'x'\nEVENT,PAPI_TOT_INS,DERIVED_ADD_PS,cycles,C,C
 END
 vendors) seed_text <<'END' ;;
