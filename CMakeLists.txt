@@ -4,6 +4,7 @@ project(Tally VERSION 0.1.0 LANGUAGES C)
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 
 option(TALLY_WERROR "Make compiler warnings errors" OFF)
+option(TALLY_FRONT_ENDS "Build the replacements of PAPI and starpu_fxt_tool" ${is_top_level})
 set(TALLY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 set(TALLY_PAPI_VERSIONS 6.0 7.0 7.1 7.2)
@@ -45,9 +46,11 @@ endif()
 
 find_package(Threads REQUIRED)
 add_subdirectory(src)
-add_subdirectory(share)
+if(is_top_level)
+  add_subdirectory(share)
+endif()
 
-if(is_top_level AND BUILD_TESTING)
+if(is_top_level AND TALLY_FRONT_ENDS AND BUILD_TESTING)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(bench)

@@ -11,9 +11,12 @@ if(NOT HELP2MAN OR CMAKE_CROSSCOMPILING OR TALLY_SANITIZE)
 endif()
 
 set(folder ${PROJECT_BINARY_DIR}/man1)
-get_directory_property(tools DIRECTORY ${PROJECT_SOURCE_DIR}/src/tools BUILDSYSTEM_TARGETS)
+if(TALLY_FRONT_ENDS)
+  get_directory_property(tools DIRECTORY ${PROJECT_SOURCE_DIR}/src/tools BUILDSYSTEM_TARGETS)
+  list(APPEND tools starpu_fxt_tool)
+endif()
 add_custom_command(OUTPUT ${folder}/tally.1 VERBATIM
-  DEPENDS make-pages tally.h2m tally_command starpu_fxt_tool ${tools}
+  DEPENDS make-pages tally.h2m tally_command ${tools}
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-pages ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${folder})
 add_custom_target(tally_man_pages ALL DEPENDS ${folder}/tally.1)
 install(DIRECTORY ${folder} DESTINATION ${CMAKE_INSTALL_MANDIR})

@@ -15,6 +15,7 @@ _tally() {
     local tally=$1 subcommand=${COMP_WORDS[1]} line=${COMP_LINE:0:COMP_POINT}
     local word=${line##* } previous=${line% *}
 
+    [[ $word == --*=* ]] && previous+=" ${word%%=*}" word=${word#*=}
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
         COMPREPLY=($(compgen -W "--help --version $("$tally" --help | awk '/^  / { print $1 }')" -- "$word"))

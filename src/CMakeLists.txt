@@ -36,6 +36,8 @@ endfunction()
 function(tally_install_pkgconfig name)
   file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
   string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${to_prefix})
+  file(RELATIVE_PATH prefix_to_lib ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
+  file(RELATIVE_PATH prefix_to_include ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(${PROJECT_SOURCE_DIR}/cmake/${name}.pc.in ${name}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
@@ -145,13 +147,9 @@ set_target_properties(cuda-hook PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tally)
 install(TARGETS cuda-hook DESTINATION ${CMAKE_INSTALL_LIBDIR}/tally)
 
-add_subdirectory(sde)
-add_subdirectory(papi)
-add_subdirectory(fortran)
-add_subdirectory(tools)
-add_subdirectory(trace)
+# ---- The command ----
 
-# ---- The commands ----
+add_subdirectory(trace)
 
 set(page_scripts common summary canvas gantt curves matrix main)
 list(TRANSFORM page_scripts REPLACE "(.+)" "cli/report/page/\\1.js")
@@ -177,8 +175,18 @@ target_link_libraries(command_objects PUBLIC tally_reports)
 add_executable(tally_command)
 target_link_libraries(tally_command PRIVATE command_objects)
 set_target_properties(tally_command PROPERTIES OUTPUT_NAME tally)
+install(TARGETS tally_command)
 
-add_executable(starpu_fxt_tool cli/starpu_fxt_tool.c cli/convert_options.c)
-target_compile_definitions(starpu_fxt_tool PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(starpu_fxt_tool PRIVATE tally_trace m)
-install(TARGETS tally_command starpu_fxt_tool)
+# ---- What takes the place of PAPI and of StarPU's tool ----
+
+if(TALLY_FRONT_ENDS)
+  add_subdirectory(sde)
+  add_subdirectory(papi)
+  add_subdirectory(fortran)
+  add_subdirectory(tools)
+
+  add_executable(starpu_fxt_tool cli/starpu_fxt_tool.c cli/convert_options.c)
+  target_compile_definitions(starpu_fxt_tool PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(starpu_fxt_tool PRIVATE tally_trace m)
+  install(TARGETS starpu_fxt_tool)
+endif()

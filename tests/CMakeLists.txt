@@ -107,8 +107,8 @@ check(papi.newer_libpfm
       "LD_LIBRARY_PATH=lib/newer-libpfm PAPI_TEST_NATIVE_EVENT=FUTURE_EVENT bin/test_reported")
 check(papi.no_libpfm "LD_LIBRARY_PATH=lib/no-libpfm PAPI_TEST_NO_LIBPFM=1 bin/test_reported")
 
-# The sanitizers have a malloc of their own.
-if(NOT TALLY_SANITIZE)
+# The sanitizers have a malloc of their own, and under emulation it takes minutes.
+if(NOT TALLY_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   program(test_failures papi/test_failures.c LIBRARIES papi-7.2)
   check(papi.failures bin/test_failures)
 endif()

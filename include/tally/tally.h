@@ -287,7 +287,9 @@ struct tally_region_options {
     bool reserved[7];
 };
 
-/* Chooses what regions count besides time, once, before the first one. `options` may be NULL. */
+/* Chooses what regions count besides time, and has them kept for tally_regions_visit(). Call it
+ * once, before the first region; `count` may be 0, and `options` NULL. Without it, regions serve
+ * only `tally record`, and take no disk. */
 int tally_regions_count(const struct tally_event *const *events, size_t count,
                         const struct tally_region_options *options);
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator, Mapping
 from ctypes import byref, c_void_p, sizeof
@@ -28,6 +29,7 @@ class _Member(NamedTuple):
     name: str
     unit: str
     scale: float
+    note: str
 
 
 class Counts(Mapping[str, float]):
@@ -39,7 +41,8 @@ class Counts(Mapping[str, float]):
     def __init__(self, events: bytes, options: SetOptions) -> None:
         self._events = events
         self._options = options
-        self._lock = threading.Lock()  # a set serves one thread at a time
+        self._lock = threading.RLock()  # a set serves one thread at a time
+        self._process = 0
         self._set = c_void_p()
         self._members: dict[str, _Member] = {}
         self._values = (Value * 0)()
@@ -49,6 +52,7 @@ class Counts(Mapping[str, float]):
         tally = library()
         if self._set:
             raise Error("these counts are being taken already")
+        self._process = os.getpid()
         check(tally.tally_set_open(byref(self._set), self._events, byref(self._options)))
         try:
             self._describe()
@@ -59,7 +63,10 @@ class Counts(Mapping[str, float]):
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._disown_if_forked()
         with self._lock:
+            if not self._set:
+                return
             result = library().tally_set_stop(self._set, self._values)
             try:
                 # A failure of ours must not hide the block's own.
@@ -77,22 +84,33 @@ class Counts(Mapping[str, float]):
             event = tally.tally_set_event(self._set, place)
             name = decode(tally.tally_event_name(event))
             unit = decode(tally.tally_event_unit(event))
-            self._members[name.lower()] = _Member(place, name, unit, tally.tally_event_scale(event))
+            scale = tally.tally_event_scale(event)
+            note = decode(tally.tally_set_note(self._set, place))
+            self._members[name.lower()] = _Member(place, name, unit, scale, note)
 
     def _note_losses(self) -> None:
         for place in range(len(self._values)):
             self._losses[place] = decode(library().tally_set_loss(self._set, place))
 
     def _close(self) -> None:
-        library().tally_set_close(self._set)
-        self._set = c_void_p()
+        closing, self._set = self._set, c_void_p()
+        library().tally_set_close(closing)
+
+    def _disown_if_forked(self) -> None:
+        if self._set and self._process != os.getpid():
+            self._lock = threading.RLock()  # its holder may not exist here
+            self._close()
+            for place, value in enumerate(self._values):
+                value.quality = UNMEASURED
+                self._losses[place] = "it counts the process that this one was forked from"
 
     def _member(self, name: str) -> _Member:
         if name not in self:
             raise KeyError(name)
-        return self._members[name.lower()]
+        return self._members[name.strip().lower()]
 
     def _read(self, member: _Member) -> tuple[int, int, str]:
+        self._disown_if_forked()
         with self._lock:
             if self._set:
                 check(library().tally_set_read(self._set, self._values))
@@ -108,7 +126,7 @@ class Counts(Mapping[str, float]):
         return number if member.scale == 1 else number * member.scale
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and name.lower() in self._members
+        return isinstance(name, str) and name.strip().lower() in self._members
 
     def __iter__(self) -> Iterator[str]:
         return (member.name for member in self._members.values())
@@ -128,6 +146,10 @@ class Counts(Mapping[str, float]):
         """Such as "ns"; empty for a plain count."""
         return self._member(name).unit
 
+    def note(self, name: str) -> str:
+        """The library's caveat about how it is counted, or ""."""
+        return self._member(name).note
+
     def is_estimate(self, name: str) -> bool:
         """Whether the value is scaled up, or known to be incomplete."""
         return self._read(self._member(name))[1] == ESTIMATED
@@ -136,6 +158,7 @@ class Counts(Mapping[str, float]):
 def count(*events: str, process: bool = False, exact: bool = True) -> Counts:
     """For a `with` statement: counts the events, on this thread, while its block runs.
 
+    A name with no modifier counts user space; "page-faults:uk" adds the kernel's part.
     With `process`, it counts all threads of this process. Without `exact`, events that do not fit
     the counters together take turns, and their values are estimates.
     """

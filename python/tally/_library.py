@@ -26,7 +26,7 @@ SONAME = "libtally.so.0"
 ESTIMATED, UNMEASURED = 1, 2
 TARGET_THREAD, TARGET_PROCESS = 0, 1
 KIND_ALL, KIND_GPU = 0xFFFF, 1 << 11
-ELOST = -13
+ESTOPPED, ELOST = -12, -13
 
 
 class Error(Exception):
@@ -74,7 +74,8 @@ class ListedEvent(Structure):
 
 EventVisitor = CFUNCTYPE(c_int, POINTER(ListedEvent), c_void_p)
 
-# Each with its result and its parameters.
+# Each with its result and its parameters. The regions' calls need none, and with one, ctypes would
+# turn a program's RecursionError into an ArgumentError.
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "tally_last_error": (c_char_p,),
     "tally_version": (c_char_p,),
@@ -90,9 +91,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "tally_set_stop": (c_int, c_void_p, POINTER(Value)),
     "tally_set_size": (c_size_t, c_void_p),
     "tally_set_event": (c_void_p, c_void_p, c_size_t),
+    "tally_set_note": (c_char_p, c_void_p, c_size_t),
     "tally_set_loss": (c_char_p, c_void_p, c_size_t),
-    "tally_region_begin": (c_int, c_char_p),
-    "tally_region_end": (c_int, c_char_p),
 }
 
 

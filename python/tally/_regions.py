@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import functools
 import inspect
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast, overload
 
-from tally._library import check, encode, library
+from tally._library import ESTOPPED, check, decode, encode, library
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _warn_unless_ended(result: int) -> None:
+    # None is open in a forked child: the region is its parent's.
+    if result not in (0, ESTOPPED):
+        warnings.warn(decode(library().tally_last_error()), RuntimeWarning, stacklevel=3)
 
 
 class Region:
@@ -17,16 +24,23 @@ class Region:
 
     def __init__(self, name: str) -> None:
         self._name = encode(name)
+        self._begin = library().tally_region_begin
+        self._end = library().tally_region_end
 
     def __enter__(self) -> None:
-        check(library().tally_region_begin(self._name))
+        try:
+            result = self._begin(self._name)
+        except BaseException:  # from a signal's handler, which runs once the call has returned
+            self._end(self._name)
+            raise
+        check(result)
 
     def __exit__(self, *exception: object) -> None:
-        result = library().tally_region_end(self._name)
-        # A failure of ours must not hide the block's own.
-        check(0 if exception[0] else result)
+        _warn_unless_ended(self._end(self._name))
 
     def __call__(self, function: Function) -> Function:
+        if isinstance(function, (type, staticmethod, classmethod)):
+            raise TypeError("tally.region takes a function, and goes below other decorators")
         suspends = (
             inspect.isgeneratorfunction(function)
             or inspect.iscoroutinefunction(function)
@@ -40,8 +54,15 @@ class Region:
 
         @functools.wraps(function)
         def within_region(*arguments: Any, **keywords: Any) -> Any:
-            with self:
+            # Unlike `with self`, this leaves no gap in which a signal's exception skips the end.
+            result = 0
+            try:
+                result = self._begin(self._name)
+                check(result)
                 return function(*arguments, **keywords)
+            finally:
+                if result == 0:
+                    _warn_unless_ended(self._end(self._name))
 
         return cast(Function, within_region)
 

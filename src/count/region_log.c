@@ -24,12 +24,13 @@ struct block_header {
     uint64_t next_place; /* 0 for none, as only a first block can lie there */
 };
 
+static bool is_kept;
 static char *folder;
 static _Atomic uint64_t file_size;
 
 static struct guest_file file = { .fd = -1 }; /* opened under LOCK_SPILL */
 
-int region_log_set_folder(const char *path)
+int region_logs_keep(const char *path)
 {
     char *copy = path ? strdup(path) : NULL;
 
@@ -37,7 +38,13 @@ int region_log_set_folder(const char *path)
         return fail_no_memory();
     free(folder);
     folder = copy;
+    is_kept = true;
     return 0;
+}
+
+bool region_logs_are_kept(void)
+{
+    return is_kept;
 }
 
 static const char *chosen_folder(void)
@@ -73,8 +80,10 @@ static int create_file(void)
 
 int region_log_put(uint64_t place, const void *bytes, size_t size)
 {
-    GUEST_CALL;
+    if (!is_kept)
+        return 0;
 
+    GUEST_CALL;
     lock(LOCK_SPILL);
 
     int result = file.fd < 0 ? create_file() : 0;

@@ -16,8 +16,10 @@ struct region_log {
     bool is_in_use; /* a block has had a place */
 };
 
-/* The folder for the file, or NULL. Set it before any log is used. */
-int region_log_set_folder(const char *folder);
+/* Before any log is used. Without it there is no file, and full blocks are dropped. `folder` may be
+ * NULL. */
+int region_logs_keep(const char *folder);
+bool region_logs_are_kept(void);
 
 /* Writes the block out, and begins one with room for `size` bytes. Records that were in memory are
  * no longer. On failure nothing has changed. */

@@ -35,8 +35,8 @@ static int take_settings(const struct tally_event *const *events, size_t count,
 
     struct region_events taken = { calloc(count + 1, sizeof(void *)),
                                    calloc(count + 1, sizeof(bool)), count, count, options->exact };
-    int result = taken.events && taken.absolute ? region_log_set_folder(options->spill_folder)
-                                                : fail_no_memory();
+    int result =
+        taken.events && taken.absolute ? region_logs_keep(options->spill_folder) : fail_no_memory();
     if (result < 0) {
         free(taken.events);
         free(taken.absolute);

@@ -96,6 +96,9 @@ int tally_regions_visit(tally_region_visitor *visit, void *context)
     size_t number = 0;
     int result = visit ? 0 : fail(TALLY_EINVAL, "%s: the visitor is NULL", __func__);
 
+    if (!region_logs_are_kept())
+        return fail(TALLY_ESTOPPED,
+                    "no regions were kept; call tally_regions_count() before the first");
     for (struct region_thread *thread = region_threads(); thread && result == 0;
          thread = thread->next) {
         struct walk walk = { visit, context, thread, { .thread = number } };

@@ -40,8 +40,6 @@ static int try_add(struct region_settings *settings, const char *name, bool is_i
     for (size_t i = 0; i < settings->count; i++)
         if (settings->events[i] == found.event)
             return PAPI_OK;
-    if (settings->count == SET_EVENTS_MAX)
-        return papi_fail(PAPI_ECOUNT, "regions count at most %d events", SET_EVENTS_MAX);
     settings->events[settings->count] = found.event;
     result = tally_set_open_events(&trial, settings->events, settings->count + 1, &options);
     if (result < 0)
@@ -69,7 +67,16 @@ static bool is_shortage(int result)
 
 static int add_requested(struct region_settings *settings, char *list)
 {
+    size_t taken = 0;
+
     for (char *name; (name = names_take(&list));) {
+        if (taken++ == SET_EVENTS_MAX) {
+            region_warn("PAPI_EVENTS has over %d names; those from '" NAME_FORMAT
+                        "' on are left out\n",
+                        SET_EVENTS_MAX, name);
+            break;
+        }
+
         bool is_instant = !take_suffix(name, "delta") && take_suffix(name, "instant");
         int result = try_add(settings, text_trim(name), is_instant);
 

@@ -12,8 +12,7 @@
 
 enum {
     LINE_LENGTH_MAX = 16384,
-    TERMS_MAX = 32,
-    FORMULA_LENGTH_MAX = 2048
+    TERMS_MAX = 32
 };
 
 /* '#' in a formula is the CPU's cycles for each second. */
@@ -71,32 +70,33 @@ static bool is_this_cpu(const char *name)
     return text_same(name, "perf");
 }
 
-static void append(char *formula, const char *text)
+/* The spaces keep the number from joining its neighbours, as it would in the typo "2#". */
+static void put_with_cycles(FILE *formula, const char *text)
 {
-    for (; *text && strlen(formula) < FORMULA_LENGTH_MAX - 32; text++) {
-        char *end = formula + strlen(formula);
-
+    for (; *text; text++)
         if (*text == '#')
-            snprintf(end, 32, "%d000000", hardware_cycle_mhz());
+            fprintf(formula, " %d000000 ", hardware_cycle_mhz());
         else
-            text_copy(end, 2, text);
-    }
-    /* Too long: make it fail, rather than mean something else. */
-    if (*text)
-        text_copy(formula, FORMULA_LENGTH_MAX, "(more than 2000 bytes");
+            putc(*text, formula);
 }
 
-static void write_formula(char *formula, const struct derivation *derivation, const char *given,
-                          size_t term_count)
+/* For free(), or NULL. */
+static char *make_formula(const struct derivation *derivation, const char *given, size_t term_count)
 {
-    append(formula, derivation->head ? derivation->head : given);
-    for (size_t i = (size_t)derivation->named; derivation->joiner && i < term_count; i++) {
-        char step[32];
+    char *text = NULL;
+    size_t size;
+    FILE *formula = open_memstream(&text, &size);
 
-        snprintf(step, sizeof step, "%cN%zu", derivation->joiner, i);
-        append(formula, step);
-    }
-    append(formula, derivation->tail ? derivation->tail : "");
+    if (!formula)
+        return NULL;
+    put_with_cycles(formula, derivation->head ? derivation->head : given);
+    for (size_t i = (size_t)derivation->named; derivation->joiner && i < term_count; i++)
+        fprintf(formula, "%cN%zu", derivation->joiner, i);
+    put_with_cycles(formula, derivation->tail ? derivation->tail : "");
+    if ((ferror(formula) | fclose(formula)) == 0)
+        return text;
+    free(text);
+    return NULL;
 }
 
 static const char **text_field(struct user_event *definition, const char *keyword)
@@ -140,7 +140,6 @@ static int read_definition(char *line)
     const struct derivation *derivation = derivations;
     const struct tally_event *terms[TERMS_MAX];
     size_t term_count = 0;
-    char formula[FORMULA_LENGTH_MAX] = "";
 
     while (derivation < derivations + LENGTH(derivations) && !text_same(kind, derivation->name))
         derivation++;
@@ -156,28 +155,39 @@ static int read_definition(char *line)
     if (derivation->head && !derivation->joiner && term_count > (size_t)derivation->named &&
         !text_same(kind, "DERIVED_CMPD"))
         return papi_fail(PAPI_EINVAL, "%s takes %d event(s)", derivation->name, derivation->named);
-    write_formula(formula, derivation, given, term_count);
+
+    char *formula = make_formula(derivation, given, term_count);
+    if (!formula)
+        return papi_fail_no_memory();
     result = tally_event_derive(&definition.event, definition.name, formula, terms, term_count);
+    free(formula);
     return result < 0 ? papi_fail_native(result) : user_events_define(&definition);
+}
+
+static void read_cpus(struct reader *reader, char *names)
+{
+    static const char SEPARATORS[] = " \t,;:=\"'";
+
+    reader->applies &= reader->is_in_cpu_list;
+    reader->is_in_cpu_list = true;
+    for (char *name; (name = strtok_r(names, SEPARATORS, &names)) && *name != '#';)
+        reader->applies |= is_this_cpu(name);
 }
 
 static int read_line(struct reader *reader, char *line)
 {
     line = text_trim(line);
-    if (line[strspn(line, "\"'")] == '#')
-        return PAPI_OK;
 
-    char *command = take_field(&line);
-    const char *after_cpu = text_after(command, "CPU");
-    if (!*command && !line[strspn(line, ", \t")])
+    char *unquoted = line + strspn(line, "\"'");
+    if (*unquoted == '#' || !line[strspn(line, ", \t\"")])
         return PAPI_OK;
-    if (after_cpu && (!*after_cpu || *after_cpu == ' ')) {
-        const char *name = *after_cpu ? after_cpu + strspn(after_cpu, " ") : take_field(&line);
-
-        reader->applies = (reader->is_in_cpu_list && reader->applies) || is_this_cpu(name);
-        reader->is_in_cpu_list = true;
+    /* However the line goes on, what follows it is not for every CPU. */
+    if (text_after(unquoted, "CPU")) {
+        read_cpus(reader, unquoted + strlen("CPU"));
         return PAPI_OK;
     }
+
+    char *command = take_field(&line);
     if (!text_same(command, "EVENT") && !text_same(command, "PRESET"))
         return papi_fail(PAPI_EINVAL,
                          "a line begins with CPU, EVENT or PRESET and a comma, in UTF-8; not with "
@@ -216,8 +226,8 @@ static int read_file(FILE *file, const char *path, bool warns)
 
         int result = is_whole ? read_line(&reader, line)
                               : papi_fail(PAPI_EINVAL,
-                                          "the line is not UTF-8 text of less than %d "
-                                          "bytes",
+                                          "the line is not UTF-8 text of less than %d bytes; the "
+                                          "rest of the file is not read",
                                           LINE_LENGTH_MAX);
         papi_end_quiet();
         if (result == PAPI_OK)

@@ -20,7 +20,7 @@ check grep -E '~10[0-9],[0-9,]+ +r0008 .*counted [0-9.]+% of the time' err
 check has err "~0.50 instructions per cycle"
 run "$TALLY" stat --json -e "$many" -- "$LOAD" loop=50000000
 check json err 'all(.events[]; .estimated and .running > 0.5 and .running < 0.9)'
-refuses "'r000008': too few counters" stat --exact -e "$many" true
+refuses "'r000008', 'r0000008': too few counters" stat --exact -e "$many" true
 
 for target in -a "-C 0" "-G /"; do
     # shellcheck disable=SC2086

@@ -31,6 +31,10 @@ regions 9000 +a 2000 -a +a 2000 -a
 check has err "did you mean page-faults?"
 check report '.event_definitions | map_values(.type) == {"faults:u=1": "instant", "task-clock": "delta"}'
 check report '.threads["0"].regions["1"]["faults:u=1"] | tonumber / 1000 | floor == 4'
+PAPI_EVENTS=$(yes faults | head -n 384 && yes page-fault | head -n 10000)
+regions +a -a
+check [ "$(grep -c . err)" = 1 ]
+check has err "those from 'page-fault' on are left out"
 PAPI_EVENTS=NONE
 regions +a -a
 check report '.event_definitions == {}'

@@ -107,7 +107,7 @@ check grep '^PAPI_FNV_INS,,,0,' err
 echo precious >kept
 refuses "did you mean page-faults?" stat -o kept -e page-fualts touch ran
 refuses "cannot count 'PAPI_FNV_INS'" stat -e PAPI_FNV_INS touch ran
-refuses "cannot count 'PAPI_FNV_INS,PAPI_CSR_FAL': " stat -e PAPI_FNV_INS,PAPI_CSR_FAL touch ran
+refuses "cannot count 'PAPI_FNV_INS', 'PAPI_CSR_FAL': " stat -e PAPI_FNV_INS,PAPI_CSR_FAL touch ran
 refuses "cannot write to no/such" stat -o no/such touch ran
 check has kept precious
 check [ ! -e ran ]

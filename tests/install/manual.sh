@@ -43,6 +43,8 @@ completes "tally report --ht" tally report --ht
 check grep -qx -- --html out
 completes "tally stat -e task-clock,minor-f" tally stat -e task-clock,minor-f
 check grep -qx task-clock,minor-faults out
+completes "tally stat --event=minor-f" tally stat --event = minor-f
+check grep -qx minor-faults out
 completes "tally stat -e net:::lo:rx:by" tally stat -e net ::: lo : rx : by
 check grep -qx bytes out
 finish

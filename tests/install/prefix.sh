@@ -86,8 +86,13 @@ git -C repository add -A
 git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm test
 consumes -DTALLY_URL="file://$work/repository" -DCMAKE_C_COMPILER=clang -DTALLY_WERROR=ON
 check [ ! -e consumer/_deps/tally-build/tests ]
-run consumer/_deps/tally-build/bin/tally stat true
+run cmake --install consumer --prefix fetched
+run fetched/bin/tally stat true
 check exits 0
+check [ -z "$(find fetched -iname '*papi*' -o -name '*starpu*')" ]
+run sh -c 'cmake -DTALLY_FRONT_ENDS=ON consumer && cmake --build consumer --parallel 2'
+check exits 0
+check [ -e consumer/_deps/tally-build/lib/libpapi.so ]
 
 # The package finds the library of its own prefix.
 run env PYTHONPATH="$prefix/lib/python3/dist-packages" python3 -B -c 'import tally; print(tally.version())'

@@ -157,6 +157,7 @@ ISOLATED_TEST(memory_stays_flat_and_every_call_is_kept)
     size_t in_use = 0;
     char name[32];
 
+    assert_ok(tally_regions_count(NULL, 0, NULL));
     assert_ok(tally_region_begin("all"));
     for (int i = 0; i < CALLS; i++) {
         snprintf(name, sizeof name, "call %d", i);
@@ -185,6 +186,18 @@ ISOLATED_TEST(a_full_disk_is_an_error_and_keeps_what_there_is)
     assert_fails(result, TALLY_ESYSTEM, "cannot keep the regions in a file");
     collect();
     assert_true(kept > 2000 && found.count == (size_t)kept);
+}
+
+ISOLATED_TEST(regions_that_nobody_asked_to_keep_take_no_disk)
+{
+    setenv("TMPDIR", "/no/such/folder", 1);
+    assert_ok(tally_region_begin("all"));
+    for (int i = 0; i < 10000; i++) {
+        assert_ok(tally_region_begin("r"));
+        assert_ok(tally_region_end("r"));
+    }
+    assert_ok(tally_region_end("all"));
+    assert_fails(tally_regions_visit(keep, NULL), TALLY_ESTOPPED, "tally_regions_count()");
 }
 
 static void *region_in_thread(void *pages)
@@ -232,6 +245,7 @@ int main(void)
         ISOLATED(any_depth_and_any_name),
         ISOLATED(memory_stays_flat_and_every_call_is_kept),
         ISOLATED(a_full_disk_is_an_error_and_keeps_what_there_is),
+        ISOLATED(regions_that_nobody_asked_to_keep_take_no_disk),
         ISOLATED(threads_and_children_have_regions_of_their_own),
     };
 

@@ -215,6 +215,10 @@ ISOLATED_TEST(a_file_of_events_reads_the_same_however_it_was_saved)
         "\"EVENT\",\"TRIPLE\",DERIVED_SUB,BOTH,major-faults\r\n"
         "EVENT,TRIPLE,DERIVED_INFIX,N0+(N1*1),both,faults,ldesc,'It's three, really'",
 
+        "CPU,other,perf\nEVENT,BOTH,DERIVED_POSTFIX,N0|#|*|#|/|2|*|,faults\n"
+        "EVENT,TRIPLE,DERIVED_ADD,BOTH,faults,LDESC,\"It's three, really\"\n"
+        "CPU\tother # not perf\nEVENT,TRIPLE,NOT_DERIVED,faults\n",
+
         ("# Old line ends\rEVENT,BOTH,DERIVED_ADD,faults,faults\r"
          "EVENT,TRIPLE,DERIVED_ADD,BOTH,faults,LDESC,\"It's three, really\"\r"),
     };
@@ -244,6 +248,8 @@ ISOLATED_TEST(a_bad_line_is_named_and_the_others_are_kept)
         { "EVENT;A;DERIVED_ADD;cs;cs", "a comma" },
         { "EVENT,A,DERIVED_MUL,cs,cs", "'DERIVED_MUL'" },
         { "EVENT,A,DERIVED_INFIX,N0+N1,cs", "only 1 events" },
+        { "EVENT,A,DERIVED_INFIX,N0*2#,cs", "formula" },
+        { "EVENT,A,DERIVED_POSTFIX,N0|2#|*|,cs", "formula" },
         { "EVENT,A,NOT_DERIVED,cs,faults", "takes 1" },
         { "EVENT,A,NOT_DERIVED,page-fault", "did you mean" },
     };

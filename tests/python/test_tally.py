@@ -1,11 +1,13 @@
 import json
 import mmap
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import unittest
+import warnings
 
 import tally
 
@@ -116,7 +118,60 @@ class Counting(unittest.TestCase):
             yield
 
         self.assertEqual((solve.__name__, solve(1)), ("solve", 1))
-        self.assertRaises(TypeError, tally.region, generate)
+        for unfit in generate, Counting, staticmethod(len):
+            self.assertRaises(TypeError, tally.region, unfit)
+
+    def test_a_forked_child_goes_on_and_has_none_of_its_parents_counts(self):
+        with tally.region("outer"), tally.count("page-faults") as counts:
+            child = tally.region(os.fork)()
+        if child == 0:
+            os._exit(7 if repr(counts) == "Counts({'page-faults': None})" else 1)
+        self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 7)
+        self.assertGreater(counts["page-faults"], 0)
+
+    def test_a_signals_handler_may_read_and_may_raise(self):
+        armed = False
+
+        def interrupt(*_):
+            nonlocal armed
+            if armed:
+                armed = False
+                raise TimeoutError(counts["task-clock"])
+
+        step = tally.region("step")(lambda: counts["task-clock"])
+        signal.signal(signal.SIGALRM, interrupt)
+        self.addCleanup(signal.setitimer, signal.ITIMER_REAL, 0)
+        with warnings.catch_warnings(), tally.count("task-clock") as counts:
+            warnings.simplefilter("error")
+            signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+            with tally.region("main"):
+                for _ in range(500):
+                    with self.assertRaises(TimeoutError):
+                        armed = True
+                        while True:
+                            step()
+
+    def test_deep_recursion_stays_a_recursion_error(self):
+        @tally.region
+        def descend():
+            descend()
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            with tally.region("main"):
+                self.assertRaises(RecursionError, descend)
+
+    def test_crossed_regions_are_a_warning(self):
+        def cross():
+            with self.assertWarnsRegex(RuntimeWarning, "innermost one is 'b'"), tally.region("a"):
+                tally.region("b").__enter__()
+            crossed.append(True)
+
+        crossed = []
+        thread = threading.Thread(target=cross)
+        thread.start()
+        thread.join()
+        self.assertTrue(crossed)
 
 
 if __name__ == "__main__":

@@ -35,10 +35,14 @@ static void tell_failures(const struct counters *counters)
 
         if (!failure)
             continue;
-        append_names(&names, tally_event_name(plan->units[i].event));
+
+        char *more = must_format("%s%s'%.100s'", names ? names : "", names ? ", " : "",
+                                 tally_event_name(plan->units[i].event));
+        free(names);
+        names = more;
         if (next && strcmp(next->note, failure->note) == 0)
             continue;
-        complain("cannot count '%s': %s", names, failure->note);
+        complain("cannot count %s: %s", names, failure->note);
         free(names);
         names = NULL;
     }

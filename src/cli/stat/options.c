@@ -7,7 +7,7 @@
 
 const char STAT_HELP[] =
     "Usage: tally stat [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-    "       tally stat [OPTION]... {-p PID | -a | -C CPUS | -G CGROUP} [-- COMMAND...]\n"
+    "  or:  tally stat [OPTION]... {-p PID | -a | -C CPUS | -G CGROUP} [-- COMMAND...]\n"
     "\n"
     "Counts a command and its children, and passes its exit status on. With another target, the\n"
     "command only says for how long; without one, counting ends with the process or at Ctrl-C.\n"
