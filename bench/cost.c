@@ -183,6 +183,12 @@ static void measure_in_child(double *results, int which, char **libraries)
     wait(NULL);
 }
 
+/* A cost of 0 was not measured. */
+static bool is_within(double cost, double target)
+{
+    return cost > 0 && cost <= target;
+}
+
 static bool report(double (*costs)[FIGURE_COUNT])
 {
     bool is_recorded = getenv("TALLY_RECORDING");
@@ -191,7 +197,6 @@ static bool report(double (*costs)[FIGURE_COUNT])
     printf("%-20s %12s %12s %12s %12s %12s\n", counts_hardware ? "instructions" : "nanoseconds",
            "system calls", "Tally", "Tally's PAPI", "PAPI", counts_hardware ? "target" : "");
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        double ours = costs[OUR_PAPI][figure];
         double target =
             is_recorded && figure == REGION ? RECORDED_REGION_TARGET : figures[figure].target;
 
@@ -202,14 +207,15 @@ static bool report(double (*costs)[FIGURE_COUNT])
             printf(costs[which][figure] > 0 ? " %12.0f" : "            -", costs[which][figure]);
         printf(counts_hardware && target ? " %12.0f\n" : "\n", target);
         if (counts_hardware && target)
-            meets_targets &= ours > 0 && ours <= target && costs[NATIVE][figure] <= target;
+            meets_targets &= is_within(costs[NATIVE][figure], target) &&
+                             is_within(costs[OUR_PAPI][figure], target);
     }
     for (int which = NATIVE; which <= OUR_PAPI && !counts_hardware && !is_recorded; which++) {
         double ratio = costs[which][READ] / costs[BARE][READ];
 
         printf("a read through %s is %.3f times a bare one (target %.2f)\n",
                which == NATIVE ? "Tally" : "Tally's PAPI", ratio, READ_RATIO_TARGET);
-        meets_targets &= ratio > 0 && ratio <= READ_RATIO_TARGET;
+        meets_targets &= is_within(ratio, READ_RATIO_TARGET);
     }
     puts(meets_targets ? "all within target" : "a target is missed");
     return meets_targets;
