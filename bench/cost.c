@@ -189,6 +189,13 @@ static bool is_within(double cost, double target)
     return cost > 0 && cost <= target;
 }
 
+static void print_costs(double (*costs)[FIGURE_COUNT], int figure)
+{
+    printf("%-20s", figures[figure].name);
+    for (int which = 0; which < CONTENDER_COUNT; which++)
+        printf(costs[which][figure] > 0 ? " %12.0f" : "            -", costs[which][figure]);
+}
+
 static bool report(double (*costs)[FIGURE_COUNT])
 {
     bool is_recorded = getenv("TALLY_RECORDING");
@@ -202,9 +209,7 @@ static bool report(double (*costs)[FIGURE_COUNT])
 
         if (is_recorded && figure != REGION && figure != REGION_MEAN)
             continue;
-        printf("%-20s", figures[figure].name);
-        for (int which = 0; which < CONTENDER_COUNT; which++)
-            printf(costs[which][figure] > 0 ? " %12.0f" : "            -", costs[which][figure]);
+        print_costs(costs, figure);
         printf(counts_hardware && target ? " %12.0f\n" : "\n", target);
         if (counts_hardware && target)
             meets_targets &= is_within(costs[NATIVE][figure], target) &&
