@@ -222,10 +222,6 @@ int main(int argc, char **argv)
         ISOLATED(a_forked_child_overflows_only_once_it_starts),
     };
 
-    is_forbidden = argc > 1 && strcmp(argv[1], "forbidden") == 0;
-    if (is_forbidden)
-        forbid_perf(EPERM);
-    else
-        require_perf();
+    is_forbidden = forbid_or_require_perf(argc, argv);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

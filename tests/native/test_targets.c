@@ -268,10 +268,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_forked_child_counts_itself_and_leaves_the_parent_alone),
     };
 
-    is_forbidden = argc > 1 && strcmp(argv[1], "forbidden") == 0;
-    if (is_forbidden)
-        forbid_perf(EPERM);
-    else
-        require_perf();
+    is_forbidden = forbid_or_require_perf(argc, argv);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

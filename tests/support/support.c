@@ -245,6 +245,17 @@ void become_ordinary_user(void)
     assert_ok(prctl(PR_SET_DUMPABLE, 1));
 }
 
+bool forbid_or_require_perf(int argc, char **argv)
+{
+    bool is_forbidden = argc > 1 && strcmp(argv[1], "forbidden") == 0;
+
+    if (is_forbidden)
+        forbid_perf(EPERM);
+    else
+        require_perf();
+    return is_forbidden;
+}
+
 static char scratch[64];
 static pid_t scratch_owner;
 

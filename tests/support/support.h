@@ -59,6 +59,9 @@ void check_words(const char *text, const char *words, const char *file, int line
 __attribute__((noreturn)) void skip_all(const char *reason);
 void require_perf(void);
 
+/* Forbids it, and says so, if the argument is "forbidden". */
+bool forbid_or_require_perf(int argc, char **argv);
+
 #define OPTIONS(...)                                                                               \
     (&(struct tally_set_options){ .size = sizeof(struct tally_set_options), __VA_ARGS__ })
 
