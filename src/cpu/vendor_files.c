@@ -16,7 +16,8 @@
 
 enum {
     STANDARD_FILES_MAX = 16,
-    PATTERN_MAX = 200
+    PATTERN_MAX = 200,
+    REPEATS_MAX = 4
 };
 
 /* The columns of mapfile.csv. The last three are Intel's. */
@@ -94,16 +95,26 @@ static int for_each_file(struct search *search, const char *folder,
 
 /* ---- mapfile.csv ---- */
 
-/* A pattern is for the whole id, or on x86 for the id without its stepping. Counted repeats can
- * make regcomp() take very long, and Linux's files need only one small one. */
+/* Each repeat can multiply what regcomp() takes, and Linux's files need only a few small ones. */
+static bool is_simple(const char *pattern)
+{
+    const char *counted = strchr(pattern, '{');
+    size_t repeats = 0;
+
+    for (const char *at = pattern; (at = strpbrk(at, "+*?{")); at++)
+        repeats++;
+    if (counted && (strcspn(counted, "}") > 2 || strchr(counted + 1, '{')))
+        return false;
+    return repeats <= REPEATS_MAX && strlen(pattern) <= PATTERN_MAX && !strchr(pattern, '\\');
+}
+
+/* A pattern is for the whole id, or on x86 for the id without its stepping. */
 static int match(bool *is_match, const char *pattern, const char *id)
 {
     char whole[PATTERN_MAX + 32];
-    const char *repeat = strchr(pattern, '{');
     regex_t expression;
 
-    if (strlen(pattern) > PATTERN_MAX || strchr(pattern, '\\') ||
-        (repeat && (strcspn(repeat, "}") > 2 || strchr(repeat + 1, '{'))))
+    if (!is_simple(pattern))
         return REG_BADPAT;
     snprintf(whole, sizeof whole, "^(%s)(-[0-9A-F]+)?$", pattern);
 
@@ -183,7 +194,7 @@ static int follow_map(struct search *search, const char *folder, const char *map
                 fail(TALLY_EINVAL, "%s:%d: it has fewer than four fields, with commas between them",
                      map_path, number);
         else if (match(&is_match, columns[PATTERN], search->kind->vendor_id) != 0)
-            result = fail(TALLY_EINVAL, "%s:%d: '" NAME_FORMAT "' is no pattern for a CPU",
+            result = fail(TALLY_EINVAL, "%s:%d: '" NAME_FORMAT "' is no simple pattern for a CPU",
                           map_path, number, columns[PATTERN]);
         else if (is_match && is_for_kind(columns, search->kind))
             result = follow_row(search, folder, columns, &is_done);

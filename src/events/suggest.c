@@ -54,11 +54,16 @@ static int consider(const struct tally_listed_event *event, void *context)
     return 0;
 }
 
-static bool is_metric(const char *name)
+/* Without the modifiers: a part with wrong ones would be unknown too, and lead back here. */
+static bool is_metric_of_several_parts(const char *name)
 {
     const struct tally_event *part;
+    char bare[EVENT_NAME_MAX + 1];
 
-    return !strchr(name, '.') && tally_metric_part(&part, name, 0) == 0;
+    text_copy(bare, sizeof bare, name);
+    bare[strcspn(bare, ":")] = '\0';
+    return !strchr(bare, '.') && tally_metric_part(&part, bare, 0) == 0 &&
+           !text_same(bare, tally_event_name(part));
 }
 
 void suggest_explain_unknown(const char *name)
@@ -76,7 +81,7 @@ void suggest_explain_unknown(const char *name)
     search.stem[strcspn(search.stem, ":")] = '\0';
     tally_event_list(kinds, consider, &search);
 
-    if (is_metric(name))
+    if (is_metric_of_several_parts(name))
         error_set("it is a metric of several parts; use tally stat -M, or tally_metric_part()");
     else if (search.best[0])
         error_set("no such event; did you mean %s?", search.best);

@@ -67,10 +67,12 @@ spoil '5,$d' "5: "
 count -e cycles,PAPI_TOT_INS
 check values 1000 1000
 cp clean.json $core
-echo 'GenuineIntel-6-F0' >>intel/mapfile.csv
-count -e NOVEL.STALLS
-check has err "mapfile.csv:7: "
-sed -i '$d' intel/mapfile.csv
+for row in GenuineIntel-6-F0 'Genu++++++++++++++++++++++++++++++++ine,V1,/a.json,core'; do
+    echo "$row" >>intel/mapfile.csv
+    count -e NOVEL.STALLS
+    check has err "mapfile.csv:7: "
+    sed -i '$d' intel/mapfile.csv
+done
 TALLY_EVENT_PATH=$work/nowhere
 count -e NOVEL.STALLS
 check has err "$work/nowhere"

@@ -134,6 +134,8 @@ ISOLATED_TEST(wrong_names_say_what_is_wrong)
         { "PAPI_TOT_INST", TALLY_ENOEVENT, "did you mean PAPI_TOT_INS?" },
         { "sched:sched_swich", TALLY_ENOEVENT, "did you mean sched:sched_switch?" },
         { "power/energy-pgk/", TALLY_ENOEVENT, "did you mean power/energy-pkg/?" },
+        { "ipc:::u", TALLY_ENOEVENT, "no such event" },
+        { "flops:::u", TALLY_ENOEVENT, "a metric of several parts" },
         { "nowhere/event=1/", TALLY_ENOEVENT, "no PMU 'nowhere'" },
         { "cycles:z", TALLY_EMODIFIER, "'z' is not one of its modifiers" },
         { "cycles:u=2", TALLY_EMODIFIER, "0 or 1" },
