@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -90,6 +91,18 @@ double text_to_double(const char *text, char **end)
 
     freelocale(plain);
     return number;
+}
+
+void text_from_double(char *text, size_t size, double number)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t programs = uselocale(plain);
+
+    snprintf(text, size, "%.15g", number);
+    if (strtod(text, NULL) != number)
+        snprintf(text, size, "%.17g", number);
+    uselocale(programs);
+    freelocale(plain);
 }
 
 static bool alike(char left, char right)

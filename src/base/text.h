@@ -33,6 +33,9 @@ bool text_hex_to_u64(const char *text, uint64_t *number);
 /* strtod() with a full stop for the decimal point. */
 double text_to_double(const char *text, char **end);
 
+/* The reverse: a short text that gives just that number again. 25 bytes hold any. */
+void text_from_double(char *text, size_t size, double number);
+
 /* How many slips of the finger turn one name into the other. Letter case and the choice between
  * - and _ are free. Gives SIZE_MAX for very long names. */
 size_t text_distance(const char *left, const char *right);

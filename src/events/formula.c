@@ -211,19 +211,17 @@ static bool is_whole(const struct formula_step *step)
 
 static void write_step(char *text, const struct formula_step *step)
 {
-    int64_t whole = (int64_t)step->number;
-
     if (step->kind == STEP_TERM)
-        snprintf(text, STEP_TEXT_MAX, "N%d|", step->term);
+        snprintf(text, STEP_TEXT_MAX, "N%d", step->term);
     else if (step->kind == STEP_MAX || step->kind == STEP_PARTIAL)
-        snprintf(text, STEP_TEXT_MAX, "%s|", functions[step->kind == STEP_PARTIAL].name);
+        snprintf(text, STEP_TEXT_MAX, "%s", functions[step->kind == STEP_PARTIAL].name);
     else if (step->kind != STEP_NUMBER)
-        snprintf(text, STEP_TEXT_MAX, "%c|", step->kind);
+        snprintf(text, STEP_TEXT_MAX, "%c", step->kind);
     else if (is_whole(step))
-        snprintf(text, STEP_TEXT_MAX, "%lld|", (long long)whole);
-    else /* %f would use the host's decimal point. */
-        snprintf(text, STEP_TEXT_MAX, "%lld.%09d|", (long long)whole,
-                 (int)((step->number - (double)whole) * 1e9));
+        snprintf(text, STEP_TEXT_MAX, "%lld", (long long)step->number);
+    else
+        text_from_double(text, STEP_TEXT_MAX, step->number);
+    text_copy(text + strlen(text), sizeof "|", "|");
 }
 
 struct formula *formula_finish(const struct formula_builder *builder)

@@ -51,6 +51,10 @@ ISOLATED_TEST(formulas_give_the_right_values)
         assert_int_equal(evaluate(cases[i].formula).count, cases[i].value);
     assert_int_equal(evaluate("N0 / (N1 - 12)").quality, TALLY_UNMEASURED);
     assert_int_equal(evaluate("N0 * N0 * N0").quality, TALLY_UNMEASURED);
+
+    const struct tally_event *event;
+    assert_ok(tally_event_derive(&event, "mine", "N0 * 2.3 / 1e-12", terms, 2));
+    assert_string_equal(tally_event_formula(event), "N0|2.3|*|1e-12|/|");
 }
 
 ISOLATED_TEST(bad_formulas_say_where)
