@@ -65,7 +65,7 @@ static void reset_terms(struct tally_set *set)
 static bool has_term_of(const struct plan *plan, const struct source *source)
 {
     for (size_t i = 0; i < plan->term_count; i++)
-        if (plan->terms[i].event->source == source)
+        if (plan_wants(plan, i, source))
             return true;
     return false;
 }

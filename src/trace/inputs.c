@@ -43,7 +43,7 @@ bool is_recording_name(const char *name)
 /* A pipe can be read only once, and goes by its name. */
 static enum origin origin_of_file(const char *path, bool is_plain_file)
 {
-    enum origin named = origin_of_name(strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+    enum origin named = origin_of_name(basename(path));
     char head[sizeof RECORDING_MAGIC] = "";
     int fd = is_plain_file && named == ORIGIN_COUNT ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 

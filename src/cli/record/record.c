@@ -81,7 +81,7 @@ static int take_options(struct stat_options *options, int argc, char **argv)
 static void warn_of_launcher(const char *program)
 {
     static const char *const launchers[] = { "mpirun", "mpiexec", "srun", "aprun", "jsrun" };
-    const char *name = strrchr(program, '/') ? strrchr(program, '/') + 1 : program;
+    const char *name = basename(program);
 
     for (size_t i = 0; i < LENGTH(launchers); i++)
         if (strcmp(name, launchers[i]) == 0)

@@ -3,11 +3,6 @@
 #include "cli/report/formats.h"
 #include "trace/util/put.h"
 
-static bool has_value(const struct cell *cell)
-{
-    return cell->certainty == CELL_EXACT || cell->certainty == CELL_ESTIMATED;
-}
-
 /* The keys of a group may be those of another too. */
 static const char *unique_name(const struct heading *heading)
 {
@@ -37,7 +32,7 @@ static void print_members(FILE *out, const struct sheet *sheet, size_t row, cons
         print_key(out, heading->key, count);
         if (cell->text)
             write_json_string(out, cell->text);
-        else if (!has_value(cell))
+        else if (!cell_has_value(*cell))
             fputs("null", out);
         else if (cell->style == STYLE_TRUTH)
             fputs(cell->number != 0 ? "true" : "false", out);
@@ -142,7 +137,7 @@ void print_sheet_csv(FILE *out, const struct sheet *sheet)
                 continue;
             if (cell->text)
                 write_csv_field(out, cell->text);
-            else if (has_value(cell))
+            else if (cell_has_value(*cell))
                 print_number(out, cell->number);
             fputc(',', out);
         }

@@ -98,8 +98,7 @@ struct cell derived_cell(const struct derived *derived, const struct cell *value
         struct cell cell = term ? values[term->index] : number_cell(time_ns, STYLE_NUMBER);
         long double count = term ? cell.number / term->scale : cell.number;
 
-        if (cell.certainty == CELL_EMPTY || cell.certainty == CELL_PARTIAL ||
-            !(fabsl(count) < 0x1p63L))
+        if (!cell_has_value(cell) || !(fabsl(count) < 0x1p63L))
             return (struct cell){ CELL_EMPTY };
         counts[i] = llroundl(count);
         certainty = MAX(certainty, cell.certainty);

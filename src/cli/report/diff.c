@@ -69,11 +69,6 @@ static bool is_wanted(const struct comparison *self, const char *measure)
     return is_listed;
 }
 
-static bool is_known(struct cell cell)
-{
-    return cell.certainty == CELL_EXACT || cell.certainty == CELL_ESTIMATED;
-}
-
 /* More calls are no loss by themselves, so they fail only if they were asked for. */
 static const char *judge(struct comparison *self, const char *measure, struct cell before,
                          struct cell after)
@@ -83,7 +78,7 @@ static const char *judge(struct comparison *self, const char *measure, struct ce
 
     if (!self->is_gate || (!self->wanted && strcmp(measure, "calls") == 0))
         return NULL;
-    if (!is_known(before) || !is_known(after)) {
+    if (!cell_has_value(before) || !cell_has_value(after)) {
         self->unknown_count++;
         return "not measured";
     }
@@ -108,7 +103,7 @@ static void put_row(struct comparison *self, const char *name, const char *measu
     sheet_put(self->sheet, heading("before", "before"), before);
     sheet_put(self->sheet, heading("after", "after"), after);
     sheet_put(self->sheet, heading("change", "change"),
-              cell_if(is_known(before) && is_known(after), change));
+              cell_if(cell_has_value(before) && cell_has_value(after), change));
     sheet_put(self->sheet, heading("verdict", "verdict"), text_cell(verdict));
     sheet_end_row(self->sheet);
 }
@@ -219,20 +214,21 @@ static void free_run(struct run *run)
     inputs_free(&run->inputs);
 }
 
-/* A run that died early has done less, and would pass for faster. */
-static bool has_ended_worse(const struct run *before, const struct run *after)
+static uint64_t count_bad_ends(const struct run *run)
 {
-    uint64_t faults[2] = { 0 };
+    uint64_t count = 0;
 
-    for (size_t i = 0; i < 2; i++) {
-        const struct run *run = i ? after : before;
+    BUFFER_FOR_EACH (struct rank_facts *, rank, &run->summary.trace.ranks)
+        count += (*rank)->exit_status != 0;
+    BUFFER_FOR_EACH (const struct region, region, &run->totals.regions)
+        count += region->all.sum.unfinished_calls;
+    return count;
+}
 
-        BUFFER_FOR_EACH (struct rank_facts *, rank, &run->summary.trace.ranks)
-            faults[i] += (*rank)->exit_status != 0;
-        BUFFER_FOR_EACH (const struct region, region, &run->totals.regions)
-            faults[i] += region->all.sum.unfinished_calls;
-    }
-    return faults[1] > faults[0];
+/* A run that died early has done less, and would pass for faster. */
+static bool has_ended_worse(const struct comparison *self)
+{
+    return count_bad_ends(&self->runs[1]) > count_bad_ends(&self->runs[0]);
 }
 
 static void describe(struct comparison *self, char **paths)
@@ -253,7 +249,7 @@ static void describe(struct comparison *self, char **paths)
         BUFFER_FOR_EACH (const struct counter *, counter, &self->runs[i].totals.counters)
             if (!table_get(&self->runs[1 - i].counters, (*counter)->name->text))
                 SAY(document, notes, "Note: only %s has %s", paths[i], (*counter)->name->text);
-    if (has_ended_worse(&self->runs[0], &self->runs[1]))
+    if (has_ended_worse(self))
         SAY(document, notes, "Note: %s failed, or left regions unfinished; see its report",
             paths[1]);
     sheet_put(&document->facts, heading("before", NULL), text_cell(paths[0]));
@@ -281,7 +277,7 @@ static int conclude(struct comparison *self)
     }
     if (before->trace.is_partial || after->trace.is_partial)
         return complain("cannot judge, since part of a run is missing");
-    if (has_ended_worse(&self->runs[0], &self->runs[1]))
+    if (has_ended_worse(self))
         return complain("cannot judge, since the second run failed, or left regions unfinished");
     if (self->compared.count == 0)
         return complain("cannot judge, since the two runs have no region in common");

@@ -183,6 +183,8 @@ void print_screen(FILE *out, const struct document *document, const struct sheet
         }
         print_sentences(out, &document->notes);
     }
-    if (explain_marks(document))
-        fprintf(out, "%s\n", explain_marks(document));
+
+    const char *marks = explain_marks(document);
+    if (marks)
+        fprintf(out, "%s\n", marks);
 }

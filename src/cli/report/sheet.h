@@ -110,6 +110,12 @@ static inline struct cell cell_if(bool condition, struct cell cell)
     return condition ? cell : (struct cell){ CELL_EMPTY };
 }
 
+/* A sum that lacks some of its parts is no value. */
+static inline bool cell_has_value(struct cell cell)
+{
+    return cell.certainty == CELL_EXACT || cell.certainty == CELL_ESTIMATED;
+}
+
 struct cell_text {
     char text[NUMBER_TEXT_SIZE + 16];
 };

@@ -30,7 +30,7 @@ struct job {
 /* counts.json becomes counts.3.json. Devices and pipes are shared. */
 static char *path_for_rank(const char *path, int rank)
 {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *name = basename(path);
     const char *dot = *name ? strrchr(name + 1, '.') : NULL;
     struct stat status;
 

@@ -7,10 +7,6 @@
 
 #include "os/files.h"
 
-enum {
-    PROBE_PATH_MAX = 512
-};
-
 struct probe {
     const char *description;
     const char *unit;

@@ -258,7 +258,7 @@ static int compare_ranks(const void *left, const void *right)
 
 static int rank_in_name(const char *path, size_t index)
 {
-    const char *digits = text_after(strrchr(path, '/') ? strrchr(path, '/') + 1 : path, "rank_");
+    const char *digits = text_after(basename(path), "rank_");
     long rank = digits ? strtol(digits, NULL, 10) : -1;
 
     return rank >= 0 && rank < INT32_MAX ? (int)rank : FIRST_NUMBER_OF_NO_RANK + (int)index;
