@@ -34,3 +34,9 @@ as_rank() {
 
 # poke FILE OFFSET BYTES, with printf's escapes.
 poke() { printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc 2>/dev/null; }
+
+# flip FILE OFFSET: inverts a byte. Writing a fixed one could leave a time as it was.
+flip() {
+    byte=$(od -An -tu1 -j "$2" -N1 "$1")
+    poke "$1" "$2" "$(printf '\\0%o' $((255 - byte)))"
+}

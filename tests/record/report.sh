@@ -116,7 +116,7 @@ damaged() {
     rm -rf r && cp -r whole r
 }
 cp -r whole r
-poke $file $((3 * 65536 + 30000)) x
+flip $file $((3 * 65536 + 30000))
 damaged '.calls > 5000 and .calls < 6000'
 dd if=/dev/zero of=$file bs=65536 seek=4 count=1 conv=notrunc 2>/dev/null
 damaged '.calls > 4000 and .calls < 5000'
@@ -132,7 +132,7 @@ offsets=$(awk 'BEGIN {
         print int(i % 3 ? 65536 * (1 + int(rand() * 4)) + rand() * 300 : rand() * 560)
 }')
 for offset in $offsets; do
-    poke $file "$offset" '\0125'
+    flip $file "$offset"
     run "$TALLY" report --json r
     [ "$status" != 0 ] || check cmp out clean
     [ "$status" = 0 ] || check has err $file
