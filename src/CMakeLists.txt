@@ -77,8 +77,8 @@ add_custom_target(tally_tables DEPENDS cpu_tables.inc cpus.inc metrics.inc prese
 # ---- Helpers that the libraries and the command each link a private copy of ----
 
 add_library(tally_support STATIC
-  base/array.c base/complain.c base/escape.c base/json.c base/loader.c base/lock_table.c
-  base/names.c base/table.c base/text.c
+  base/array.c base/complain.c base/escape.c base/folders.c base/json.c base/loader.c
+  base/lock_table.c base/names.c base/table.c base/text.c
   cpu/expansion.c cpu/tables.c gpu/driver.c
   os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/guest_file.c os/launcher.c
   os/machine.c os/own_io.c

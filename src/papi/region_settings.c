@@ -1,9 +1,9 @@
 /* The environment's settings for regions. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/folders.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "papi/codes.h"
@@ -132,12 +132,8 @@ static int make_folder(struct region_settings *settings)
     char path[PATH_MAX];
 
     snprintf(path, sizeof path, "%s/", setting && *setting ? setting : ".");
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-    if (!realpath(path, settings->folder) || access(settings->folder, W_OK) < 0)
+    if (!make_folders(path) || !realpath(path, settings->folder) ||
+        access(settings->folder, W_OK) < 0)
         return papi_fail(PAPI_ESYS, "cannot write to %.200s: %s; set PAPI_OUTPUT_DIRECTORY", path,
                          strerror(errno));
     return PAPI_OK;

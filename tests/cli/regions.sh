@@ -45,6 +45,9 @@ check [ "$(files_in new/er/papi_hl_output)" = 1 ]
 run env PAPI_OUTPUT_DIRECTORY=/dev/null/no "$BIN/regions" +a -a
 check has err "cannot write to"
 check has out '"name":"a"'
+run env PAPI_OUTPUT_DIRECTORY=/sys/no/such "$BIN/regions" +a -a
+check has err "cannot write to /sys/no: "
+check lacks err "No such file"
 
 # Runs never mix, and none is lost.
 fresh

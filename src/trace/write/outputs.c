@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/complain.h"
+#include "base/folders.h"
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU };
 
@@ -66,17 +67,10 @@ static char *resolve(const char *path)
 bool make_folder(const char *folder)
 {
     char *path = must_have(strdup(folder));
-    bool is_made = true;
+    bool is_made = make_folders(path);
 
-    for (size_t i = 1; is_made && folder[i - 1]; i++) {
-        if (folder[i] != '/' && folder[i] != '\0')
-            continue;
-        path[i] = '\0';
-        is_made = mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
-        if (!is_made)
-            complain("cannot make the folder %s: %s", path, strerror(errno));
-        path[i] = folder[i];
-    }
+    if (!is_made)
+        complain("cannot make the folder %s: %s", path, strerror(errno));
     free(path);
     return is_made;
 }
