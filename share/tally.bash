@@ -11,17 +11,36 @@ _tally_names() {
     done
 }
 
+# Whether WORD... include the command to be run, going by the subcommand's HELP.
+_tally_has_command() {
+    local help=$1 word is_value=
+
+    [[ $help == *" COMMAND "* ]] || return
+    for word in "${@:2}"; do
+        if [[ $is_value ]]; then
+            is_value=
+        elif [[ $word != -* ]]; then
+            return 0
+        elif [[ $help =~ \ "$word"(,\ --[a-z-]+)?\ [A-Z] ]]; then
+            is_value=yes
+        fi
+    done
+    return 1
+}
+
 _tally() {
     local tally=$1 subcommand=${COMP_WORDS[1]} line=${COMP_LINE:0:COMP_POINT}
-    local word=${line##* } previous=${line% *}
+    local word=${line##* } previous=${line% *} help finished_words
 
+    help=$("$tally" "$subcommand" --help 2>/dev/null)
+    read -ra finished_words <<<"$previous"
     [[ $word == --*=* ]] && previous+=" ${word%%=*}" word=${word#*=}
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
         COMPREPLY=($(compgen -W "--help --version $("$tally" --help | awk '/^  / { print $1 }')" -- "$word"))
     elif [[ $previous == *" --" ]]; then
         COMPREPLY=($(compgen -c -- "$word"))
-    elif [[ $line == *" -- "* ]]; then
+    elif [[ $line == *" -- "* ]] || _tally_has_command "$help" "${finished_words[@]:2}"; then
         return
     elif [[ $previous =~ \ (-e|--event)$ ]]; then
         _tally_names "$word" "$("$tally" list 2>/dev/null | awk '/^  [^ ]/ { print $1 }')"
@@ -30,7 +49,7 @@ _tally() {
     elif [[ $previous == *" --to" ]]; then
         _tally_names "$word" "paje perfetto otf2"
     elif [[ $word == -* ]]; then
-        COMPREPLY=($(compgen -W "$("$tally" "$subcommand" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*' | sort -u)" -- "$word"))
+        COMPREPLY=($(compgen -W "$(grep -oE -- '--[a-z][a-z-]*' <<<"$help" | sort -u)" -- "$word"))
     fi
 }
 

@@ -47,4 +47,14 @@ completes "tally stat --event=minor-f" tally stat --event = minor-f
 check grep -qx minor-faults out
 completes "tally stat -e net:::lo:rx:by" tally stat -e net ::: lo : rx : by
 check grep -qx bytes out
+completes "tally stat -a -r 5 --pin 0 --js" tally stat -a -r 5 --pin 0 --js
+check grep -qx -- --json out
+completes "tally report run1 --js" tally report run1 --js
+check grep -qx -- --json out
+
+# What follows the command is the command's own.
+completes "tally stat -a ./app --js" tally stat -a ./app --js
+check lacks out json
+completes "tally record -o run1 grep -e minor-f" tally record -o run1 grep -e minor-f
+check lacks out minor-faults
 finish
