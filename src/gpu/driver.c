@@ -15,13 +15,16 @@ static const struct library_function functions[] = {
 static struct library library = { "libcuda.so.1", functions, LENGTH(functions) };
 static _Thread_local char reason[2 * sizeof library.reason];
 
+const char *driver_explain_absence(const struct library *absent)
+{
+    snprintf(reason, sizeof reason, "NVIDIA's driver is %s (%s)",
+             absent->lacks_function ? "too old" : "not installed", absent->reason);
+    return reason;
+}
+
 const char *driver_load(void)
 {
-    if (library_load(&library))
-        return NULL;
-    snprintf(reason, sizeof reason, "NVIDIA's driver is %s (%s)",
-             library.lacks_function ? "too old" : "not installed", library.reason);
-    return reason;
+    return library_load(&library) ? NULL : driver_explain_absence(&library);
 }
 
 const char *driver_describe(int result)

@@ -1,6 +1,7 @@
 /* NVIDIA's driver, loaded on first need. */
 #pragma once
 
+#include "base/loader.h"
 #include "gpu/cuda_abi.h"
 
 extern struct cuda_calls cuda;
@@ -10,5 +11,8 @@ const char *driver_load(void);
 
 /* For a driver that is loaded. It needs a device. */
 const char *driver_start(int *device_count);
+
+/* Why a library that comes with the driver was not loaded. Valid until the thread's next call. */
+const char *driver_explain_absence(const struct library *absent);
 
 const char *driver_describe(int result);

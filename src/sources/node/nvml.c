@@ -7,6 +7,7 @@
 
 #include "base/loader.h"
 #include "base/locks.h"
+#include "gpu/driver.h"
 #include "gpu/nvml_abi.h"
 #include "sources/node/probe.h"
 
@@ -200,10 +201,7 @@ static void find(struct survey *survey)
 
     if (!library_load(&library)) {
         survey_explain(survey, TALLY_EUNSUPPORTED,
-                       survey_text(survey, "%s (%s)",
-                                   library.lacks_function ? "NVIDIA's driver is too old"
-                                                          : "NVIDIA's driver is not installed",
-                                   library.reason));
+                       survey_text(survey, "%s", driver_explain_absence(&library)));
         return;
     }
 
