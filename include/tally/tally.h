@@ -92,15 +92,17 @@ int tally_event_write(const struct tally_event *event, int64_t count);
  * If it has none, it gives one that cannot be counted, and tells why when it is opened. */
 int tally_metric_part(const struct tally_event **part, const char *metric, size_t index);
 
+#define TALLY_TERMS_MAX 32
+
 /* A derived event is a postfix formula over other events, such as "N0|N1|+|". N0 is term 0.
- * tally_event_term() gives NULL past the last term. */
+ * tally_event_term() gives NULL past the last term, of which there are at most TALLY_TERMS_MAX. */
 const char *tally_event_formula(const struct tally_event *event);
 const struct tally_event *tally_event_term(const struct tally_event *event, size_t index);
 
 /* Makes an event of one's own from a formula, infix ("N0 + 4 * N1") or postfix. It is not found by
  * its name. Besides + - * / there are max(A, B), and partial(A, B), which is A if B is 0, and else
- * an estimate, or no value if A is 0. A formula has at most 255 steps and 32 events; one with a
- * division is worked out in doubles, and rounded toward zero. */
+ * an estimate, or no value if A is 0. A formula has at most 255 steps; one with a division is
+ * worked out in doubles, and rounded toward zero. */
 int tally_event_derive(const struct tally_event **event, const char *name, const char *formula,
                        const struct tally_event *const *terms, size_t term_count);
 

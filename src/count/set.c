@@ -164,7 +164,7 @@ static void form_teams(struct tally_set *set)
 {
     reset_terms(set);
     set->body.term_count = 0;
-    for (size_t size = FORMULA_TERMS_MAX; size > 0; size--)
+    for (size_t size = TALLY_TERMS_MAX; size > 0; size--)
         for (size_t i = 0; i < set->body.member_count; i++)
             if (set->body.members[i].term_count == size)
                 find_team(set, &set->body.members[i]);

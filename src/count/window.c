@@ -71,7 +71,7 @@ static bool ran_less(const struct tally_value *left, const struct tally_value *r
 /* A derived value is as good as its worst term. */
 static struct tally_value evaluate(const struct tally_event *event, const struct tally_value *terms)
 {
-    int64_t counts[FORMULA_TERMS_MAX] = { 0 };
+    int64_t counts[TALLY_TERMS_MAX] = { 0 };
     struct tally_value worst = terms[0];
     enum tally_quality quality = TALLY_EXACT;
 
@@ -101,7 +101,7 @@ int tally_event_evaluate(const struct tally_event *event, const struct tally_val
 static struct tally_value derived_value(const struct tally_set *set, const struct member *member,
                                         const struct total *totals)
 {
-    struct tally_value terms[FORMULA_TERMS_MAX];
+    struct tally_value terms[TALLY_TERMS_MAX];
     size_t count = 0;
 
     do {

@@ -16,7 +16,7 @@ struct derivation {
     struct formula_builder builder;
     const struct tally_event *const *operands;
     size_t operand_count;
-    const struct tally_event *terms[FORMULA_TERMS_MAX];
+    const struct tally_event *terms[TALLY_TERMS_MAX];
     size_t term_count;
 };
 
@@ -26,8 +26,8 @@ static int emit_term(struct derivation *derivation, const struct tally_event *te
 
     while (index < derivation->term_count && derivation->terms[index] != term)
         index++;
-    if (index == FORMULA_TERMS_MAX)
-        return fail(TALLY_EINVAL, "its formula has more than %d events", FORMULA_TERMS_MAX);
+    if (index == TALLY_TERMS_MAX)
+        return fail(TALLY_EINVAL, "its formula has more than %d events", TALLY_TERMS_MAX);
     if (index == derivation->term_count)
         derivation->terms[derivation->term_count++] = term;
     return formula_emit(&derivation->builder,
@@ -116,7 +116,7 @@ int derive(struct tally_event *event, const char *formula,
 int derive_with_modifiers(struct tally_event *event, const struct tally_event *plain,
                           const char *modifiers)
 {
-    const struct tally_event *terms[FORMULA_TERMS_MAX];
+    const struct tally_event *terms[TALLY_TERMS_MAX];
 
     if (plain->term_count == 0)
         return derive_fail_undefined(plain);
@@ -141,7 +141,7 @@ struct bare_formula {
 
 static int emit_bare_term(struct formula_builder *builder, const char *name, size_t index)
 {
-    if (name || index >= ((struct bare_formula *)builder)->term_count || index >= FORMULA_TERMS_MAX)
+    if (name || index >= ((struct bare_formula *)builder)->term_count || index >= TALLY_TERMS_MAX)
         return fail(TALLY_EINVAL, "the formula has a term for which there is no count");
     return formula_emit(builder,
                         (struct formula_step){ .kind = STEP_TERM, .term = (unsigned char)index });

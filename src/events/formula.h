@@ -8,8 +8,7 @@
 #include <tally/tally.h>
 
 enum {
-    FORMULA_STEPS_MAX = 255,
-    FORMULA_TERMS_MAX = 32
+    FORMULA_STEPS_MAX = 255
 };
 
 enum {

@@ -11,8 +11,7 @@
 #include "papi/user_events.h"
 
 enum {
-    LINE_LENGTH_MAX = 16384,
-    TERMS_MAX = 32
+    LINE_LENGTH_MAX = 16384
 };
 
 /* '#' in a formula is the CPU's cycles for each second. */
@@ -120,8 +119,8 @@ static int read_terms(const struct tally_event **terms, size_t *count,
             *text = take_field(&line);
         if (text || !*field)
             continue;
-        if (*count == TERMS_MAX)
-            return papi_fail(PAPI_ECOUNT, "it has more than %d events", TERMS_MAX);
+        if (*count == TALLY_TERMS_MAX)
+            return papi_fail(PAPI_ECOUNT, "it has more than %d events", TALLY_TERMS_MAX);
 
         int result = codes_of_name(&found.code, field);
         if (result < 0 || (result = codes_look_up(&found, found.code)) < 0)
@@ -138,7 +137,7 @@ static int read_definition(char *line)
     };
     const char *kind = take_field(&line);
     const struct derivation *derivation = derivations;
-    const struct tally_event *terms[TERMS_MAX];
+    const struct tally_event *terms[TALLY_TERMS_MAX];
     size_t term_count = 0;
 
     while (derivation < derivations + LENGTH(derivations) && !text_same(kind, derivation->name))

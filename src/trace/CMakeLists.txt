@@ -17,6 +17,7 @@ add_library(tally_trace STATIC
   write/paje.c write/paje_header.c write/perfetto.c write/rec.c write/slicer.c
   write/rec_states.c write/rec_tasks.c write/tables.c write/vocabulary.c write/writer.c)
 target_include_directories(tally_trace PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
+                                       PUBLIC ${PROJECT_SOURCE_DIR}/include
                                        INTERFACE ${PROJECT_SOURCE_DIR}/src)
 # A fused multiply and add rounds differently, and the same input must give the same bytes.
 target_compile_options(tally_trace PRIVATE -ffp-contract=off)

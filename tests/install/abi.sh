@@ -23,6 +23,7 @@ _Static_assert(TALLY_EINVAL == -1 && TALLY_ENOMEM == -2 && TALLY_ESYSTEM == -3 &
 _Static_assert(TALLY_DOMAIN_USER == 1 && TALLY_DOMAIN_KERNEL == 2 && TALLY_DOMAIN_HYPERVISOR == 4 &&
                TALLY_DOMAIN_ALL == 7 && TALLY_DOMAIN_PERMITTED == 8, "domains");
 _Static_assert(TALLY_NO_COUNT == -1 && TALLY_REGION_NO_COUNT == INT64_MIN, "counts");
+_Static_assert(TALLY_TERMS_MAX == 32, "programs size arrays by it");
 END
 run cc -fsyntax-only -I"$include" constants.c
 check exits 0

@@ -10,10 +10,6 @@
 
 #define DEFAULT_EVENTS "task-clock,page-faults,context-switches,cycles,instructions"
 
-enum {
-    TERMS_MAX = 32 /* of a formula */
-};
-
 static void add_once(char **list, const char *name)
 {
     char *padded_list = must_format(",%s,", *list ? *list : "");
@@ -142,9 +138,10 @@ void selection_add_machine(struct selection *selection)
 static void record_metric(const struct tally_event *event, struct lane *lane)
 {
     struct column column = column_of_event(event);
-    const char *texts[3 + TERMS_MAX + 1] = { column.name, column.unit, tally_event_formula(event) };
+    const char *texts[3 + TALLY_TERMS_MAX + 1] = { column.name, column.unit,
+                                                   tally_event_formula(event) };
 
-    for (size_t i = 0; i < TERMS_MAX && tally_event_term(event, i); i++)
+    for (size_t i = 0; i < TALLY_TERMS_MAX && tally_event_term(event, i); i++)
         texts[3 + i] = tally_event_name(tally_event_term(event, i));
     lane_put(lane, RECORD_METRIC, &column.record, sizeof column.record, texts);
 }

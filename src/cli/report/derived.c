@@ -89,7 +89,7 @@ void find_derived(struct buffer *list, const struct trace *trace, const struct b
 struct cell derived_cell(const struct derived *derived, const struct cell *values,
                          long double time_ns)
 {
-    int64_t counts[DERIVED_TERMS_MAX] = { 0 };
+    int64_t counts[TALLY_TERMS_MAX] = { 0 };
     enum certainty certainty = CELL_EXACT;
     struct tally_value value;
 

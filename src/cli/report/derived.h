@@ -4,16 +4,12 @@
 #include "cli/report/sheet.h"
 #include "trace/model/trace.h"
 
-enum {
-    DERIVED_TERMS_MAX = 32
-};
-
 struct derived {
     const char *name;
     const char *unit;
     const char *formula; /* NULL for the first term over the second */
     double scale;
-    const struct counter *terms[DERIVED_TERMS_MAX]; /* NULL for the time */
+    const struct counter *terms[TALLY_TERMS_MAX]; /* NULL for the time */
     size_t term_count;
 };
 

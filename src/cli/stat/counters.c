@@ -6,10 +6,6 @@
 #include "base/array.h"
 #include "cli/cli.h"
 
-enum {
-    TERMS_MAX = 32 /* of a formula */
-};
-
 static const struct tally_value NOTHING = { TALLY_NO_COUNT, .quality = TALLY_UNMEASURED };
 
 void reading_set_note(struct reading *reading, const char *note)
@@ -285,7 +281,7 @@ void counters_end_thread(void *context, pid_t thread)
 static struct reading combine(const struct stat_plan *plan, const struct reading *readings,
                               const struct tally_event *event)
 {
-    struct tally_value values[TERMS_MAX];
+    struct tally_value values[TALLY_TERMS_MAX];
     struct reading combined = { .note = (char *)tally_event_note(event),
                                 .loss = "what it divides by did not happen" };
 

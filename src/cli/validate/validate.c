@@ -19,7 +19,6 @@ static const char HELP[] =
     "Example: tally validate | grep -v right\n";
 
 enum {
-    TERMS_MAX = 32,
     ATTEMPTS = 10
 };
 
@@ -65,7 +64,7 @@ static bool count_term(int64_t *count, const struct tally_event *term, struct wo
 /* Term by term, since some presets need more counters than there are. */
 static bool count_event(int64_t *count, const struct tally_event *event, struct work *work)
 {
-    struct tally_value terms[TERMS_MAX] = { 0 };
+    struct tally_value terms[TALLY_TERMS_MAX] = { 0 };
     struct tally_value value;
 
     if (!tally_event_term(event, 0))

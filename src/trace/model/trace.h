@@ -4,6 +4,8 @@
  * must not change any more. */
 #pragma once
 
+#include <tally/tally.h>
+
 #include "trace/model/records.h"
 
 enum topic {
@@ -63,7 +65,7 @@ struct rank_facts {
 struct metric {
     const struct counter *counter;
     const struct label *formula;
-    const struct label *terms[32];
+    const struct label *terms[TALLY_TERMS_MAX];
     size_t term_count;
 };
 
