@@ -46,6 +46,13 @@ check has out from-python
 run man -w tally-record
 check exits 0
 
+# The README's links lead somewhere. It is unpacked by hand, as a system may leave docs out.
+run dpkg-deb -x "$packages"/tally_*.deb unpacked
+docs=unpacked/usr/share/doc/tally
+grep -oP '\]\(\K[^):#]+(?=[)#])' $docs/README.md >links
+check has links LICENSE
+while read -r link; do check [ -e "$docs/$link" ]; done <links
+
 # In its place: a program that was built for Debian's PAPI runs on ours.
 cp /usr/bin/papi_version debians_program
 installs tally-papi tally-starpu
