@@ -94,7 +94,7 @@ set(gpu_sources gpu/chip.c gpu/cupti.c gpu/profiler.c)
 
 add_library(tally_objects OBJECT
   base/error.c base/locks.c
-  count/fast_path.c count/names.c count/options.c count/overflow.c
+  count/derived.c count/fast_path.c count/names.c count/options.c count/overflow.c
   count/overflow_signal.c count/pool.c count/region_log.c count/region_recorder.c
   count/region_thread.c
   count/region_visit.c count/regions.c count/set.c count/window.c

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/guest.h"
+#include "count/derived.h"
 #include "count/overflow.h"
 #include "events/formula.h"
 
@@ -62,44 +63,8 @@ static struct tally_value term_value(const struct term *term, const struct total
     return value;
 }
 
-static bool ran_less(const struct tally_value *left, const struct tally_value *right)
-{
-    return (double)left->running_ns * (double)right->enabled_ns <
-           (double)right->running_ns * (double)left->enabled_ns;
-}
-
-/* A derived value is as good as its worst term. */
-static struct tally_value evaluate(const struct tally_event *event, const struct tally_value *terms)
-{
-    int64_t counts[TALLY_TERMS_MAX] = { 0 };
-    struct tally_value worst = terms[0];
-    enum tally_quality quality = TALLY_EXACT;
-
-    for (size_t i = 0; i < event->term_count; i++) {
-        counts[i] = terms[i].count;
-        quality = MAX(quality, terms[i].quality);
-        if (worst.enabled_ns == 0 || ran_less(&terms[i], &worst))
-            worst = terms[i];
-    }
-
-    enum tally_quality of_formula = formula_evaluate(event->formula, counts, &worst.count);
-    worst.quality = MAX(quality, of_formula);
-    if (worst.quality == TALLY_UNMEASURED)
-        worst.count = TALLY_NO_COUNT;
-    return worst;
-}
-
-int tally_event_evaluate(const struct tally_event *event, const struct tally_value *terms,
-                         struct tally_value *value)
-{
-    if (!event || !event->formula || !terms || !value)
-        return fail(TALLY_EINVAL, "%s: an argument is NULL, or the event has no formula", __func__);
-    *value = evaluate(event, terms);
-    return 0;
-}
-
 static struct tally_value derived_value(const struct tally_set *set, const struct member *member,
-                                        const struct total *totals)
+                                        const struct total *totals, const char **loss)
 {
     struct tally_value terms[TALLY_TERMS_MAX];
     size_t count = 0;
@@ -109,16 +74,17 @@ static struct tally_value derived_value(const struct tally_set *set, const struc
 
         terms[count++] = term_value(&set->body.terms[term], &totals[term]);
     } while (count < member->term_count);
-    return evaluate(member->event, terms);
+    return derived_evaluate(member->event, terms, loss);
 }
 
 struct tally_value window_member_value(const struct tally_set *set, size_t index,
                                        const struct total *totals)
 {
     const struct member *member = &set->body.members[index];
+    const char *loss;
     struct tally_value value =
         member->event->formula
-            ? derived_value(set, member, totals)
+            ? derived_value(set, member, totals, &loss)
             : term_value(&set->body.terms[member->terms[0]], &totals[member->terms[0]]);
 
     if (value.quality == TALLY_UNMEASURED)
@@ -149,10 +115,10 @@ static struct tally_value reported_value(struct tally_set *set, size_t index,
 static const char *explain_unmeasured(const struct tally_set *set, const struct member *member,
                                       const struct total *totals)
 {
-    const char *reason = formula_is_partial(member->event->formula)
-                             ? "it ran only on cores that lack the event"
-                             : "what it divides by did not happen, or it is too large";
+    const char *reason = "it is too large";
 
+    if (member->event->formula)
+        derived_value(set, member, totals, &reason);
     for (size_t i = 0; i < member->term_count; i++) {
         const struct term *term = &set->body.terms[member->terms[i]];
         const struct total *total = &totals[member->terms[i]];

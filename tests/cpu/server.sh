@@ -72,6 +72,23 @@ check json out '.events[0] | .value == null and (.reason | contains("divides by"
 count -M icp
 check has err "no metric 'icp'"
 
+# A preset is never negative. This one is all branches less the conditional ones.
+unconditional() {
+    FAKE_COUNTS="0 4 $1 $3  4 0x11c4 $2 $3"
+    shift 3
+    count "$@" -e PAPI_BR_UCN,PAPI_BR_UCN:u
+}
+for FAKE_COUNTERS in 4 1; do
+    unconditional 107 100 1000 --passes && check values 7 7
+    unconditional 100 101 1000 --passes && check values 0 0
+    unconditional 100000000 100500000 1000 --passes && check values 0 0
+    unconditional 100000 200000 1000 --passes
+    check json out 'all(.events[]; .value == null and (.reason | contains("far below 0")))'
+done
+unconditional 100000 200000 500
+check json out 'all(.events[]; .value == 0 and .estimated)'
+FAKE_COUNTERS=2
+
 # Each of AMD's memory controllers serves one socket, and each level 3 cache some cores of one.
 begin_machine 7 "$(x86 AuthenticAMD 25 0x11)"
 core_pmu cpu 4

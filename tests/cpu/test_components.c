@@ -1,4 +1,4 @@
-/* PAPI's components perf_event_uncore and topdown, on a made-up Sapphire Rapids. */
+/* PAPI's components and presets, on a made-up Sapphire Rapids. */
 #include <stdio.h>
 #include <string.h>
 
@@ -133,6 +133,65 @@ ISOLATED_TEST(a_metric_is_an_event_of_the_native_api)
     assert_fails(tally_metric_part(&part, "speed", 0), TALLY_ENOEVENT, "no metric 'speed'");
 }
 
+/* PAPI_BR_UCN is the first less the second, which is a raw event. */
+static void run_branches(uint64_t all, uint64_t conditional, uint64_t running_ns)
+{
+    for (int i = 0; i < fake_event_count; i++) {
+        struct fake_event *event = &fake_events[i];
+        uint64_t more = event->attr.type == PERF_TYPE_RAW ? conditional : all;
+
+        event->count += more;
+        event->counter += more;
+    }
+    fake_publish(3 * MS, running_ns);
+}
+
+ISOLATED_TEST(a_preset_is_not_negative)
+{
+    long long value;
+
+    make_machine();
+    fake_on_open = NULL;
+
+    int set = set_of("PAPI_BR_UCN");
+    papi_ok(PAPI_start(set));
+    run_branches(100, 93, 3 * MS);
+    papi_ok(PAPI_read(set, &value));
+    assert_int_equal(value, 7);
+    run_branches(0, 9, 3 * MS);
+    papi_ok(PAPI_read(set, &value));
+    assert_int_equal(value, 0);
+    run_branches(0, 100000, 3 * MS);
+    assert_papi(PAPI_stop(set, &value), PAPI_ECLOST);
+    assert_contains(PAPI_strerror(PAPI_ECLOST), "far below 0");
+    assert_int_equal(value, -1);
+}
+
+static int take_counts(const struct tally_region *region, void *counts)
+{
+    memcpy(counts, region->total.counts, 2 * sizeof *region->total.counts);
+    return 0;
+}
+
+ISOLATED_TEST(a_regions_estimate_of_a_preset_is_not_negative)
+{
+    const struct tally_event *events[2];
+    int64_t counts[2] = { -1, -1 };
+
+    make_machine();
+    fake_on_open = NULL;
+    assert_ok(tally_event_find(&events[0], "PAPI_BR_UCN"));
+    assert_ok(tally_event_find(&events[1], "branches"));
+    assert_ok(tally_regions_count(events, 2, NULL));
+    fake_publish(MS, MS);
+    assert_ok(tally_region_begin("a"));
+    run_branches(100000, 200000, 2 * MS);
+    assert_ok(tally_region_end("a"));
+    assert_ok(tally_regions_visit(take_counts, counts));
+    assert_int_equal(counts[0], 0);
+    assert_int_equal(counts[1], 200000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +200,8 @@ int main(void)
         ISOLATED(topdown_values_are_percentages_in_doubles),
         ISOLATED(without_the_hardware_they_say_why),
         ISOLATED(a_metric_is_an_event_of_the_native_api),
+        ISOLATED(a_preset_is_not_negative),
+        ISOLATED(a_regions_estimate_of_a_preset_is_not_negative),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -282,8 +282,11 @@ static struct reading combine(const struct stat_plan *plan, const struct reading
                               const struct tally_event *event)
 {
     struct tally_value values[TALLY_TERMS_MAX];
-    struct reading combined = { .note = (char *)tally_event_note(event),
-                                .loss = "what it divides by did not happen" };
+    struct reading combined = { .note = (char *)tally_event_note(event) };
+
+    combined.loss = tally_event_kind(event) == TALLY_KIND_PRESET
+                        ? "its formula came out far below 0, as may happen if the passes differ"
+                        : "what it divides by did not happen";
 
     for (size_t i = 0; tally_event_term(event, i); i++) {
         const struct reading *term = &readings[stat_plan_find(plan, tally_event_term(event, i))];
