@@ -70,6 +70,16 @@ reports before
 check cmp out clean
 refuses "no timeline to convert" convert before
 
+# Inner regions may have more of a preset than the outer one. Only one's own events have a sign.
+mkdir skewed
+folder=skewed
+papi 0 1000000000 97
+reports skewed
+check region solve '.exclusive_events.PAPI_TOT_INS == 0 and .estimated == {"PAPI_TOT_INS (exclusive)": 0}'
+sed -i s/PAPI_TOT_INS/MINE/ skewed/*.json
+reports skewed
+check region solve '.exclusive_events.MINE == -3'
+
 # ---- tally diff ----
 
 folder=after

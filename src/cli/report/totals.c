@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/complain.h"
+#include "base/text.h"
 
 struct amount total_amount(const struct total *total, size_t index)
 {
@@ -30,12 +31,23 @@ struct cell counter_cell(const struct counter *counter, long double count, enum 
     return cell;
 }
 
+/* Estimates, and presets that are differences, may give inner regions more than the outer one. */
+static bool is_overdrawn(const struct amount *amount, const struct counter *counter)
+{
+    return amount->exclusive < 0 && amount->inclusive >= 0 &&
+           (amount->is_estimate || text_contains(counter->name->text, "PAPI_"));
+}
+
 /* What is of the whole machine would count once for each thread that saw it. */
 struct cell total_cell(const struct total *total, const struct counter *counter, bool is_exclusive)
 {
     struct amount amount = total_amount(total, amount_index(counter));
     enum certainty certainty = amount.is_estimate ? CELL_ESTIMATED : CELL_EXACT;
 
+    if (is_exclusive && is_overdrawn(&amount, counter)) {
+        amount.exclusive = 0;
+        certainty = CELL_ESTIMATED;
+    }
     if (amount.measured_calls < total->sum.calls)
         certainty = CELL_PARTIAL;
     if (amount.measured_calls == 0 || (counter->is_machine_wide && total->thread_count > 1) ||
