@@ -28,7 +28,7 @@ is() {
     shift
     for metric in ipc branch "$@"; do
         count -M "$metric"
-        check json out 'all(.events[]; .value != null)'
+        check json out 'all(.events[]; .value != null and .value >= 0)'
     done
 }
 intel() {
@@ -60,6 +60,9 @@ arm 0x00000000413fd0c1 && is arm_n1 cache tlb
 arm 0x00000000411fd401 && is arm_v1 flops cache tlb topdown
 arm 0x00000000410fd493 && is arm_n2 flops cache tlb topdown
 arm 0x00000000410fd4f0 && is arm_v2 flops cache tlb topdown
+FAKE_COUNTS='4 0x3a 2000 1000  4 0x10 0 1000' # more operations retire than were begun
+count -e topdown.bad_speculation
+check values 0
 arm 0x00000000461f0010 && is arm_a64fx flops cache tlb
 one_kind 'cpu\t\t: POWER9\nrevision\t: 2.2 (pvr 004e 1202)' && is power9 cache tlb
 one_kind 'cpu\t\t: POWER10\nrevision\t: 2.0 (pvr 0080 0200)' && is power10 cache tlb
