@@ -76,9 +76,9 @@ folder=skewed
 papi 0 1000000000 97
 reports skewed
 check region solve '.exclusive_events.PAPI_TOT_INS == 0 and .estimated == {"PAPI_TOT_INS (exclusive)": 0}'
-sed -i s/PAPI_TOT_INS/MINE/ skewed/*.json
+sed -i s/PAPI_TOT_INS/MY_PAPI_SUM/ skewed/*.json
 reports skewed
-check region solve '.exclusive_events.MINE == -3'
+check region solve '.exclusive_events.MY_PAPI_SUM == -3'
 
 # ---- tally diff ----
 

@@ -1,10 +1,10 @@
 #include "cli/report/totals.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/complain.h"
-#include "base/text.h"
 
 struct amount total_amount(const struct total *total, size_t index)
 {
@@ -31,11 +31,17 @@ struct cell counter_cell(const struct counter *counter, long double count, enum 
     return cell;
 }
 
+/* It may be of one kind of core, as in cpu_atom/PAPI_BR_UCN/. */
+static bool is_preset(const char *name)
+{
+    return strstr(name, "PAPI_") == name || strstr(name, "/PAPI_");
+}
+
 /* Estimates, and presets that are differences, may give inner regions more than the outer one. */
 static bool is_overdrawn(const struct amount *amount, const struct counter *counter)
 {
     return amount->exclusive < 0 && amount->inclusive >= 0 &&
-           (amount->is_estimate || text_contains(counter->name->text, "PAPI_"));
+           (amount->is_estimate || is_preset(counter->name->text));
 }
 
 /* What is of the whole machine would count once for each thread that saw it. */
