@@ -184,7 +184,8 @@ struct tally_value {
     enum tally_quality quality;
 };
 
-/* Works out a derived event from the values of its terms, which may come from different runs. */
+/* Works out a derived event from the values of its terms, which may come from different runs.
+ * TALLY_ELOST if it has none, and `value` is then stored as unmeasured. */
 int tally_event_evaluate(const struct tally_event *event, const struct tally_value *terms,
                          struct tally_value *value);
 

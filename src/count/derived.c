@@ -68,5 +68,8 @@ int tally_event_evaluate(const struct tally_event *event, const struct tally_val
     if (!event || !event->formula || !terms || !value)
         return fail(TALLY_EINVAL, "%s: an argument is NULL, or the event has no formula", __func__);
     *value = derived_evaluate(event, terms, &loss);
-    return 0;
+    for (size_t i = 0; i < event->term_count; i++)
+        if (terms[i].quality == TALLY_UNMEASURED)
+            loss = "one of its terms was not measured";
+    return value->quality == TALLY_UNMEASURED ? fail(TALLY_ELOST, "%s", loss) : 0;
 }

@@ -36,6 +36,13 @@ for name in rc4 cpu/event=0xc4/; do
     check values 42
 done
 
+# The reason for a missing value is the same in one pass and in several.
+FAKE_COUNTS='4 0x10c7 0 1000  4 0x4c7 0 1000  4 0x1c7 0 1000'
+for FAKE_COUNTERS in 1 12; do
+    count --passes -e PAPI_DP_OPS
+    check json out '.events[0] | .value == null and (.reason | contains("only on cores that lack"))'
+done
+
 # What one kind lacks says so, and is short if the program ran there.
 FAKE_COUNTS='4 0x151 500 700  0 0xa00000001 1200 300'
 count -e L1D.REPLACEMENT

@@ -277,16 +277,12 @@ void counters_end_thread(void *context, pid_t thread)
 
 /* ---- Reporting ---- */
 
-/* For an event whose terms were counted in different passes. */
+/* For an event whose terms were counted in different passes. The caller frees `own_loss`. */
 static struct reading combine(const struct stat_plan *plan, const struct reading *readings,
-                              const struct tally_event *event)
+                              const struct tally_event *event, char **own_loss)
 {
     struct tally_value values[TALLY_TERMS_MAX];
     struct reading combined = { .note = (char *)tally_event_note(event) };
-
-    combined.loss = tally_event_kind(event) == TALLY_KIND_PRESET
-                        ? "its formula came out far below 0, as may happen if the passes differ"
-                        : "what it divides by did not happen";
 
     for (size_t i = 0; tally_event_term(event, i); i++) {
         const struct reading *term = &readings[stat_plan_find(plan, tally_event_term(event, i))];
@@ -299,7 +295,8 @@ static struct reading combine(const struct stat_plan *plan, const struct reading
             combined.note = term->note;
         }
     }
-    tally_event_evaluate(event, values, &combined.sum);
+    if (tally_event_evaluate(event, values, &combined.sum) < 0 && !combined.loss)
+        combined.loss = *own_loss = must_have(strdup(tally_last_error()));
     return combined;
 }
 
@@ -321,13 +318,16 @@ void counters_report(const struct counters *counters, struct results *results, b
                                                tally_event_kind(event) == TALLY_KIND_METRIC))
                 continue;
 
-            struct reading found =
-                unit < plan->unit_count ? readings[unit] : combine(plan, readings, event);
+            char *own_loss = NULL;
+            struct reading found = unit < plan->unit_count
+                                       ? readings[unit]
+                                       : combine(plan, readings, event, &own_loss);
             const struct tally_value *value = is_whole_run ? &found.sum : &found.value;
             if (row == results->count)
                 results_append(results, event, scope->label);
             result_add(&results->items[row++], value, found.status,
                        value->quality == TALLY_UNMEASURED && found.loss ? found.loss : found.note);
+            free(own_loss);
         }
     }
 }

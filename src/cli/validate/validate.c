@@ -61,18 +61,21 @@ static bool count_term(int64_t *count, const struct tally_event *term, struct wo
     return is_counted;
 }
 
-/* Term by term, since some presets need more counters than there are. */
+/* Term by term, since some presets need more counters than there are. The bare formula shows even a
+ * result that is too wrong for a set to give. */
 static bool count_event(int64_t *count, const struct tally_event *event, struct work *work)
 {
-    struct tally_value terms[TALLY_TERMS_MAX] = { 0 };
+    int64_t terms[TALLY_TERMS_MAX];
+    size_t term_count = 0;
     struct tally_value value;
 
     if (!tally_event_term(event, 0))
         return count_term(count, event, work);
-    for (size_t i = 0; tally_event_term(event, i); i++)
-        if (!count_term(&terms[i].count, tally_event_term(event, i), work))
+    for (; tally_event_term(event, term_count); term_count++)
+        if (!count_term(&terms[term_count], tally_event_term(event, term_count), work))
             return false;
-    tally_event_evaluate(event, terms, &value);
+    if (tally_formula_evaluate(tally_event_formula(event), terms, term_count, &value) < 0)
+        return false;
     *count = value.count;
     return value.quality != TALLY_UNMEASURED;
 }
