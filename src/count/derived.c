@@ -43,9 +43,10 @@ struct tally_value derived_evaluate(const struct tally_event *event,
 
     enum tally_quality of_formula = formula_evaluate(event->formula, counts, &worst.count);
     worst.quality = MAX(quality, of_formula);
-    *loss = formula_is_partial(event->formula)
-                ? "it ran only on cores that lack the event"
-                : "what it divides by did not happen, or it is too large";
+    if (worst.quality == TALLY_UNMEASURED)
+        *loss = formula_is_partial(event->formula)
+                    ? "it ran only on cores that lack the event"
+                    : "what it divides by did not happen, or it is too large";
 
     /* A preset counts what has happened. Users' own formulas may well be negative. */
     if (event->kind == TALLY_KIND_PRESET && worst.count < 0) {
@@ -63,7 +64,7 @@ struct tally_value derived_evaluate(const struct tally_event *event,
 int tally_event_evaluate(const struct tally_event *event, const struct tally_value *terms,
                          struct tally_value *value)
 {
-    const char *loss;
+    const char *loss = NULL;
 
     if (!event || !event->formula || !terms || !value)
         return fail(TALLY_EINVAL, "%s: an argument is NULL, or the event has no formula", __func__);

@@ -77,14 +77,14 @@ static struct tally_value derived_value(const struct tally_set *set, const struc
     return derived_evaluate(member->event, terms, loss);
 }
 
-struct tally_value window_member_value(const struct tally_set *set, size_t index,
-                                       const struct total *totals)
+/* `loss` is as for derived_evaluate(). */
+static struct tally_value member_value(const struct tally_set *set, size_t index,
+                                       const struct total *totals, const char **loss)
 {
     const struct member *member = &set->body.members[index];
-    const char *loss;
     struct tally_value value =
         member->event->formula
-            ? derived_value(set, member, totals, &loss)
+            ? derived_value(set, member, totals, loss)
             : term_value(&set->body.terms[member->terms[0]], &totals[member->terms[0]]);
 
     if (value.quality == TALLY_UNMEASURED)
@@ -92,12 +92,20 @@ struct tally_value window_member_value(const struct tally_set *set, size_t index
     return value;
 }
 
+struct tally_value window_member_value(const struct tally_set *set, size_t index,
+                                       const struct total *totals)
+{
+    const char *unused;
+
+    return member_value(set, index, totals, &unused);
+}
+
 static struct tally_value reported_value(struct tally_set *set, size_t index,
-                                         const struct total *totals)
+                                         const struct total *totals, const char **loss)
 {
     struct member *member = &set->body.members[index];
     const struct formula *formula = member->event->formula;
-    struct tally_value value = window_member_value(set, index, totals);
+    struct tally_value value = member_value(set, index, totals, loss);
 
     if (value.quality == TALLY_EXACT && overflow_may_be_throttled(set->body.overflow))
         value.quality = TALLY_ESTIMATED;
@@ -112,13 +120,10 @@ static struct tally_value reported_value(struct tally_set *set, size_t index,
     return value;
 }
 
+/* What befell a term comes before `reason`, the formula's. */
 static const char *explain_unmeasured(const struct tally_set *set, const struct member *member,
-                                      const struct total *totals)
+                                      const struct total *totals, const char *reason)
 {
-    const char *reason = "it is too large";
-
-    if (member->event->formula)
-        derived_value(set, member, totals, &reason);
     for (size_t i = 0; i < member->term_count; i++) {
         const struct term *term = &set->body.terms[member->terms[i]];
         const struct total *total = &totals[member->terms[i]];
@@ -141,10 +146,12 @@ static int deliver(struct tally_set *set, const struct total *totals, struct out
 
     for (size_t i = 0; i < set->body.member_count; i++) {
         struct member *member = &set->body.members[i];
-        struct tally_value value = reported_value(set, i, totals);
+        const char *loss = NULL;
+        struct tally_value value = reported_value(set, i, totals, &loss);
 
-        member->loss =
-            value.quality == TALLY_UNMEASURED ? explain_unmeasured(set, member, totals) : NULL;
+        member->loss = value.quality == TALLY_UNMEASURED
+                           ? explain_unmeasured(set, member, totals, loss)
+                           : NULL;
         if (output.values) {
             output.values[i] = value;
             continue;

@@ -289,7 +289,7 @@ static union operand load(const struct formula_step *step, const int64_t *terms,
 
 bool formula_is_partial(const struct formula *formula)
 {
-    return formula && formula->steps[formula->step_count - 1].kind == STEP_PARTIAL;
+    return formula->steps[formula->step_count - 1].kind == STEP_PARTIAL;
 }
 
 static bool is_zero(const struct formula *formula, union operand operand)

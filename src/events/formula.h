@@ -54,5 +54,5 @@ struct formula *formula_finish(const struct formula_builder *builder);
 enum tally_quality formula_evaluate(const struct formula *formula, const int64_t *terms,
                                     int64_t *value);
 
-/* Whether its last step is partial(). `formula` may be NULL. */
+/* Whether its last step is partial(). */
 bool formula_is_partial(const struct formula *formula);

@@ -7,10 +7,6 @@
 #include <papi.h>
 #include <tally/tally.h>
 
-enum {
-    TERMS_MAX = 32
-};
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void write_file(const char *path, const char *bytes, size_t size)
@@ -34,16 +30,16 @@ static void parse_names(const char *text, size_t size)
 /* What Tally makes of a formula must mean the same when it is read again, as a report does. */
 static void parse_formula(const char *text, size_t size)
 {
-    static const int64_t counts[TERMS_MAX] = { 7, 0, INT64_MAX, -3 };
+    static const int64_t counts[TALLY_TERMS_MAX] = { 7, 0, INT64_MAX, -3 };
     const struct tally_event *term;
     const struct tally_event *event;
     struct tally_value value;
 
     (void)size;
-    tally_formula_evaluate(text, counts, TERMS_MAX, &value);
+    tally_formula_evaluate(text, counts, TALLY_TERMS_MAX, &value);
     if (tally_event_find(&term, "page-faults") == 0 &&
         tally_event_derive(&event, "own", text, &term, 1) == 0 &&
-        tally_formula_evaluate(tally_event_formula(event), counts, TERMS_MAX, &value) < 0)
+        tally_formula_evaluate(tally_event_formula(event), counts, TALLY_TERMS_MAX, &value) < 0)
         abort();
 }
 
