@@ -91,7 +91,8 @@ struct thread_record {
 enum column_flag {
     COLUMN_GAUGE = 1,
     COLUMN_MACHINE_WIDE = 2,
-    COLUMN_METRIC = 4
+    COLUMN_METRIC = 4,
+    COLUMN_SIGNED = 8 /* it may fall as well as rise */
 };
 
 struct column_record {

@@ -108,7 +108,9 @@ bool lane_put_column(struct lane *lane, struct column column);
 static inline struct column column_of_event(const struct tally_event *event)
 {
     bool is_metric = tally_event_kind(event) == TALLY_KIND_METRIC;
+    bool is_signed = tally_event_kind(event) & (TALLY_KIND_DERIVED | TALLY_KIND_SDE);
     uint64_t flags = (is_metric ? COLUMN_METRIC | COLUMN_GAUGE : 0) |
+                     (is_signed ? COLUMN_SIGNED : 0) |
                      (tally_event_is_gauge(event) ? COLUMN_GAUGE : 0) |
                      (tally_event_is_machine_wide(event) ? COLUMN_MACHINE_WIDE : 0);
 

@@ -52,6 +52,13 @@ record -e page-faults "$STEPS" deep=20000
 reports r
 check region deep '.calls == 20000 and .time == .exclusive_time'
 
+# One's own formula keeps its sign, whatever it is called.
+echo 'EVENT,PAPI_LEFT,DERIVED_INFIX,100000-N0,page-faults' >events.csv
+record env STEPS_PAPI=1 PAPI_USER_EVENTS_FILE=events.csv PAPI_EVENTS=PAPI_LEFT "$STEPS" \
+    +w -w +a faults=5 +b faults=7 -b -a
+reports r
+check region a '.exclusive_events.PAPI_LEFT | if env.SANITIZED then . <= -5 else . == -5 end'
+
 # The program's own events and descriptors stay its own.
 record -e page-faults "$STEPS" own=minor-faults +w -w +a faults=9 -a
 [ -n "${SANITIZED:-}" ] || check grep -qx "a 9" out

@@ -31,17 +31,10 @@ struct cell counter_cell(const struct counter *counter, long double count, enum 
     return cell;
 }
 
-/* It may be of one kind of core, as in cpu_atom/PAPI_BR_UCN/. */
-static bool is_preset(const char *name)
-{
-    return strstr(name, "PAPI_") == name || strstr(name, "/PAPI_");
-}
-
 /* Estimates, and presets that are differences, may give inner regions more than the outer one. */
 static bool is_overdrawn(const struct amount *amount, const struct counter *counter)
 {
-    return amount->exclusive < 0 && amount->inclusive >= 0 &&
-           (amount->is_estimate || is_preset(counter->name->text));
+    return amount->exclusive < 0 && amount->inclusive >= 0 && !counter->is_signed;
 }
 
 /* What is of the whole machine would count once for each thread that saw it. */

@@ -245,6 +245,7 @@ struct counter {
     bool is_gauge;
     bool is_machine_wide;
     bool is_metric; /* and so a gauge */
+    bool is_signed; /* it may fall as well as rise */
     uint32_t index;
 };
 

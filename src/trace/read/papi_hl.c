@@ -68,6 +68,12 @@ static bool has_text(const struct json *object, const char *key, const char *wan
     return text && strcmp(text, wanted) == 0;
 }
 
+/* Only the name tells. It may be of one kind of core, as in cpu_atom/PAPI_BR_UCN/. */
+static bool is_preset(const char *name)
+{
+    return strstr(name, "PAPI_") == name || strstr(name, "/PAPI_");
+}
+
 static const struct counter *counter_of(struct papi_reader *self, const char *name)
 {
     static const char *const machine_wide[] = {
@@ -77,9 +83,12 @@ static const struct counter *counter_of(struct papi_reader *self, const char *na
     };
     const struct json *definition = json_member(self->definitions, name);
     bool is_clock = text_contains(name, "task-clock") || text_contains(name, "cpu-clock");
-    struct counter counter = { label_of(self, name), label_of(self, is_clock ? "ns" : ""), 1,
+    struct counter counter = { .name = label_of(self, name),
+                               .unit = label_of(self, is_clock ? "ns" : ""),
+                               .scale = 1,
                                .is_gauge = has_text(definition, "type", "instant"),
-                               .is_machine_wide = has_text(definition, "scope", "machine") };
+                               .is_machine_wide = has_text(definition, "scope", "machine"),
+                               .is_signed = !is_preset(name) };
 
     for (size_t i = 0; i < LENGTH(machine_wide); i++)
         counter.is_machine_wide |= has_text(definition, "component", machine_wide[i]);

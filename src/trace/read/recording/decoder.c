@@ -97,7 +97,8 @@ static bool take_counter(struct rank_decoder *decoder, struct cursor *cursor,
                                  .scale = column.scale,
                                  .is_gauge = column.flags & (COLUMN_GAUGE | COLUMN_METRIC),
                                  .is_machine_wide = column.flags & COLUMN_MACHINE_WIDE,
-                                 .is_metric = column.flags & COLUMN_METRIC };
+                                 .is_metric = column.flags & COLUMN_METRIC,
+                                 .is_signed = column.flags & COLUMN_SIGNED };
     counter->unit = take_text(decoder, cursor);
     return true;
 }
