@@ -42,8 +42,8 @@ arm64:
 fuzz:
 	$(CONFIGURE) -DCMAKE_C_COMPILER=clang -DTALLY_SANITIZE=fuzzer-no-link,address,undefined
 	$(BUILD) fuzz_convert fuzz_report fuzz_text make_trace
-	cd build/fuzz && for parser in $(PARSERS); do \
-		BIN="$$PWD/bin" $(FIXED_LAYOUT) ../../tests/fuzz/run.sh $$parser $(FUZZ) || exit; done
+	cd build/fuzz && printf '%s\n' $(PARSERS) | \
+		BIN="$$PWD/bin" xargs -P $(JOBS) -I PARSER $(FIXED_LAYOUT) ../../tests/fuzz/run.sh PARSER $(FUZZ)
 
 demo:
 	@scripts/install-packages build

@@ -50,9 +50,14 @@ foreach(name windows targets misuse root overflow regions)
   check(${name} bin/test_${name})
 endforeach()
 check(windows.forbidden "bin/without_perf 13 bin/test_windows")
-check(targets.forbidden "bin/test_targets forbidden")
-check(overflow.forbidden "bin/test_overflow forbidden")
-check(regions.forbidden "bin/without_perf 13 bin/test_regions")
+
+# Without perf no PMU is involved, so the slow test bed runs only the check above.
+if(NOT CMAKE_CROSSCOMPILING)
+  check(targets.forbidden "bin/test_targets forbidden")
+  check(overflow.forbidden "bin/test_overflow forbidden")
+  check(regions.forbidden "bin/without_perf 13 bin/test_regions")
+  check(stat.forbidden "cli/stat.sh forbidden")
+endif()
 
 foreach(name names formulas)
   program(test_${name} native/test_${name}.c support/fake_kernel.c)
@@ -153,7 +158,6 @@ endif()
 # ---- The command ----
 
 check(stat cli/stat.sh)
-check(stat.forbidden "cli/stat.sh forbidden")
 check(list cli/list.sh)
 check(doctor cli/doctor.sh)
 if(CMAKE_CROSSCOMPILING)

@@ -8,4 +8,6 @@ if(NOT CMAKE_CROSSCOMPILING)
     set_tests_properties(convert.${name} PROPERTIES TIMEOUT 600
       ENVIRONMENT "BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};TALLY=$<TARGET_FILE:tally_command>")
   endforeach()
+  # A new build knows no times yet. Begun last, this would run alone at the end.
+  set_tests_properties(convert.ranks PROPERTIES COST 100)
 endif()
