@@ -12,7 +12,7 @@ endif()
 
 set(folder ${PROJECT_BINARY_DIR}/man1)
 if(TALLY_FRONT_ENDS)
-  get_directory_property(tools DIRECTORY ${PROJECT_SOURCE_DIR}/src/tools BUILDSYSTEM_TARGETS)
+  get_directory_property(tools DIRECTORY ${PROJECT_SOURCE_DIR}/src/compat/papi_tools BUILDSYSTEM_TARGETS)
   list(APPEND tools starpu_fxt_tool starpu_fxt_stats starpu_fxt_data_trace
                     starpu_fxt_number_events_to_names)
 endif()

@@ -49,6 +49,13 @@ function(tally_install_pkgconfig name)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
+# tally_glob(VARIABLE FOLDER...): the C files in and below those folders.
+function(tally_glob variable)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
 # ---- Tables ----
 
 function(tally_compile_table script_name output)
@@ -83,36 +90,27 @@ add_custom_target(tally_tables DEPENDS cpu_tables.inc cpus.inc metrics.inc prese
 
 # ---- Helpers that the libraries and the command each link a private copy of ----
 
-add_library(tally_support STATIC
-  base/array.c base/call_mark.c base/complain.c base/escape.c base/folders.c
-  base/json.c base/loader.c base/lock_table.c base/names.c base/signals.c base/table.c base/text.c
-  cpu/expansion.c cpu/tables.c gpu/driver.c
-  os/access.c os/cgroup.c os/cores.c os/cpus.c os/files.c os/guest_file.c os/launcher.c
-  os/machine.c os/overhead.c os/pages.c os/perf.c os/pmu.c os/shared_lock.c os/shared_memory.c
-  os/tasks.c os/topology.c os/tracefs.c
-  recorder/buffers/recording.c recorder/buffers/save.c recorder/buffers/stream.c
-  recording/clock.c recording/writer.c sde/find.c sde/foreign.c)
+tally_glob(support_files base os recording recorder/buffers vendor/sde)
+# The state that these keep must exist once in a process, so only libtally has them.
+set(stateful_files base/error.c base/locks.c os/overhead_calls.c)
+list(TRANSFORM stateful_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+list(REMOVE_ITEM support_files ${stateful_files})
+
+add_library(tally_support STATIC ${support_files}
+  pmu_tables/expansion.c pmu_tables/tables.c
+  vendor/nvidia/driver.c)
 add_dependencies(tally_support tally_tables)
 target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # ---- libtally ----
 
-include(gpu/gpu.cmake)
+include(vendor/nvidia/nvidia.cmake)
 
-# A new source is a folder, and a line in sources/source.c.
-file(GLOB_RECURSE source_files CONFIGURE_DEPENDS sources/*.c)
+tally_glob(library_files sources formula events count recorder)
+list(REMOVE_ITEM library_files ${support_files})
 
-add_library(tally_objects OBJECT
-  base/error.c base/locks.c
-  count/derived.c count/fast_path.c count/names.c count/options.c count/overflow.c
-  count/overflow_signal.c count/pool.c count/set.c count/window.c
-  cpu/json_file.c cpu/vendor_events.c cpu/vendor_files.c
-  events/catalog.c events/definitions.c events/derive.c events/formula.c events/metrics.c
-  events/presets.c events/suggest.c
-  os/overhead_calls.c
-  recorder/columns.c recorder/counters.c recorder/process.c recorder/regions.c recorder/spill.c
-  recorder/thread.c recorder/visit.c
-  ${gpu_sources} ${source_files})
+add_library(tally_objects OBJECT ${stateful_files} ${library_files} ${gpu_sources}
+  pmu_tables/json_file.c pmu_tables/vendor_events.c pmu_tables/vendor_files.c)
 target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
 add_dependencies(tally_objects tally_tables)
 
@@ -138,27 +136,17 @@ add_subdirectory(appio)
 add_subdirectory(trace)
 
 set(page_scripts common summary canvas gantt curves matrix main)
-list(TRANSFORM page_scripts REPLACE "(.+)" "cli/report/page/\\1.js")
+list(TRANSFORM page_scripts REPLACE "(.+)" "report/page/\\1.js")
 tally_embed_text(page.js ${page_scripts})
-tally_embed_text(page.html cli/report/page/page.html)
+tally_embed_text(page.html report/page/page.html)
 
-add_library(tally_reports STATIC
-  cli/numbers.c cli/ratios.c
-  cli/report/contents.c cli/report/data.c cli/report/derived.c cli/report/page.c cli/report/regions.c
-  cli/report/samples.c cli/report/screen.c cli/report/sheet.c cli/report/tasks.c cli/report/totals.c)
+tally_glob(report_files analysis report)
+add_library(tally_reports STATIC ${report_files})
+target_compile_options(tally_reports PRIVATE -ffp-contract=off)
 target_link_libraries(tally_reports PUBLIC tally tally_trace m)
 
-add_library(command_objects OBJECT
-  cli/availability.c cli/convert.c cli/convert_options.c cli/doctor.c
-  cli/doctor_loader.c cli/doctor_program.c cli/list.c
-  cli/list_tables.c cli/listing.c cli/main.c cli/topology.c
-  cli/record/folder.c cli/record/record.c cli/record/sampler.c cli/record/selection.c
-  cli/report/diff.c cli/report/options.c cli/report/report.c
-  cli/validate/kernels.c cli/validate/loops.c cli/validate/report.c cli/validate/validate.c
-  cli/stat/checks.c cli/stat/counters.c cli/stat/data.c cli/stat/groups.c cli/stat/perf_csv.c
-  cli/stat/options.c cli/stat/plan.c
-  cli/stat/ratios.c cli/stat/results.c cli/stat/scopes.c cli/stat/stat.c cli/stat/table.c
-  run/forwarding.c run/helpers.c run/saver.c run/tracer.c run/witness.c run/workload.c)
+tally_glob(command_files run cli)
+add_library(command_objects OBJECT ${command_files})
 target_link_libraries(command_objects PUBLIC tally_reports)
 add_executable(tally_command)
 target_link_libraries(tally_command PRIVATE command_objects)
@@ -168,19 +156,7 @@ install(TARGETS tally_command)
 # ---- What takes the place of PAPI and of StarPU's tool ----
 
 if(TALLY_FRONT_ENDS)
-  add_subdirectory(sde)
-  add_subdirectory(papi)
-  add_subdirectory(fortran)
-  add_subdirectory(tools)
-
-  add_executable(starpu_fxt_tool cli/starpu_fxt_tool.c cli/convert_options.c)
-  target_compile_definitions(starpu_fxt_tool PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(starpu_fxt_tool PRIVATE tally_trace m)
-  install(TARGETS starpu_fxt_tool)
-
-  add_executable(papi_hl_output_writer cli/hl_writer/derived.c cli/hl_writer/detail.c
-                 cli/hl_writer/main.c cli/hl_writer/printer.c cli/hl_writer/summary.c)
-  target_link_libraries(papi_hl_output_writer PRIVATE tally_trace m)
-  install(TARGETS papi_hl_output_writer)
-  tally_add_python_name(papi_hl_output_writer)
+  foreach(folder sde papi fortran papi_tools starpu_tools)
+    add_subdirectory(compat/${folder})
+  endforeach()
 endif()

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/listing.h"
-#include "cpu/expansion.h"
 #include "os/cores.h"
+#include "pmu_tables/expansion.h"
 
 struct table_listing {
     struct listing *listing;

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "events/formula.h"
+#include "formula/formula.h"
 #include "sources/source.h"
 
 /* Two counters are not read at one instant, and may disagree about interrupts and speculation. */

@@ -10,7 +10,7 @@
 #include "count/overflow_signal.h"
 #include "count/pool.h"
 #include "count/window.h"
-#include "events/formula.h"
+#include "formula/formula.h"
 #include "os/files.h"
 #include "os/tasks.h"
 

@@ -11,7 +11,7 @@
 #include "count/pool.h"
 #include "count/window.h"
 #include "events/derive.h"
-#include "events/formula.h"
+#include "formula/formula.h"
 #include "os/tasks.h"
 
 int set_check(const struct tally_set *set, const char *call)

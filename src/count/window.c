@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "count/derived.h"
 #include "count/overflow.h"
-#include "events/formula.h"
+#include "formula/formula.h"
 
 /* ---- From snapshots to values ---- */
 

@@ -10,10 +10,10 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "events/derive.h"
-#include "events/formula.h"
 #include "events/metrics.h"
 #include "events/presets.h"
 #include "events/suggest.h"
+#include "formula/formula.h"
 #include "sources/perf/perf_source.h"
 
 /* A forked child keeps them. */

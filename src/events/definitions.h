@@ -1,8 +1,8 @@
 /* What a formula of the CPU tables means on this machine. All need the catalog's lock. */
 #pragma once
 
-#include "cpu/expansion.h"
 #include "os/cores.h"
+#include "pmu_tables/expansion.h"
 #include "sources/source.h"
 
 struct definitions {

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "events/catalog.h"
-#include "events/formula.h"
+#include "formula/formula.h"
 #include "os/access.h"
 #include "os/pmu.h"
 #include "sources/perf/perf_source.h"

@@ -8,9 +8,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "cli/report/contents.h"
-#include "cli/report/formats.h"
 #include "recording/format.h"
+#include "report/contents.h"
+#include "report/formats.h"
 #include "trace/convert.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

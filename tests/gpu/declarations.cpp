@@ -12,8 +12,8 @@
 
 namespace ours
 {
-#include "gpu/cuda_abi.h"
-#include "gpu/nvml_abi.h"
+#include "vendor/nvidia/cuda_abi.h"
+#include "vendor/nvidia/nvml_abi.h"
 } // namespace ours
 
 /* The same number of parameters, of the same sizes. */

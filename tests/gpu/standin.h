@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/cuda_abi.h"
+#include "vendor/nvidia/cuda_abi.h"
 
 #pragma GCC visibility push(default)
 

@@ -2,8 +2,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "gpu/nvml_abi.h"
 #include "standin.h"
+#include "vendor/nvidia/nvml_abi.h"
 
 #pragma GCC visibility push(default)
 NVML_CALLS(DECLARE)

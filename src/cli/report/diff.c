@@ -7,9 +7,9 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/convert_options.h"
-#include "cli/report/contents.h"
 #include "cli/report/options.h"
+#include "report/contents.h"
+#include "trace/convert_options.h"
 
 static const char HELP[] =
     "Usage: tally diff [OPTION]... BEFORE AFTER\n"

@@ -3,7 +3,7 @@
 
 #include <getopt.h>
 
-#include "cli/report/formats.h"
+#include "report/formats.h"
 
 struct printing {
     enum {

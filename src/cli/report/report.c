@@ -3,9 +3,9 @@
 #include <signal.h>
 
 #include "cli/cli.h"
-#include "cli/convert_options.h"
-#include "cli/report/contents.h"
 #include "cli/report/options.h"
+#include "report/contents.h"
+#include "trace/convert_options.h"
 #include "trace/write/outputs.h"
 
 static const char HELP[] =

@@ -4,8 +4,8 @@
 
 #include "base/escape.h"
 #include "cli/cli.h"
-#include "cli/numbers.h"
 #include "cli/stat/output.h"
+#include "report/numbers.h"
 
 /* A share just short of 1 must not be rounded up to it. */
 static void print_running(FILE *out, const struct result *result)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/ratios.h"
+#include "report/ratios.h"
 
 static const char *match(const struct result *result, const char *event)
 {

@@ -5,9 +5,9 @@
 
 #include "base/escape.h"
 #include "cli/cli.h"
-#include "cli/numbers.h"
 #include "cli/stat/output.h"
 #include "cli/stat/ratios.h"
+#include "report/numbers.h"
 
 enum {
     CELL_SIZE = NUMBER_TEXT_SIZE,

@@ -12,9 +12,9 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/text.h"
-#include "gpu/driver.h"
 #include "sources/cuda/meters.h"
 #include "sources/cuda/passes.h"
+#include "vendor/nvidia/driver.h"
 
 #define HOOK_VARIABLE "CUDA_INJECTION64_PATH"
 

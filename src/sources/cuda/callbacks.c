@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "gpu/cupti.h"
+#include "vendor/nvidia/cupti.h"
 
 /* fork() need not wait for it, since a forked child cannot use CUDA. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

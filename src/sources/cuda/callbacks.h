@@ -1,7 +1,7 @@
 /* Shares CUPTI's one subscription to callbacks, and holds it only while something listens. */
 #pragma once
 
-#include "gpu/cuda_abi.h"
+#include "vendor/nvidia/cuda_abi.h"
 
 enum listener {
     LISTENER_OF_GRAPHS,

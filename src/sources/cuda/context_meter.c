@@ -7,12 +7,12 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/text.h"
-#include "gpu/cupti.h"
-#include "gpu/driver.h"
-#include "gpu/graphs.h"
 #include "sources/cuda/callbacks.h"
 #include "sources/cuda/idle.h"
 #include "sources/cuda/meters.h"
+#include "vendor/nvidia/cupti.h"
+#include "vendor/nvidia/driver.h"
+#include "vendor/nvidia/graphs.h"
 
 struct session {
     struct cuda_batch batch;

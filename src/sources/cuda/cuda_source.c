@@ -8,11 +8,11 @@
 #include "base/error.h"
 #include "base/locks.h"
 #include "base/text.h"
-#include "gpu/cupti.h"
-#include "gpu/driver.h"
 #include "sources/cuda/idle.h"
 #include "sources/cuda/meters.h"
 #include "sources/cuda/scheduling.h"
+#include "vendor/nvidia/cupti.h"
+#include "vendor/nvidia/driver.h"
 
 #define PREFIX "cuda:::"
 

@@ -6,10 +6,10 @@
 
 #include "base/clock.h"
 #include "base/guest.h"
-#include "gpu/board.h"
-#include "gpu/graphs.h"
-#include "gpu/program_use.h"
 #include "sources/cuda/callbacks.h"
+#include "vendor/nvidia/board.h"
+#include "vendor/nvidia/graphs.h"
+#include "vendor/nvidia/program_use.h"
 
 static const uint64_t IDLE_NS = 500 * NS_PER_MS;
 static const uint64_t EXIT_WAIT_NS = 2 * NS_PER_S;

@@ -3,7 +3,7 @@
  * second, and before anything that it could disturb. Call these within a GUEST_CALL. */
 #pragma once
 
-#include "gpu/profiler.h"
+#include "vendor/nvidia/profiler.h"
 
 /* Call it after loading CUPTI, with LOCK_CUDA. From then on, the program's own use of CUPTI is
  * noticed. */

@@ -1,8 +1,8 @@
 /* The two ways to count a GPU: in this process, and in its commands. */
 #pragma once
 
-#include "gpu/board.h"
 #include "sources/source.h"
+#include "vendor/nvidia/board.h"
 
 /* What a name means. */
 struct cuda_metric {

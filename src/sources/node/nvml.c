@@ -9,9 +9,9 @@
 
 #include "base/loader.h"
 #include "base/locks.h"
-#include "gpu/driver.h"
-#include "gpu/nvml_abi.h"
 #include "sources/node/probe.h"
+#include "vendor/nvidia/driver.h"
+#include "vendor/nvidia/nvml_abi.h"
 
 static struct nvml_calls nvml;
 

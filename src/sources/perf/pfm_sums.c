@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cpu/tables.h"
+#include "pmu_tables/tables.h"
 #include "sources/perf/spec.h"
 
 /* Its encoding may differ from one kind to the next. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "cpu/tables.h"
+#include "pmu_tables/tables.h"
 #include "sources/perf/spec.h"
 
 int table_parse(char *name, struct parsed_event *parsed)

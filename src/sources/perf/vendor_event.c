@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cpu/vendor_events.h"
+#include "pmu_tables/vendor_events.h"
 #include "sources/perf/spec.h"
 
 /* The longest name that there is. What follows it is modifiers. */

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/locks.h"
 #include "base/text.h"
-#include "sde/interface.h"
+#include "vendor/sde/interface.h"
 
 struct sde_meter {
     struct meter meter;

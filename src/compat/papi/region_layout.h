@@ -1,0 +1,57 @@
+/* The layouts of the regions' report. Each is JSON with numbers as strings. */
+#pragma once
+
+#include <stdio.h>
+
+#include "compat/papi/regions.h"
+
+/* Two columns come before the events. */
+enum {
+    COLUMN_CYCLES = -2,
+    COLUMN_REAL_TIME = -1
+};
+
+struct region_report {
+    FILE *out; /* locked */
+    const struct region_settings *settings;
+    const char *origin; /* as for region_report_write() */
+    double cycles_per_ns;
+    long region_count;
+    long unmeasured_count;
+    size_t thread; /* of the last region */
+};
+
+struct region_layout {
+    const char *file_name; /* for printf(), with the rank */
+
+    /* Between them they write the object's members, with no comma after the last. `add` gets the
+     * regions that have ended, and returns 0 or an error. */
+    void (*begin)(struct region_report *report);
+    int (*add)(struct region_report *report, const struct tally_region *region);
+    void (*end)(struct region_report *report);
+};
+
+/* One entry for each call, and one for each name. */
+extern const struct region_layout region_layout_7, region_layout_6;
+
+static inline const struct region_layout *region_layout(void)
+{
+    return TALLY_PAPI_ABI < 700 ? &region_layout_6 : &region_layout_7;
+}
+
+/* TALLY_REGION_NO_COUNT if it was not measured. */
+int64_t region_report_value(const struct region_report *report,
+                            const struct tally_region_reading *reading, int column);
+
+static inline void region_report_put(const struct region_report *report, const char *text)
+{
+    fputs_unlocked(text, report->out);
+}
+
+/* With quotes. It is several times as fast as fprintf(), and a report has millions of numbers. */
+void region_report_put_number(const struct region_report *report, int64_t number);
+
+void region_report_put_column(const struct region_report *report, int column);
+
+/* The member "event_definitions", and a comma. */
+void region_report_put_definitions(const struct region_report *report);

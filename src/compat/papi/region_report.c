@@ -1,0 +1,124 @@
+/* Writes the regions in the layout of this library's version of PAPI. */
+#include "base/escape.h"
+#include "base/text.h"
+#include "compat/papi/components.h"
+#include "compat/papi/node_components.h"
+#include "compat/papi/region_layout.h"
+
+struct writing {
+    struct region_report report;
+    long unended_count;
+};
+
+int64_t region_report_value(const struct region_report *report,
+                            const struct tally_region_reading *reading, int column)
+{
+    if (column == COLUMN_CYCLES)
+        return (int64_t)((double)reading->elapsed_ns * report->cycles_per_ns);
+    if (column == COLUMN_REAL_TIME)
+        return (int64_t)reading->elapsed_ns;
+
+    const struct tally_event *event = report->settings->events[column];
+    int64_t count = reading->counts[column];
+    if (count == TALLY_REGION_NO_COUNT || !text_after(tally_event_name(event), "cuda:::"))
+        return count;
+    return cuda_component_value(event, count);
+}
+
+void region_report_put_number(const struct region_report *report, int64_t number)
+{
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    char text[24];
+    char *start = text + sizeof text;
+
+    *--start = '"';
+    do {
+        *--start = (char)('0' + rest % 10);
+    } while ((rest /= 10) > 0);
+    if (number < 0)
+        *--start = '-';
+    *--start = '"';
+    fwrite_unlocked(start, 1, (size_t)(text + sizeof text - start), report->out);
+}
+
+void region_report_put_definitions(const struct region_report *report)
+{
+    const struct region_settings *settings = report->settings;
+
+    region_report_put(report, "  \"event_definitions\":{");
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct tally_event *event = settings->events[i];
+        bool is_machine_wide = tally_event_is_machine_wide(event);
+
+        region_report_put(report, i ? ",\n    " : "\n    ");
+        region_report_put_column(report, (int)i);
+        fprintf(report->out, ":{\n      \"component\":\"%s\",\n      \"type\":\"%s\"%s\n    }",
+                component_name(component_of_event(tally_event_name(event), is_machine_wide)),
+                settings->is_instant[i] || tally_event_is_gauge(event) ? "instant" : "delta",
+                is_machine_wide ? ",\n      \"scope\":\"machine\"" : "");
+    }
+    region_report_put(report, "\n  },\n");
+}
+
+void region_report_put_column(const struct region_report *report, int column)
+{
+    if (column < 0)
+        region_report_put(report, column == COLUMN_CYCLES ? "\"cycles\"" : "\"real_time_nsec\"");
+    else
+        write_json_string(report->out, tally_event_name(report->settings->events[column]));
+}
+
+static int add_region(const struct tally_region *region, void *context)
+{
+    struct writing *writing = context;
+    struct region_report *report = &writing->report;
+
+    if (!region->has_ended) {
+        if (writing->unended_count++ == 0 && report->out != stdout)
+            region_warn("the region '%.100s' never ended, and is left out\n", region->name);
+        return 0;
+    }
+
+    int result = region_layout()->add(report, region);
+    report->thread = region->thread;
+    report->region_count++;
+    return result < 0 ? result : ferror_unlocked(report->out);
+}
+
+static void warn_of_gaps(const struct region_report *report, const char *loss)
+{
+    if (*loss)
+        region_warn("the report is incomplete: %s\n", loss);
+    if (report->unmeasured_count > 0)
+        region_warn("%ld counts were not measured, and are left out\n", report->unmeasured_count);
+    for (size_t i = 0; tally_regions_note(i); i++)
+        region_warn("%s\n", tally_regions_note(i));
+}
+
+long region_report_write(FILE *out, const struct region_settings *settings, const char *origin)
+{
+    struct writing writing = { { out, settings, origin } };
+    struct region_report *report = &writing.report;
+    double cycles = (double)(PAPI_get_real_cyc() - settings->first_cycles);
+
+    /* "cycles" is the wall clock, as PAPI_get_real_cyc() tells it. */
+    report->cycles_per_ns = cycles / (double)(PAPI_get_real_nsec() - settings->first_ns + 1);
+    flockfile(out);
+    fputs("{\n", out);
+    region_layout()->begin(report);
+
+    int result = tally_region_log_visit(settings->log, add_region, &writing);
+    const char *loss = result == TALLY_ENOMEM ? "out of memory"
+                       : result < 0           ? tally_last_error()
+                                              : tally_regions_loss();
+    region_layout()->end(report);
+    if (*loss) {
+        fputs(",\n  \"incomplete\":", out);
+        write_json_string(out, loss);
+    }
+    fputs("\n}\n", out);
+    funlockfile(out);
+    if (out != stdout)
+        warn_of_gaps(report, loss);
+    return result < 0 ? result : report->region_count;
+}

@@ -1,0 +1,186 @@
+/* papi_hl_output_writer: PAPI's summaries of papi_hl_output, on the reader of `tally report`. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/complain.h"
+#include "compat/papi_tools/hl_writer/detail.h"
+#include "compat/papi_tools/hl_writer/summary.h"
+#include "trace/inputs.h"
+#include "trace/read/papi/report_file.h"
+
+static const char HELP[] =
+    "Usage: papi_hl_output_writer [OPTION]...\n"
+    "\n"
+    "Joins the reports of PAPI's regions. It prints the result, and writes it to papi_sum.json, "
+    "or\n"
+    "for the type detail to papi.json. tally report shows the same files as tables.\n"
+    "\n"
+    "  --source_dir DIR, --source DIR  the folder; the default is papi_hl_output\n"
+    "  --source_file FILE              one of its files\n"
+    "  --type summary|detail           for each name (the default), or for each call\n"
+    "  --notation derived|raw          seconds, IPC and rates (the default), or the counts\n"
+    "  --format json                   the only one\n";
+
+struct options {
+    const char *folder, *file;
+    bool is_detail, is_raw, wants_help;
+};
+
+static int choose(bool *is_second, const char *option, const char *first, const char *second)
+{
+    *is_second = strcmp(optarg, second) == 0;
+    if (*is_second || strcmp(optarg, first) == 0)
+        return 0;
+    return complain("--%s is %s or %s, not '%.100s'", option, first, second, optarg);
+}
+
+static int take_options(struct options *options, int argc, char **argv)
+{
+    static const struct option long_options[] = {
+        { "source", required_argument, NULL, 'd' },
+        { "source_dir", required_argument, NULL, 'd' },
+        { "source_file", required_argument, NULL, 'f' },
+        { "format", required_argument, NULL, 'j' },
+        { "type", required_argument, NULL, 't' },
+        { "notation", required_argument, NULL, 'n' },
+        { "help", no_argument, NULL, 'h' },
+        { 0 },
+    };
+    int status = 0;
+
+    for (int letter;
+         status == 0 && (letter = getopt_long(argc, argv, "h", long_options, NULL)) >= 0;) {
+        if (letter == 'd' || letter == 'f')
+            *(letter == 'd' ? &options->folder : &options->file) = optarg;
+        else if (letter == 't')
+            status = choose(&options->is_detail, "type", "summary", "detail");
+        else if (letter == 'n')
+            status = choose(&options->is_raw, "notation", "derived", "raw");
+        else if (letter == 'j' && strcmp(optarg, "json") != 0)
+            status = complain("--format is json, not '%.100s'; tally report has --csv", optarg);
+        options->wants_help |= letter == 'h';
+        status = letter == '?' ? EXIT_TALLY_FAILED : status;
+    }
+    if (status == 0 && optind < argc)
+        return complain("name the input with --source_dir or --source_file");
+    if (status == 0 && options->folder && options->file)
+        return complain("choose one of --source_dir and --source_file");
+    return status;
+}
+
+/* A single file goes by its path, without the ending. */
+static char *name_rank(const struct options *options, const char *path, size_t index)
+{
+    const char *dot = strrchr(path, '.');
+
+    if (options->file)
+        return must_format("%.*s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path);
+    return must_format("%d", papi_file_rank(path, PAPI_FIRST_NUMBER_OF_NO_RANK + (int)index));
+}
+
+static int add_file(struct printer *printer, struct summary *summary, const struct options *options,
+                    const char *path, size_t index, struct spool *spool)
+{
+    struct papi_report report;
+    const struct papi_node *root = papi_file_read(&report, path, spool);
+    const char *loss = papi_text(papi_member(root, "incomplete"));
+    int status = root ? 0 : EXIT_TALLY_FAILED;
+
+    if (loss)
+        complain("warning: %s: %.300s", path, loss);
+    if (root && papi_member(root, "threads")->is_array) {
+        status =
+            complain("%s has the layout of PAPI 6, with no single calls; use tally report", path);
+    } else if (root && options->is_detail) {
+        char *rank = name_rank(options, path, index);
+
+        printer_open(printer, rank);
+        detail_print(printer, papi_member(root, "threads"), !options->is_raw);
+        printer_close(printer);
+        free(rank);
+    } else if (root) {
+        summary_add(summary, root);
+    }
+    papi_file_free(&report);
+    return status;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static int join_files(FILE *out, const struct options *options, struct buffer *paths)
+{
+    struct printer printer = { out };
+    struct summary summary = { 0 };
+    struct spool spool;
+    int status = 0;
+
+    if (!spool_open(&spool, spool_usual_folder()))
+        return EXIT_TALLY_FAILED;
+    buffer_sort(paths, sizeof(char *), compare_paths);
+    printer_open(&printer, NULL);
+    if (options->is_detail)
+        printer_open(&printer, "ranks");
+    for (size_t i = 0; i < BUFFER_COUNT(paths, char *) && status == 0; i++)
+        status = add_file(&printer, &summary, options, BUFFER_ITEMS(paths, char *)[i], i, &spool);
+    summary_print(&printer, &summary, !options->is_raw);
+    while (printer.depth > 0)
+        printer_close(&printer);
+    summary_free(&summary);
+    spool_close(&spool);
+    return status;
+}
+
+static int publish(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+
+    if (!file || (fputs(text, file) < 0) | fclose(file))
+        return complain("cannot write %s: %s", path, strerror(errno));
+    if (puts(text) < 0 || fflush(stdout) != 0)
+        return complain("cannot write to standard output: %s", strerror(errno));
+    return 0;
+}
+
+/* An older result is replaced only by a whole one. */
+static int write_result(const struct options *options, struct buffer *paths)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = must_have(open_memstream(&text, &size));
+    int status = join_files(out, options, paths);
+
+    if (fclose(out) != 0)
+        exit_for_lack_of_memory();
+    if (status == 0)
+        status = publish(options->is_detail ? "papi.json" : "papi_sum.json", text);
+    free(text);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = { 0 };
+    struct inputs inputs = { 0 };
+
+    reserve_standard_descriptors();
+
+    int status = take_options(&options, argc, argv);
+    if (status != 0 || options.wants_help)
+        return status ? status : fputs(HELP, stdout) < 0;
+
+    const char *source = options.file ? options.file : options.folder;
+    source = source ? source : "papi_hl_output";
+    if (!inputs_add(&inputs, source))
+        status = EXIT_TALLY_FAILED;
+    if (status == 0 && inputs.origin != ORIGIN_PAPI)
+        status = complain("%s is no report of PAPI's regions", source);
+    if (status == 0)
+        status = write_result(&options, &inputs.paths);
+    inputs_free(&inputs);
+    return status;
+}

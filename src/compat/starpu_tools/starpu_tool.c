@@ -1,0 +1,27 @@
+#include "compat/starpu_tools/starpu_tool.h"
+
+#include "base/complain.h"
+#include "trace/convert_options.h"
+
+bool starpu_tool_asks_help(const char *word)
+{
+    return strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0;
+}
+
+bool starpu_tool_asks_version(const char *word)
+{
+    return strcmp(word, "-v") == 0 || strcmp(word, "--version") == 0;
+}
+
+/* Scripts take the last word for the version of StarPU. */
+void starpu_tool_print_version(FILE *out, const char *program)
+{
+    fprintf(out, "%s (Tally " TALLY_VERSION ", for StarPU) 1.4.12\n", program);
+}
+
+int starpu_tool_exit_status(enum conversion_result result)
+{
+    if (result == NOT_CONVERTED)
+        return EXIT_TALLY_FAILED;
+    return result == CONVERTED_IN_PART ? EXIT_DAMAGED : 0;
+}

@@ -1,0 +1,107 @@
+#include "report/sheet.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/complain.h"
+
+struct sheet *document_add_sheet(struct document *document, struct sheet sheet)
+{
+    struct sheet *added = must_have(malloc(sizeof *added));
+
+    *added = sheet;
+    BUFFER_ADD(&document->sheets, struct sheet *, added);
+    return added;
+}
+
+static void sheet_free(struct sheet *sheet)
+{
+    buffer_free(&sheet->headings);
+    buffer_free(&sheet->cells);
+}
+
+void document_free(struct document *document)
+{
+    BUFFER_FOR_EACH (struct sheet *, sheet, &document->sheets) {
+        sheet_free(*sheet);
+        free(*sheet);
+    }
+    sheet_free(&document->facts);
+    buffer_free(&document->sheets);
+    buffer_free(&document->findings);
+    buffer_free(&document->notes);
+    labels_free(&document->texts);
+}
+
+void sheet_put(struct sheet *sheet, struct heading heading, struct cell cell)
+{
+    if (sheet->row_count == 0)
+        buffer_append(&sheet->headings, &heading, sizeof heading);
+    cell = cell_if(isfinite(cell.number), cell);
+    buffer_append(&sheet->cells, &cell, sizeof cell);
+}
+
+bool sheet_shows(const struct sheet *sheet, size_t column, size_t row_count)
+{
+    const struct heading *heading = sheet_heading(sheet, column);
+
+    for (size_t row = 0; row < row_count && heading->title; row++) {
+        const struct cell *cell = sheet_cell(sheet, row, column);
+
+        if (cell->certainty != CELL_EMPTY &&
+            (!heading->may_repeat || cell->number != cell[-1].number))
+            return true;
+    }
+    return false;
+}
+
+/* ---- Numbers for people ---- */
+
+/* Three digits that matter, or more before the point. */
+static void put_rounded(char *text, long double number)
+{
+    long double size = fabsl(number);
+
+    if (size >= 1e20L || (size > 0 && size < 1e-3L))
+        snprintf(text, NUMBER_TEXT_SIZE, "%.3Lg", number);
+    else
+        group_digits(text, number,
+                     size >= 99.95L || size == 0 ? 0
+                     : size >= 9.995L            ? 1
+                     : size >= 1                 ? 2
+                                                 : 3);
+}
+
+/* Each of `units` is a thousand of the one before, and `number` is in the first. */
+static void put_scaled(char *text, long double number, const char *const *units)
+{
+    for (; units[1] && fabsl(number) >= 999.5L; units++)
+        number /= 1000;
+    put_rounded(text, number);
+    snprintf(text + strlen(text), 8, " %s", *units);
+}
+
+struct cell_text cell_describe(struct cell cell)
+{
+    static const char marks[] = { [CELL_ESTIMATED] = '~', [CELL_PARTIAL] = '>' };
+    struct cell_text described = { { marks[cell.certainty] } };
+    char *text = described.text + strlen(described.text);
+    long double number = cell.number;
+
+    if (cell.certainty == CELL_EMPTY)
+        return (struct cell_text){ "-" };
+    if (cell.unit)
+        put_scaled(text, number * cell.unit->size, cell.unit->multiples);
+    else if (cell.style == STYLE_SHARE && number > 0 && number < 0.0005L)
+        snprintf(text, NUMBER_TEXT_SIZE, "<0.1%%");
+    else if (cell.style == STYLE_SHARE || cell.style == STYLE_CHANGE)
+        snprintf(text, NUMBER_TEXT_SIZE, cell.style == STYLE_SHARE ? "%.1Lf%%" : "%+.1Lf%%",
+                 100 * number);
+    else if (cell.style == STYLE_ID)
+        snprintf(text, NUMBER_TEXT_SIZE, "%.0Lf", number);
+    else if (number == floorl(number) && fabsl(number) < 1e20L)
+        group_digits(text, number, 0);
+    else
+        put_rounded(text, number);
+    return described;
+}
