@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/locks.h"
-#include "base/table.h"
+#include "base/name_map.h"
 #include "base/text.h"
 #include "events/derive.h"
 #include "events/metrics.h"
@@ -17,8 +17,8 @@
 #include "sources/perf/perf_source.h"
 
 /* A forked child keeps them. */
-static struct table catalog;
-static struct table derived_events;
+static struct name_map catalog;
+static struct name_map derived_events;
 
 static int resolve_whole(const char *name, struct tally_event *event)
 {
@@ -85,7 +85,7 @@ int catalog_find_locked(const struct tally_event **event, const char *name)
 
     if (length > EVENT_NAME_MAX)
         return fail(TALLY_EINVAL, "the name is longer than %d bytes", EVENT_NAME_MAX);
-    *event = table_get(&catalog, name);
+    *event = name_map_get(&catalog, name);
     if (*event)
         return 0;
 
@@ -96,7 +96,7 @@ int catalog_find_locked(const struct tally_event **event, const char *name)
     int result = resolve(name, found);
     if (result == 0) {
         found->name = memcpy(found + 1, name, length + 1);
-        if (!table_put(&catalog, found->name, found))
+        if (!name_map_put(&catalog, found->name, found))
             result = fail_no_memory();
     }
     if (result < 0)
@@ -150,9 +150,9 @@ static int derive_locked(const struct tally_event **event, const char *name, con
 
     bool has_key = text && !(ferror(text) | fclose(text)) && key;
     struct tally_event *made = NULL;
-    *event = has_key ? table_get(&derived_events, key) : NULL;
+    *event = has_key ? name_map_get(&derived_events, key) : NULL;
     if (has_key && !*event && (made = malloc(sizeof *made)) &&
-        table_put(&derived_events, key, made)) {
+        name_map_put(&derived_events, key, made)) {
         derived.name = key + key_size - strlen(name);
         *made = derived;
         *event = made;

@@ -194,7 +194,7 @@ static int store(struct vendor_events *events, struct vendor_event event, struct
 {
     const char *description = text_of(reading, "BriefDescription");
     const char *scale = text_of(reading, "ScaleUnit");
-    struct vendor_event *earlier = table_get(&events->by_name, reading->name);
+    struct vendor_event *earlier = name_map_get(&events->by_name, reading->name);
 
     for (; earlier && earlier->kind != event.kind && earlier->same_name;
          earlier = earlier->same_name)
@@ -225,7 +225,7 @@ static int store(struct vendor_events *events, struct vendor_event event, struct
     events->last = stored;
     if (earlier)
         earlier->same_name = stored;
-    return earlier || table_put(&events->by_name, stored->name, stored) ? 0 : fail_no_memory();
+    return earlier || name_map_put(&events->by_name, stored->name, stored) ? 0 : fail_no_memory();
 }
 
 static const struct json *find_standard(const char *name, const struct json_file *files,
@@ -303,6 +303,6 @@ void vendor_events_free(struct vendor_events *events)
         events->first = event->next;
         free(event);
     }
-    table_free(&events->by_name);
+    name_map_free(&events->by_name);
     events->last = NULL;
 }

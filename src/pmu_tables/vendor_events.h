@@ -1,7 +1,7 @@
 /* The events in the folders that TALLY_EVENT_PATH names: intel/perfmon, or Linux's pmu-events. */
 #pragma once
 
-#include "base/table.h"
+#include "base/name_map.h"
 #include "os/cores.h"
 #include "pmu_tables/json_file.h"
 
@@ -25,7 +25,7 @@ struct vendor_event {
 
 struct vendor_events {
     struct vendor_event *first, *last;
-    struct table by_name;
+    struct name_map by_name;
     unsigned folder; /* for the events that are being added */
 };
 

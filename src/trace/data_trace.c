@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/complain.h"
-#include "base/table.h"
+#include "base/name_map.h"
 #include "trace/model/pipeline.h"
 #include "trace/write/gnuplot.h"
 #include "trace/write/outputs.h"
@@ -29,7 +29,7 @@ struct job {
     struct trace trace;
     struct buffer codelets; /* struct codelet *, in the order in which they first end */
     struct id_map by_name;
-    struct table by_file_name;
+    struct name_map by_file_name;
 };
 
 /* ---- Reading ---- */
@@ -43,7 +43,7 @@ static bool is_taken(const struct job *job, const char *file_name)
     for (size_t i = 0; i < LENGTH(reserved); i++)
         if (strcmp(file_name, reserved[i]) == 0)
             return true;
-    return table_get(&job->by_file_name, file_name) != NULL;
+    return name_map_get(&job->by_file_name, file_name) != NULL;
 }
 
 /* The codelet's name, changed where it would leave the folder or be another file's. */
@@ -72,7 +72,7 @@ static struct codelet *codelet_named(struct job *job, const struct label *name)
         return codelet;
     codelet = must_have(malloc(sizeof *codelet));
     *codelet = (struct codelet){ name, choose_file_name(job, name) };
-    if (!table_put(&job->by_file_name, codelet->file_name, codelet))
+    if (!name_map_put(&job->by_file_name, codelet->file_name, codelet))
         exit_for_lack_of_memory();
     id_map_put(&job->by_name, (uintptr_t)name, codelet);
     BUFFER_ADD(&job->codelets, struct codelet *, codelet);
@@ -210,7 +210,7 @@ static bool write_files(const struct job *job)
 
 static void free_job(struct job *job)
 {
-    table_free(&job->by_file_name);
+    name_map_free(&job->by_file_name);
     BUFFER_FOR_EACH (struct codelet *, codelet, &job->codelets) {
         buffer_free(&(*codelet)->lines);
         free((*codelet)->file_name);

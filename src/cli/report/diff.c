@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/name_map.h"
 #include "base/names.h"
-#include "base/table.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/report/options.h"
@@ -36,7 +36,7 @@ struct run {
     struct inputs inputs;
     struct summary summary;
     struct totals totals;
-    struct table regions, counters; /* by name */
+    struct name_map regions, counters; /* by name */
 };
 
 struct comparison {
@@ -49,7 +49,7 @@ struct comparison {
     struct run runs[2];
     struct document document;
     struct sheet *sheet;
-    struct table compared; /* the measures that both runs have */
+    struct name_map compared; /* the measures that both runs have */
     size_t failure_count, unknown_count;
 };
 
@@ -115,7 +115,7 @@ static void compare(struct comparison *self, const char *name, const char *measu
     if (!is_wanted(self, measure) ||
         (before.certainty == CELL_EMPTY && after.certainty == CELL_EMPTY))
         return;
-    if (!table_put(&self->compared, measure, self))
+    if (!name_map_put(&self->compared, measure, self))
         exit_for_lack_of_memory();
 
     const char *verdict = judge(self, measure, before, after);
@@ -140,7 +140,7 @@ static void compare_region(struct comparison *self, const struct total *before,
         compare(self, name, "calls", number_cell(before->sum.calls, STYLE_NUMBER),
                 number_cell(after->sum.calls, STYLE_NUMBER));
     BUFFER_FOR_EACH (const struct counter *, counter, &self->runs[0].totals.counters) {
-        const struct counter *other = table_get(&self->runs[1].counters, (*counter)->name->text);
+        const struct counter *other = name_map_get(&self->runs[1].counters, (*counter)->name->text);
 
         compare(self, name, (*counter)->name->text, total_cell(before, *counter, false),
                 other ? total_cell(after, other, false) : NONE);
@@ -151,7 +151,7 @@ static void compare_regions(struct comparison *self)
 {
     BUFFER_FOR_EACH (const struct region, region, &self->runs[1].totals.regions) {
         const char *name = region->all.sum.kind->name->text;
-        const struct region *before = table_get(&self->runs[0].regions, name);
+        const struct region *before = name_map_get(&self->runs[0].regions, name);
 
         if (before)
             compare_region(self, &before->all, &region->all);
@@ -159,7 +159,7 @@ static void compare_regions(struct comparison *self)
             put_row(self, name, "time", NONE, time_of(&region->all), "new");
     }
     BUFFER_FOR_EACH (const struct region, region, &self->runs[0].totals.regions)
-        if (!table_get(&self->runs[1].regions, region->all.sum.kind->name->text))
+        if (!name_map_get(&self->runs[1].regions, region->all.sum.kind->name->text))
             put_row(self, region->all.sum.kind->name->text, "time", time_of(&region->all), NONE,
                     "gone");
 }
@@ -174,7 +174,7 @@ static void compare_whole_runs(struct comparison *self)
     compare(self, "whole run", "time", time_cell(before->trace.end_ns),
             time_cell(after->trace.end_ns));
     BUFFER_FOR_EACH (const struct counter *, counter, &before->trace.counters) {
-        const struct counter *other = table_get(&self->runs[1].counters, (*counter)->name->text);
+        const struct counter *other = name_map_get(&self->runs[1].counters, (*counter)->name->text);
 
         if (!(*counter)->is_gauge && (self->wanted || !(*counter)->is_machine_wide))
             compare(self, "whole run", (*counter)->name->text, sums[0][(*counter)->index].value,
@@ -197,10 +197,10 @@ static bool read_run(struct run *run, const char *path)
     const struct buffer *counters =
         run->totals.regions.length ? &run->totals.counters : &run->summary.trace.counters;
     BUFFER_FOR_EACH (struct region, region, &run->totals.regions)
-        has_room &= table_put(&run->regions, region->all.sum.kind->name->text, region);
+        has_room &= name_map_put(&run->regions, region->all.sum.kind->name->text, region);
     BUFFER_FOR_EACH (struct counter *, counter, counters)
         has_room &=
-            (*counter)->is_gauge || table_put(&run->counters, (*counter)->name->text, *counter);
+            (*counter)->is_gauge || name_map_put(&run->counters, (*counter)->name->text, *counter);
     if (!has_room)
         exit_for_lack_of_memory();
     return true;
@@ -208,8 +208,8 @@ static bool read_run(struct run *run, const char *path)
 
 static void free_run(struct run *run)
 {
-    table_free(&run->regions);
-    table_free(&run->counters);
+    name_map_free(&run->regions);
+    name_map_free(&run->counters);
     totals_free(&run->totals);
     summary_free(&run->summary);
     inputs_free(&run->inputs);
@@ -249,7 +249,7 @@ static void describe(struct comparison *self, char **paths)
         compare_regions(self);
     for (size_t i = 0; i < 2; i++)
         BUFFER_FOR_EACH (const struct counter *, counter, &self->runs[i].totals.counters)
-            if (!table_get(&self->runs[1 - i].counters, (*counter)->name->text))
+            if (!name_map_get(&self->runs[1 - i].counters, (*counter)->name->text))
                 SAY(document, notes, "Note: only %s has %s", paths[i], (*counter)->name->text);
     if (has_ended_worse(self))
         SAY(document, notes, "Note: %s failed, or left regions unfinished; see its report",
@@ -268,7 +268,7 @@ static int conclude(struct comparison *self)
     const struct summary *after = &self->runs[1].summary;
 
     for (char *rest = self->wanted, *name; rest && (name = names_take(&rest));)
-        if (!table_get(&self->compared, name))
+        if (!name_map_get(&self->compared, name))
             return complain("the two runs have no region with %.100s in common", name);
     if (!self->is_gate)
         return before->is_damaged || after->is_damaged ? EXIT_DAMAGED : 0;
@@ -347,7 +347,7 @@ int diff_main(int argc, char **argv)
         status = status ? status : conclude(&self);
     }
     document_free(&self.document);
-    table_free(&self.compared);
+    name_map_free(&self.compared);
     free_run(&self.runs[0]);
     free_run(&self.runs[1]);
     free(self.wanted);

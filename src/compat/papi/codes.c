@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/guest.h"
-#include "base/table.h"
+#include "base/name_map.h"
 #include "base/text.h"
 #include "compat/papi/components.h"
 #include "compat/papi/cpu_component.h"
@@ -36,8 +36,8 @@ struct native {
 /* Guarded by PAPI_LOCK_CODES. A forked child keeps them. */
 static struct native **natives;
 static size_t native_count;
-static struct table by_name = { .ignores_case = true };
-static struct table by_exact_name; /* counters and interfaces may differ in case alone */
+static struct name_map by_name = { .ignores_case = true };
+static struct name_map by_exact_name; /* counters and interfaces may differ in case alone */
 static struct int_list listing;
 static bool is_listed;
 static atomic_bool is_cuda_listed; /* which takes long, and always gives the same */
@@ -47,9 +47,9 @@ static const struct tally_event *_Atomic preset_events[PAPI_END_idx];
 /* NULL if memory ran out. */
 static struct native *intern(const char *name, int component)
 {
-    struct table *table =
+    struct name_map *table =
         component == COMPONENT_SDE || component == COMPONENT_NET ? &by_exact_name : &by_name;
-    struct native *native = table_get(table, name);
+    struct native *native = name_map_get(table, name);
     size_t size = strlen(name) + 1;
 
     if (native)
@@ -60,7 +60,7 @@ static struct native *intern(const char *name, int component)
                                .component = component,
                                .position = NOT_LISTED };
     memcpy(native->name, name, size);
-    if (!table_put(table, native->name, native)) {
+    if (!name_map_put(table, native->name, native)) {
         free(native);
         return NULL;
     }

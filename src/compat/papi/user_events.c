@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/table.h"
+#include "base/name_map.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/library.h"
 #include "compat/papi/preset_table.h"
 
 /* Guarded by PAPI_LOCK_USER_EVENTS, which programs with no such events never take. */
 static atomic_bool has_any;
-static struct table by_name = { .ignores_case = true };
+static struct name_map by_name = { .ignores_case = true };
 static struct user_event **numbered;
 static size_t numbered_count;
 
@@ -23,7 +23,7 @@ struct kept {
     char text[];
 };
 
-static struct table kept_by_name;
+static struct name_map kept_by_name;
 
 static bool is_same(const struct user_event *left, const struct user_event *right)
 {
@@ -35,7 +35,7 @@ static bool is_same(const struct user_event *left, const struct user_event *righ
 
 static struct user_event *keep(const struct user_event *wanted)
 {
-    struct kept *newest = table_get(&kept_by_name, wanted->name);
+    struct kept *newest = name_map_get(&kept_by_name, wanted->name);
 
     for (struct kept *kept = newest; kept; kept = kept->older)
         if (is_same(&kept->event, wanted))
@@ -56,7 +56,7 @@ static struct user_event *keep(const struct user_event *wanted)
         text = stpcpy(text, original) + 1;
     }
     kept->event.name = tally_event_name(wanted->event);
-    if (table_put(&kept_by_name, kept->event.name, kept))
+    if (name_map_put(&kept_by_name, kept->event.name, kept))
         return &kept->event;
     free(kept);
     return NULL;
@@ -64,7 +64,7 @@ static struct user_event *keep(const struct user_event *wanted)
 
 static bool define_locked(struct user_event wanted)
 {
-    const struct user_event *earlier = table_get(&by_name, wanted.name);
+    const struct user_event *earlier = name_map_get(&by_name, wanted.name);
     bool is_preset = preset_code_of(&wanted.code, wanted.name);
 
     if (!is_preset)
@@ -72,7 +72,7 @@ static bool define_locked(struct user_event wanted)
 
     struct user_event *event = keep(&wanted);
     if (!event || !ARRAY_MAKE_ROOM(numbered, numbered_count) ||
-        !table_put(&by_name, event->name, event))
+        !name_map_put(&by_name, event->name, event))
         return false;
     if (!is_preset) {
         numbered[event->code & PAPI_UE_AND_MASK] = event;
@@ -96,7 +96,7 @@ void user_events_forget(void)
     user_events_forget_postponed();
     papi_lock(PAPI_LOCK_USER_EVENTS);
     has_any = false;
-    table_free(&by_name);
+    name_map_free(&by_name);
     free(numbered);
     numbered = NULL;
     numbered_count = 0;
@@ -112,7 +112,7 @@ const struct user_event *user_events_find_code(int code)
         return NULL;
     papi_lock(PAPI_LOCK_USER_EVENTS);
     if (preset_row_of(code))
-        found = table_get(&by_name, preset_row_of(code)->name);
+        found = name_map_get(&by_name, preset_row_of(code)->name);
     else if (IS_USER_DEFINED(code) && index < numbered_count)
         found = numbered[index];
     papi_unlock(PAPI_LOCK_USER_EVENTS);
@@ -125,7 +125,7 @@ bool user_events_find_name(int *code, const char *name)
         return false;
     papi_lock(PAPI_LOCK_USER_EVENTS);
 
-    const struct user_event *found = table_get(&by_name, name);
+    const struct user_event *found = name_map_get(&by_name, name);
     papi_unlock(PAPI_LOCK_USER_EVENTS);
     if (found)
         *code = found->code;

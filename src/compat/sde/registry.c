@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/guest.h"
-#include "base/table.h"
+#include "base/name_map.h"
 #include "compat/sde/counter.h"
 
 enum {
@@ -24,7 +24,7 @@ int _sde_debug;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct library *libraries;
-static struct table by_name;
+static struct name_map by_name;
 static struct sde_counter **counters;
 static size_t counter_count;
 
@@ -52,7 +52,7 @@ __attribute__((constructor)) static void guard_forks(void)
 
 struct sde_counter *counter_find(const char *full_name)
 {
-    struct sde_counter *counter = table_get(&by_name, full_name);
+    struct sde_counter *counter = name_map_get(&by_name, full_name);
     size_t size = strlen(full_name) + 1;
 
     if (counter)
@@ -60,7 +60,7 @@ struct sde_counter *counter_find(const char *full_name)
     if (!ARRAY_MAKE_ROOM(counters, counter_count) || !(counter = calloc(1, sizeof *counter + size)))
         return NULL;
     memcpy(counter->name, full_name, size);
-    if (!table_put(&by_name, counter->name, counter)) {
+    if (!name_map_put(&by_name, counter->name, counter)) {
         free(counter);
         return NULL;
     }

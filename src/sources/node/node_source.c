@@ -29,11 +29,11 @@ static enum tally_kind kind_of(const struct family *family)
 /* Two interfaces may differ in letter case alone, so the exact name comes first. */
 static const struct finding *find_loosely(const struct findings *known, const char *name)
 {
-    const struct finding *found = table_get(&known->by_name, name);
+    const struct finding *found = name_map_get(&known->by_name, name);
 
     for (const struct finding *each = known->first; each && !found; each = each->next)
         if (text_same(each->name, name))
-            found = table_get(&known->by_name, each->name);
+            found = name_map_get(&known->by_name, each->name);
     return found;
 }
 
@@ -42,7 +42,7 @@ static int find(const struct finding **found, size_t index, const char *name)
     int result = 0;
 
     lock(LOCK_NODE);
-    if (!table_get(&findings[index].by_name, name))
+    if (!name_map_get(&findings[index].by_name, name))
         result = survey_run(families[index], &findings[index]);
     *found = find_loosely(&findings[index], name);
     unlock(LOCK_NODE);

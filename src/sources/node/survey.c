@@ -98,13 +98,13 @@ static struct finding *copy(struct probe probe, const char *name)
 static void add_named(struct survey *survey, struct probe probe, const char *name)
 {
     struct findings *findings = survey->findings;
-    struct finding *earlier = table_get(&findings->by_name, name);
+    struct finding *earlier = name_map_get(&findings->by_name, name);
 
     if (survey->has_run_out || (earlier && earlier->survey_number != survey->number))
         return;
 
     struct finding *finding = copy(probe, name);
-    if (!finding || (!earlier && !table_put(&findings->by_name, finding->name, finding))) {
+    if (!finding || (!earlier && !name_map_put(&findings->by_name, finding->name, finding))) {
         survey->has_run_out = true;
         free(finding);
         return;
@@ -148,8 +148,8 @@ static void forget_since(struct findings *findings, struct findings before)
     for (struct finding *finding = *link; finding; finding = finding->next)
         finding->probe.is_alias = true;
     for (struct finding *finding = *link; finding; finding = finding->next)
-        if (table_get(&findings->by_name, finding->name) == finding)
-            table_put(&findings->by_name, finding->name, NULL);
+        if (name_map_get(&findings->by_name, finding->name) == finding)
+            name_map_put(&findings->by_name, finding->name, NULL);
 }
 
 int survey_run(const struct family *family, struct findings *findings)

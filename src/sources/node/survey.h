@@ -1,7 +1,7 @@
 /* The probes that have been found. They stay, even if their devices go. All need LOCK_NODE. */
 #pragma once
 
-#include "base/table.h"
+#include "base/name_map.h"
 #include "sources/node/probe.h"
 
 struct finding {
@@ -14,7 +14,7 @@ struct finding {
 struct findings {
     struct finding *first, *last;
     size_t count;
-    struct table by_name;
+    struct name_map by_name;
 };
 
 /* Adds the family's probes that are new. If there are none at all, it fails with the reason. */

@@ -18,10 +18,10 @@ static const struct vendor_event *find(const struct vendor_events *events, const
         text_copy(dotted, length + 1, name);
         *modifiers = name[length] ? name + length + 1 : NULL;
 
-        const struct vendor_event *found = table_get(&events->by_name, dotted);
+        const struct vendor_event *found = name_map_get(&events->by_name, dotted);
         for (char *colon = dotted; !found && (colon = strchr(colon, ':'));)
             *colon = '.';
-        if (found || (found = table_get(&events->by_name, dotted)))
+        if (found || (found = name_map_get(&events->by_name, dotted)))
             return found;
     }
     return NULL;
@@ -76,7 +76,7 @@ int vendor_list(tally_event_visitor *visit, void *context)
 
     for (const struct vendor_event *event = events->first; event && result == 0;
          event = event->next)
-        if (table_get(&events->by_name, event->name) == event)
+        if (name_map_get(&events->by_name, event->name) == event)
             result = visit(&(struct tally_listed_event){ event->name, event->description,
                                                          TALLY_KIND_NATIVE, false, !event->kind },
                            context);

@@ -45,13 +45,13 @@ static bool adds_up(const char *name, const struct papi_node *definition)
 
 static struct region_summary *region_of(struct summary *summary, const char *name)
 {
-    struct region_summary *region = table_get(&summary->by_name, name);
+    struct region_summary *region = name_map_get(&summary->by_name, name);
 
     if (region)
         return region;
     region = must_have(calloc(1, sizeof *region));
     region->name = must_have(strdup(name));
-    if (!table_put(&summary->by_name, region->name, region))
+    if (!name_map_put(&summary->by_name, region->name, region))
         exit_for_lack_of_memory();
     BUFFER_ADD(&summary->regions, struct region_summary *, region);
     return region;
@@ -197,5 +197,5 @@ void summary_free(struct summary *summary)
         free(*region);
     }
     buffer_free(&summary->regions);
-    table_free(&summary->by_name);
+    name_map_free(&summary->by_name);
 }

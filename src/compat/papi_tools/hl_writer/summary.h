@@ -1,14 +1,14 @@
 /* The type "summary": for each name, the sum and the spread over all calls, threads and ranks. */
 #pragma once
 
-#include "base/table.h"
+#include "base/name_map.h"
 #include "compat/papi_tools/hl_writer/printer.h"
 #include "trace/read/papi/report_tree.h"
 #include "trace/util/buffer.h"
 
 /* All zero at first. */
 struct summary {
-    struct table by_name;
+    struct name_map by_name;
     struct buffer regions; /* struct region_summary *, by their first call */
     size_t rank_count, thread_count;
 };

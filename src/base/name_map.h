@@ -4,17 +4,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct table {
-    struct table_entry *entries;
+struct name_map {
+    struct name_map_entry *entries;
     size_t capacity;
     size_t count;
     bool ignores_case;
 };
 
 /* NULL if the name is not there. */
-void *table_get(const struct table *table, const char *name);
+void *name_map_get(const struct name_map *map, const char *name);
 
 /* Adds or replaces. False if memory ran out; the table is then as it was. */
-bool table_put(struct table *table, const char *name, void *value);
+bool name_map_put(struct name_map *map, const char *name, void *value);
 
-void table_free(struct table *table);
+void name_map_free(struct name_map *map);
