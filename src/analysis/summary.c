@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/util/crew.h"
 #include "trace/util/progress.h"
 

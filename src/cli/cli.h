@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int stat_main(int argc, char **argv);
@@ -18,7 +18,7 @@ int validate_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
 /* For getopt_long()'s '?' and ':'. */
-int complain_of_option(int letter, char **argv);
+int log_option_error(int letter, char **argv);
 
 enum {
     GO_ON = -1
@@ -30,10 +30,10 @@ int take_json_option(bool *as_json, const char *help, int argc, char **argv);
 /* For an option that may be given again. `*list` is NULL or for free(). */
 void append_names(char **list, const char *names);
 
-/* For an option's value, which is a whole number from 1 up. Returns 0, or complains. */
+/* For an option's value, which is a whole number from 1 up. Returns 0, or logs an error. */
 int take_number(int *number, int letter);
 
 int print_help(const char *text);
 
-/* Closes an output, and returns 0 or complains of what could not be written. */
+/* Closes an output, and returns 0 or logs what could not be written. */
 int finish_output(FILE *out, const char *name);

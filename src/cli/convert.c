@@ -38,13 +38,13 @@ static int take_options(struct convert_request *request, int argc, char **argv)
         if (letter == 'h')
             return print_convert_help();
         if (letter == 'o' && (!*optarg || *optarg == '-'))
-            return complain("-o needs a value, the folder to write into");
+            return log_error("-o needs a value, the folder to write into");
         if (letter == 'o')
             request->conversion.folder = optarg;
         else if (letter == 'c')
             request->conversion.style.colours_by_name = true;
         else if (letter < FIRST_SHARED_OPTION)
-            return complain_of_option(letter, argv);
+            return log_option_error(letter, argv);
         else if (!convert_take_option(request, &convert_options[letter - FIRST_SHARED_OPTION],
                                       optarg))
             return EXIT_TALLY_FAILED;
@@ -58,7 +58,7 @@ int convert_main(int argc, char **argv)
     int status = take_options(&request, argc, argv);
 
     if (status == GO_ON && optind == argc)
-        status = complain("name the trace files, or their folder; see tally convert --help");
+        status = log_error("name the trace files, or their folder; see tally convert --help");
     for (int i = optind; i < argc && status == GO_ON; i++)
         if (!inputs_add(&request.conversion.inputs, argv[i]))
             status = EXIT_TALLY_FAILED;

@@ -184,9 +184,9 @@ int doctor_main(int argc, char **argv)
     if (letter == 'h') {
         fputs(HELP, stdout);
     } else if (letter >= 0) {
-        return complain_of_option(letter, argv);
+        return log_option_error(letter, argv);
     } else if (optind + 1 < argc) {
-        return complain("tally doctor takes one program, without its arguments");
+        return log_error("tally doctor takes one program, without its arguments");
     } else if (optind < argc) {
         int status = doctor_check_program(argv[optind]);
 

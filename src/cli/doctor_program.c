@@ -16,7 +16,7 @@
 
 #include <tally/tally.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/doctor_loader.h"
 
@@ -240,17 +240,17 @@ int doctor_check_program(const char *name)
     int status = 0;
 
     if (file < 0)
-        return complain("cannot read %s: %s", name, strerror(errno));
+        return log_error("cannot read %s: %s", name, strerror(errno));
 
     enum linkage linkage = linkage_of(file);
     program.is_privileged = gains_privileges(file);
     close(file);
     if (linkage == NOT_ELF)
-        return complain("%s is no ELF file; for a script, name the program that it starts", name);
+        return log_error("%s is no ELF file; for a script, name the program that it starts", name);
     if (linkage == CUT_SHORT)
-        return complain("%s is cut short; copy or build it again", name);
+        return log_error("%s is cut short; copy or build it again", name);
     if (linkage == OTHER_CLASS)
-        return complain("%s is an object file, or is built for another kind of machine", name);
+        return log_error("%s is an object file, or is built for another kind of machine", name);
 
     find_tally_folder(program.tally_folder);
     if (linkage == STATIC || load_list_read(&list, program.path, program.is_privileged))
@@ -258,7 +258,7 @@ int doctor_check_program(const char *name)
     else if (list.missing && text_after(list.missing->name, libpapi.prefix))
         print_library(&program, list.missing, &libpapi);
     else
-        status = complain("cannot list the libraries of %s: %s", name, list.error);
+        status = log_error("cannot list the libraries of %s: %s", name, list.error);
     load_list_free(&list);
     return status;
 }

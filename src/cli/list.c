@@ -72,7 +72,7 @@ static int list_machine(struct listing *listing)
 
     for (size_t i = 0; i < LENGTH(kinds); i++)
         if (tally_event_list(kinds[i], visit, &survey) < 0)
-            return complain("%s", tally_last_error());
+            return log_error("%s", tally_last_error());
     listing_end(listing);
     if (!options->as_json && options->shows_all && !*options->pattern && !survey.has_tracepoints)
         printf("\nTracepoints cannot be listed: %s\n",
@@ -86,7 +86,7 @@ static int list_source(struct listing *listing)
     struct survey survey = { listing };
 
     if (tally_source_list(options->source, options->chip, visit, &survey) < 0)
-        return complain("cannot list %.100s: %s", options->source, tally_last_error());
+        return log_error("cannot list %.100s: %s", options->source, tally_last_error());
     listing_end(listing);
     return finish_output(stdout, "standard output");
 }
@@ -102,10 +102,10 @@ static int list_chip(struct listing *listing)
         exit(list_source(listing));
     }
     if (child < 0 || waitpid(child, &status, 0) < 0)
-        return complain("cannot list the chip's metrics: %s", strerror(errno));
+        return log_error("cannot list the chip's metrics: %s", strerror(errno));
     if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE)
-        return complain("CUPTI has crashed, as some releases do without NVIDIA's driver; set "
-                        "PAPI_CUDA_ROOT to another toolkit, such as 13.0");
+        return log_error("CUPTI has crashed, as some releases do without NVIDIA's driver; set "
+                         "PAPI_CUDA_ROOT to another toolkit, such as 13.0");
     return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_TALLY_FAILED;
 }
 
@@ -117,7 +117,7 @@ static int list(struct listing *listing)
     if (options->chip && !options->source)
         options->source = "cuda";
     if (options->source && needs_tables)
-        return complain("--source and --chip do not go with --presets or --cpu");
+        return log_error("--source and --chip do not go with --presets or --cpu");
     if (options->source)
         return options->chip ? list_chip(listing) : list_source(listing);
 
@@ -152,7 +152,7 @@ int list_main(int argc, char **argv)
         if (letter == 'h')
             return print_help(HELP);
         if (letter < OPTION_ALL)
-            return complain_of_option(letter, argv);
+            return log_option_error(letter, argv);
         options->shows_all |= letter == OPTION_ALL;
         options->shows_presets_only |= letter == OPTION_PRESETS;
         options->as_json |= letter == OPTION_JSON;
@@ -164,7 +164,7 @@ int list_main(int argc, char **argv)
             options->chip = optarg;
     }
     if (argc - optind > 1)
-        return complain("tally list takes one pattern; put quotes around words");
+        return log_error("tally list takes one pattern; put quotes around words");
     options->pattern = optind < argc ? argv[optind] : "";
     return list(&listing);
 }

@@ -107,13 +107,13 @@ static void list_native(struct listing *listing, const struct cpu_model *model)
     }
 }
 
-static int complain_of_cpu(const char *name)
+static int log_unknown_cpu(const char *name)
 {
     char known[1024] = "";
 
     for (size_t i = 0, used = 0; cpu_model_name(i); i++, used = strlen(known))
         snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", cpu_model_name(i));
-    return complain("there is no table for a CPU '%.100s'; there are: %s", name, known);
+    return log_error("there is no table for a CPU '%.100s'; there are: %s", name, known);
 }
 
 static int list_absent_cpu(struct listing *listing)
@@ -121,7 +121,7 @@ static int list_absent_cpu(struct listing *listing)
     struct table_listing self = { listing, cpu_model_named(listing->options.cpu) };
 
     if (!self.model)
-        return complain_of_cpu(listing->options.cpu);
+        return log_unknown_cpu(listing->options.cpu);
     tally_event_list(TALLY_KIND_PRESET, visit_preset, &self);
     if (!listing->options.shows_presets_only)
         list_native(listing, self.model);
@@ -138,7 +138,7 @@ int list_tables(struct listing *listing)
 
     int result = cores_get(&cores);
     if (result < 0)
-        return complain("cannot tell which CPU this is: %s", strerror(-result));
+        return log_error("cannot tell which CPU this is: %s", strerror(-result));
     for (const struct core_kind *kind = cores->kinds; kind < cores->kinds + cores->count; kind++) {
         struct table_listing self = { listing, must_have((void *)cpu_model_of_id(kind->id)),
                                       cores->is_hybrid ? kind->pmu : NULL };

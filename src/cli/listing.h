@@ -30,5 +30,5 @@ void listing_end_event(const struct listing *listing);
 
 void listing_end(const struct listing *listing);
 
-/* Lists what the CPU tables have. Returns 0, or complains. */
+/* Lists what the CPU tables have. Returns 0, or logs an error. */
 int list_tables(struct listing *listing);

@@ -25,13 +25,13 @@ static const struct {
     { "doctor", doctor_main, "say what this machine cannot count, and how to fix that" },
 };
 
-int complain_of_option(int letter, char **argv)
+int log_option_error(int letter, char **argv)
 {
     if (letter == ':')
-        return complain("%s needs a value", argv[optind - 1]);
+        return log_error("%s needs a value", argv[optind - 1]);
     if (optopt > 0 && optopt < 128)
-        return complain("there is no option -%c; see tally %s --help", optopt, argv[0]);
-    return complain("there is no option %.100s; see tally %s --help", argv[optind - 1], argv[0]);
+        return log_error("there is no option -%c; see tally %s --help", optopt, argv[0]);
+    return log_error("there is no option %.100s; see tally %s --help", argv[optind - 1], argv[0]);
 }
 
 int take_number(int *number, int letter)
@@ -39,7 +39,7 @@ int take_number(int *number, int letter)
     uint64_t parsed;
 
     if (!text_to_u64(optarg, &parsed) || parsed == 0 || parsed > INT_MAX)
-        return complain("-%c takes a whole number from 1 up, not '%.100s'", letter, optarg);
+        return log_error("-%c takes a whole number from 1 up, not '%.100s'", letter, optarg);
     *number = (int)parsed;
     return 0;
 }
@@ -57,7 +57,7 @@ int finish_output(FILE *out, const char *name)
     bool has_failed = ferror(out);
 
     has_failed |= (out == stderr || out == stdout ? fflush(out) : fclose(out)) != 0;
-    return has_failed ? complain("cannot write to %s: %s", name, strerror(errno)) : 0;
+    return has_failed ? log_error("cannot write to %s: %s", name, strerror(errno)) : 0;
 }
 
 int print_help(const char *text)
@@ -80,10 +80,10 @@ int take_json_option(bool *as_json, const char *help, int argc, char **argv)
     *as_json = false;
     for (int letter; (letter = getopt_long(argc, argv, ":h", long_options, NULL)) >= 0;) {
         if (letter != OPTION_JSON)
-            return letter == 'h' ? print_help(help) : complain_of_option(letter, argv);
+            return letter == 'h' ? print_help(help) : log_option_error(letter, argv);
         *as_json = true;
     }
-    return optind < argc ? complain("tally %s takes no arguments", argv[0]) : GO_ON;
+    return optind < argc ? log_error("tally %s takes no arguments", argv[0]) : GO_ON;
 }
 
 static void print_usage(FILE *out)
@@ -119,7 +119,7 @@ int main(int argc, char **argv)
             return subcommands[i].run(argc - 1, argv + 1);
     for (size_t i = 0; i < LENGTH(subcommands); i++)
         if (text_distance(argv[1], subcommands[i].name) <= 2)
-            return complain("there is no subcommand '%s'; did you mean %s?", argv[1],
-                            subcommands[i].name);
-    return complain("there is no subcommand '%.100s'; see tally --help", argv[1]);
+            return log_error("there is no subcommand '%s'; did you mean %s?", argv[1],
+                             subcommands[i].name);
+    return log_error("there is no subcommand '%.100s'; see tally --help", argv[1]);
 }

@@ -216,9 +216,9 @@ int topology_main(int argc, char **argv)
 
     const char *failure = topology_load(&topology);
     if (failure)
-        return complain("cannot show the topology: %s; it needs hwloc 2.1 or later, which Debian "
-                        "calls libhwloc15",
-                        failure);
+        return log_error("cannot show the topology: %s; it needs hwloc 2.1 or later, which Debian "
+                         "calls libhwloc15",
+                         failure);
     if (topology.is_this_machine && cores_get(&cores) == 0 && cores->is_hybrid)
         hybrid_cores = cores;
     (as_json ? print_json : print_text)(&topology);

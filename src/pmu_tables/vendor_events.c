@@ -37,7 +37,7 @@ static const struct json *member_of(const struct reading *reading, const char *k
     return member ? member : find_member(reading->standard, key);
 }
 
-static void complain_of(struct reading *reading, const char *key, const char *fault)
+static void reject_field(struct reading *reading, const char *key, const char *fault)
 {
     if (reading->error == 0)
         reading->error =
@@ -61,12 +61,12 @@ static uint64_t number_of(struct reading *reading, const char *key, uint64_t lim
     uint64_t number = 0;
 
     if (member_of(reading, key) && !json_text(member_of(reading, key)))
-        complain_of(reading, key, "is not in quotes");
+        reject_field(reading, key, "is not in quotes");
     text_copy(first, length < sizeof first ? length + 1 : sizeof first, text);
     if (*text && (!text_to_u64(text_trim(first), &number) || length >= sizeof first))
-        complain_of(reading, key, "is not a number");
+        reject_field(reading, key, "is not a number");
     if (number > limit)
-        complain_of(reading, key, "is too large");
+        reject_field(reading, key, "is too large");
     return number;
 }
 
@@ -250,7 +250,7 @@ static int add_event(struct vendor_events *events, struct reading *reading,
 
     if (!member_of(reading, "EventCode") && !member_of(reading, "UMask") &&
         !member_of(reading, "ConfigCode") && !member_of(reading, "EventidCode") && !*unit)
-        complain_of(reading, "EventCode", "is missing");
+        reject_field(reading, "EventCode", "is missing");
     if (!*unit || text_same(unit, "core") || text_after(unit, "cpu")) {
         event.kind = text_after(unit, "cpu_") ? cores_find(cores, unit) : kind;
         if (!event.kind && !text_after(unit, "cpu_"))

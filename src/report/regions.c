@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "report/contents.h"
 #include "report/derived.h"
 

@@ -1,7 +1,7 @@
 /* The tables of what a recording has sampled: of the whole run, and of each rank. */
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "report/contents.h"
 #include "report/derived.h"
 

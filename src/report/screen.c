@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/escape.h"
 #include "report/formats.h"
 

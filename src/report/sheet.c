@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 struct sheet *document_add_sheet(struct document *document, struct sheet sheet)
 {

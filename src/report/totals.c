@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 struct amount total_amount(const struct total *total, size_t index)
 {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/complain.h"
+#include "base/log.h"
 #include "os/shared_lock.h"
 #include "recorder/buffers/save.h"
 #include "run/helpers.h"
@@ -101,7 +101,7 @@ int saver_start(struct saver *saver, const struct recording *recording,
 
     *saver = (struct saver){ recording, file, MAX(child, 0) };
     if (child < 0)
-        return complain("cannot start a process to save the recording: %s", strerror(errno));
+        return log_error("cannot start a process to save the recording: %s", strerror(errno));
     if (child == 0)
         keep_saving(saver, parent);
     setpgid(child, child);

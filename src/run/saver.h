@@ -13,7 +13,7 @@ struct saver {
     size_t buffer_count;
 };
 
-/* All signals are blocked. Returns 0, or complains. */
+/* All signals are blocked. Returns 0, or logs an error. */
 int saver_start(struct saver *saver, const struct recording *recording,
                 const struct guest_file *file);
 

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/complain.h"
+#include "base/log.h"
 #include "os/cpus.h"
 #include "os/files.h"
 #include "os/tasks.h"
@@ -57,7 +57,7 @@ static int prepare_pinning(const char *text)
     int status = 0;
 
     if (cpus_parse(&cpus, text) < 0)
-        return complain("--pin takes a list of CPUs such as 0-3,8, not '%.100s'", text);
+        return log_error("--pin takes a list of CPUs such as 0-3,8, not '%.100s'", text);
     for (size_t i = 0; i < cpus.count; i++)
         CPU_SET_S(cpus.items[i], sizeof pinned_affinity, pinned_affinity.sets);
     sched_getaffinity(0, sizeof own_affinity, own_affinity.sets);
@@ -67,8 +67,8 @@ static int prepare_pinning(const char *text)
     for (size_t i = 0; i < cpus.count && status == 0; i++)
         if (!CPU_ISSET_S(cpus.items[i], sizeof granted, granted.sets))
             status =
-                complain("cannot pin to CPU %d: it is not online, or outside this job's cpuset",
-                         cpus.items[i]);
+                log_error("cannot pin to CPU %d: it is not online, or outside this job's cpuset",
+                          cpus.items[i]);
     int_list_free(&cpus);
     is_pinned = true;
     return status;
@@ -108,7 +108,7 @@ int workload_prepare(char **command, const char *pinned_cpus)
 
     int error = command ? witness_start(command) : 0;
     if (error)
-        return complain("cannot run %s: %s", command[0], strerror(error));
+        return log_error("cannot run %s: %s", command[0], strerror(error));
     return pinned_cpus ? prepare_pinning(pinned_cpus) : 0;
 }
 
@@ -153,7 +153,7 @@ static pid_t spawn_traced(char **command, int report)
 
     int error = child < 0 ? errno : tracer_attach(child);
     if (error)
-        complain("--per-thread follows a command with ptrace, and that is refused here");
+        log_error("--per-thread follows a command with ptrace, and that is refused here");
     else if (write(gate[1], &go, 1) < 0)
         error = errno;
     close(gate[0]);
@@ -185,7 +185,7 @@ int workload_launch(struct workload *workload, char **command)
     int error = 0;
 
     if (pipe2(report, O_CLOEXEC) < 0)
-        return complain("cannot run %s: %s", command[0], strerror(errno));
+        return log_error("cannot run %s: %s", command[0], strerror(errno));
     for (const char **setting = workload->settings; *setting; setting++)
         putenv((char *)*setting);
     /* A child that is born on its CPUs does not begin with a migration. */
@@ -216,7 +216,7 @@ int workload_launch(struct workload *workload, char **command)
     if (error == 0)
         return 0;
     int_list_free(&workload->older_children);
-    complain("cannot run %s: %s", command[0], strerror(error));
+    log_error("cannot run %s: %s", command[0], strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 

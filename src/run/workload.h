@@ -30,13 +30,13 @@ struct workload {
 
 /* Once, before any set is opened or thread is started. `command` is NULL, or the end of main()'s
  * arguments. Commands get back the state that this changes. They run on `pinned_cpus`, unless that
- * is NULL. Returns 0, or complains. */
+ * is NULL. Returns 0, or logs an error. */
 int workload_prepare(char **command, const char *pinned_cpus);
 
 /* The text must last until the launch. One that is there already is passed over. */
 void workload_add_setting(struct workload *workload, const char *setting);
 
-/* Returns 0, or complains and returns the exit status for a command that cannot be run. */
+/* Returns 0, or logs an error and returns the exit status for a command that cannot be run. */
 int workload_launch(struct workload *workload, char **command);
 
 /* Waits for the end, or until CLOCK_MONOTONIC reaches the deadline. True at the end. */

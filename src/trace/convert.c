@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/model/excerpt.h"
 #include "trace/model/sorter.h"
 #include "trace/util/crew.h"
@@ -222,8 +222,8 @@ static enum conversion_result read_and_write(struct job *job)
 
     bool is_whole = job->reader->report(job->reader);
     if (conversion->from_ns > job->trace.end_ns)
-        complain("warning: the excerpt is empty, since the run ends at %.3f ms",
-                 (double)job->trace.end_ns / NS_PER_MS);
+        log_warning("the excerpt is empty, since the run ends at %.3f ms",
+                    (double)job->trace.end_ns / NS_PER_MS);
     job->reader->close(job->reader);
     job->reader = NULL;
     if (!write_in_time_order(job))
@@ -232,7 +232,7 @@ static enum conversion_result read_and_write(struct job *job)
     if (!settle(job, true) || !outputs_commit(job->outputs, job->file_count))
         return NOT_CONVERTED;
     if (!is_whole)
-        complain("the outputs hold what could be read");
+        log_error("the outputs hold what could be read");
     return is_whole ? CONVERTED : CONVERTED_IN_PART;
 }
 

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/text.h"
 
 static bool want_output(struct conversion *conversion, const char *name)
@@ -15,7 +15,7 @@ static bool want_output(struct conversion *conversion, const char *name)
             return conversion->wants[i] = true;
         snprintf(known + strlen(known), sizeof known - strlen(known), " %s", writers[i]->name);
     }
-    complain("there is no output '%.100s'; the outputs are%s", name, known);
+    log_error("there is no output '%.100s'; the outputs are%s", name, known);
     return false;
 }
 
@@ -51,9 +51,9 @@ bool parse_time(const char *option, const char *value, int64_t *time_ns)
             return true;
         }
     }
-    complain("%s: '%.100s' is not a time; give milliseconds, or a number with "
-             "ns, us, ms, s or min",
-             option, value);
+    log_error("%s: '%.100s' is not a time; give milliseconds, or a number with "
+              "ns, us, ms, s or min",
+              option, value);
     return false;
 }
 
@@ -72,7 +72,7 @@ static bool take_threads(struct convert_request *request, const char *value)
     uint64_t count = 0;
 
     if (!text_to_u64(value, &count) || count == 0) {
-        complain("--threads: '%.100s' is not a number from 1 up", value);
+        log_error("--threads: '%.100s' is not a number from 1 up", value);
         return false;
     }
     request->conversion.thread_count = count;
@@ -138,13 +138,13 @@ static int fit_outputs_to_inputs(struct convert_request *request)
     struct conversion *conversion = &request->conversion;
 
     if (conversion->inputs.origin == ORIGIN_PAPI)
-        return complain("PAPI's reports have no timeline to convert; tally report reads them, and "
-                        "tally record makes a timeline of the same regions");
+        return log_error("PAPI's reports have no timeline to convert; tally report reads them, and "
+                         "tally record makes a timeline of the same regions");
     for (size_t i = 0; i < WRITER_COUNT && conversion->inputs.origin == ORIGIN_RECORDING; i++) {
         if (!conversion->wants[i] || writers[i]->needs_time_order)
             continue;
         if (request->has_chosen_outputs)
-            return complain(
+            return log_error(
                 "only StarPU's traces give %s; a recording gives paje, perfetto or otf2",
                 writers[i]->file_name);
         conversion->wants[i] = false;
@@ -160,7 +160,7 @@ int convert_run(struct convert_request *request)
     struct conversion *conversion = &request->conversion;
 
     if (conversion->from_ns > conversion->until_ns)
-        return complain("--from is later than --until");
+        return log_error("--from is later than --until");
     for (size_t i = 0; i < WRITER_COUNT; i++)
         conversion->wants[i] |= request->counts_codes && writers[i] == &codes_writer;
     if (fit_outputs_to_inputs(request) != 0)

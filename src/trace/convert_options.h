@@ -30,7 +30,7 @@ enum {
 
 extern const struct convert_option convert_options[CONVERT_OPTION_COUNT];
 
-/* These two complain of a failure. */
+/* These two log their errors. */
 bool convert_take_option(struct convert_request *request, const struct convert_option *option,
                          const char *value);
 bool parse_time(const char *option, const char *value, int64_t *time_ns);

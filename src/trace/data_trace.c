@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/name_map.h"
 #include "trace/model/pipeline.h"
 #include "trace/write/gnuplot.h"
@@ -128,15 +128,14 @@ static bool is_plotted(const struct data_trace_request *request, const struct co
 static void warn_of_absent_codelets(struct job *job)
 {
     if (job->codelets.length == 0)
-        complain("warning: no task ran in this trace, so there is nothing to plot");
+        log_warning("no task ran in this trace, so there is nothing to plot");
     for (size_t i = 0; i < job->request->plotted_count; i++) {
         const char *wanted = job->request->plotted[i];
         const struct label *name = label_from_bytes(&job->trace.labels, wanted, strlen(wanted));
 
         if (!id_map_get(&job->by_name, (uintptr_t)name))
-            complain("warning: no task of the codelet '%.100s' ran; " LIST_NAME
-                     " has those that did",
-                     wanted);
+            log_warning("no task of the codelet '%.100s' ran; " LIST_NAME " has those that did",
+                        wanted);
     }
 }
 
@@ -158,7 +157,7 @@ static void make_executable(const struct output *output)
 
     if (output->target && (stat(output->target, &status) < 0 ||
                            chmod(output->target, status.st_mode | S_IXUSR | S_IXGRP | S_IXOTH) < 0))
-        complain("warning: cannot make %s executable: %s", output->path, strerror(errno));
+        log_warning("cannot make %s executable: %s", output->path, strerror(errno));
 }
 
 static bool write_script(const struct job *job, struct output *output)

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "recording/format.h"
 
 #define PAPI_FOLDER "papi_hl_output"
@@ -67,9 +67,9 @@ static bool add_file(struct inputs *inputs, char *path, enum origin origin)
     if (is_alike)
         inputs->origin = origin;
     else
-        complain("%s is %s, but %s is %s; name the files of one run",
-                 *BUFFER_ITEMS(&inputs->paths, char *), origins[inputs->origin].description, path,
-                 origins[origin].description);
+        log_error("%s is %s, but %s is %s; name the files of one run",
+                  *BUFFER_ITEMS(&inputs->paths, char *), origins[inputs->origin].description, path,
+                  origins[origin].description);
     return is_alike;
 }
 
@@ -86,10 +86,10 @@ static bool add_empty_folder(struct inputs *inputs, const char *folder, const ch
     if (access(inner, F_OK) == 0)
         is_added = inputs_add(inputs, inner);
     else
-        complain("%s has no file named prof_file_*, rank-*" RECORDING_SUFFIX " or rank_*: no "
-                 "trace, recording or report of PAPI's. StarPU writes its traces if "
-                 "STARPU_FXT_TRACE=1, into STARPU_FXT_PREFIX or else /tmp",
-                 folder);
+        log_error("%s has no file named prof_file_*, rank-*" RECORDING_SUFFIX " or rank_*: no "
+                  "trace, recording or report of PAPI's. StarPU writes its traces if "
+                  "STARPU_FXT_TRACE=1, into STARPU_FXT_PREFIX or else /tmp",
+                  folder);
     free(inner);
     return is_added;
 }
@@ -102,7 +102,7 @@ static bool add_folder(struct inputs *inputs, const char *folder)
     bool is_well = true;
 
     if (count < 0) {
-        complain("%s: %s", folder, strerror(errno));
+        log_error("%s: %s", folder, strerror(errno));
         return false;
     }
     for (int i = 0; i < count; i++) {
@@ -121,7 +121,7 @@ bool inputs_add(struct inputs *inputs, const char *path)
     struct stat status;
 
     if (stat(path, &status) < 0) {
-        complain("%s: %s", path, strerror(errno));
+        log_error("%s: %s", path, strerror(errno));
         return false;
     }
     if (S_ISDIR(status.st_mode))

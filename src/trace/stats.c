@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/read/starpu/run.h"
 #include "trace/write/outputs.h"
 
@@ -70,7 +70,7 @@ static bool add_records(struct stats *stats, struct fxt_file *file)
     bool has_failed = cursor.has_failed;
     fxt_cursor_end(&cursor);
     if (has_failed)
-        complain("%s: %s", file->input.path, file->input.problem);
+        log_error("%s: %s", file->input.path, file->input.problem);
     return !has_failed;
 }
 

@@ -20,9 +20,9 @@ is_valid() {
         pj_dump -q "$1/paje.trace" && gc "$1/dag.dot" >/dev/null &&
             for file in "$1"/*.rec; do recfix "$file" || echo "$file"; done &&
             awk '$1 + 0 >= 7 { if ($2 < last) print "out of order: " $0; last = $2 }' "$1/paje.trace"
-    } >complaints 2>&1 || echo "rejected" >>complaints
-    head -c 600 complaints >&2
-    [ ! -s complaints ]
+    } >errors 2>&1 || echo "rejected" >>errors
+    head -c 600 errors >&2
+    [ ! -s errors ]
 }
 
 is_quiet() { [ ! -s err ] && [ ! -s out ]; }

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/inputs.h"
 #include "trace/write/outputs.h"
 
@@ -43,8 +43,8 @@ static bool has_rank_files(const char *folder)
 
 static int refuse(const char *folder)
 {
-    return complain("%s already holds a recording; choose another folder, or remove that one",
-                    folder);
+    return log_error("%s already holds a recording; choose another folder, or remove that one",
+                     folder);
 }
 
 static uint64_t random_number(void)
@@ -90,13 +90,13 @@ static int claim(const char *folder, const char *path, const struct launch *laun
     if (!file && errno == EEXIST)
         return launch_has_peers(launch) && join_claim(path, launch, run) ? 0 : refuse(folder);
     if (!file)
-        return complain("cannot write in %s: %s", folder, strerror(errno));
+        return log_error("cannot write in %s: %s", folder, strerror(errno));
     *run = random_number();
     fprintf(file, "%016" PRIx64 " %016" PRIx64 " %d\n", *run, launch->job, launch->rank_count);
     if (fclose(file) == 0)
         return 0;
 
-    int status = complain("cannot write in %s: %s", folder, strerror(errno));
+    int status = log_error("cannot write in %s: %s", folder, strerror(errno));
     unlink(path);
     return status;
 }
@@ -151,7 +151,7 @@ static int make_file(struct rank_recording *rank, const char *folder, const char
     if (result == 0)
         return 0;
     folder_withdraw(folder, path);
-    return complain("cannot write %s: %s", path, strerror(-result));
+    return log_error("cannot write %s: %s", path, strerror(-result));
 }
 
 int folder_begin(struct rank_recording *rank, const char *folder, const struct launch *launch,
@@ -165,7 +165,7 @@ int folder_begin(struct rank_recording *rank, const char *folder, const struct l
     /* The command may change its own folder. */
     char *real = realpath(folder, NULL);
     if (!real)
-        return complain("cannot write in %s: %s", folder, strerror(errno));
+        return log_error("cannot write in %s: %s", folder, strerror(errno));
 
     char *claim_path = must_format("%s/" CLAIM, real);
     char *path = must_format("%s/rank-%05d" RECORDING_SUFFIX, real, launch->rank);

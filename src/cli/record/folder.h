@@ -11,7 +11,7 @@ struct rank_recording {
     struct guest_file memory; /* closed if none could be shared */
 };
 
-/* Makes this rank's file, with its header. Returns 0, or complains. */
+/* Makes this rank's file, with its header. Returns 0, or logs an error. */
 int folder_begin(struct rank_recording *rank, const char *folder, const struct launch *launch,
                  char **command);
 

@@ -67,14 +67,14 @@ static int take_options(struct stat_options *options, int argc, char **argv)
         else if (letter == 'o')
             options->output = optarg;
         else if (letter != 'I')
-            return letter == 'h' ? print_help(HELP) : complain_of_option(letter, argv);
+            return letter == 'h' ? print_help(HELP) : log_option_error(letter, argv);
         else if (take_number(&interval_ms, letter) != 0)
             return EXIT_TALLY_FAILED;
     }
     if (!options->output || !*options->output || *options->output == '-')
-        return complain("name a folder for the recording, as in: tally record -o run1 -- ./app");
+        return log_error("name a folder for the recording, as in: tally record -o run1 -- ./app");
     if (optind == argc)
-        return complain("name a command to record, as in: tally record -o run1 -- ./app");
+        return log_error("name a command to record, as in: tally record -o run1 -- ./app");
     options->command = argv + optind;
     options->interval_ns = (uint64_t)interval_ms * NS_PER_MS;
     options->set = (struct tally_set_options){ .size = sizeof options->set,
@@ -90,9 +90,9 @@ static void warn_of_launcher(const char *program)
 
     for (size_t i = 0; i < LENGTH(launchers); i++)
         if (strcmp(name, launchers[i]) == 0)
-            complain("warning: this records only what runs on this machine, and as one rank; put "
-                     "%s first, as in: %s -n 4 tally record -o run1 -- ./app",
-                     name, name);
+            log_warning("this records only what runs on this machine, and as one rank; put "
+                        "%s first, as in: %s -n 4 tally record -o run1 -- ./app",
+                        name, name);
 }
 
 /* A name in the abstract namespace is a lock of the machine that no file system has to serve, and
@@ -214,8 +214,8 @@ static int finish(struct job *job)
     stream_save(&job->command.stream);
     for (size_t i = 0; i < TROUBLE_COUNT; i++)
         if (header->troubles[i][0])
-            complain("%s: %.*s", recording->path, (int)sizeof *header->troubles,
-                     header->troubles[i]);
+            log_error("%s: %.*s", recording->path, (int)sizeof *header->troubles,
+                      header->troubles[i]);
     return status == 0 && header->troubles[TROUBLE_LOST_RECORDS][0] ? EXIT_TALLY_FAILED : status;
 }
 
@@ -238,7 +238,7 @@ static int start(struct job *job)
         return status;
     selection_record(&job->selection, &job->command.stream);
     stream_save(&job->command.stream);
-    return *loss ? complain("%s: %s", recording->path, loss) : launch(job);
+    return *loss ? log_error("%s: %s", recording->path, loss) : launch(job);
 }
 
 static int record(struct job *job)

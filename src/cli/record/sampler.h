@@ -16,7 +16,7 @@ struct sampler {
     bool is_running;
 };
 
-/* `events` may be NULL. Returns 0, or complains. */
+/* `events` may be NULL. Returns 0, or logs an error. */
 int sampler_start(struct sampler *sampler, const struct rank_recording *rank,
                   const struct stat_options *options, char *events);
 

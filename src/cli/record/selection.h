@@ -16,7 +16,7 @@ struct selection {
     size_t note_count;
 };
 
-/* `options` has what -e and -M asked for. Returns 0, or complains. */
+/* `options` has what -e and -M asked for. Returns 0, or logs an error. */
 int selection_make(struct selection *selection, const struct stat_options *options);
 void selection_free(struct selection *selection);
 

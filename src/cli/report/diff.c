@@ -269,22 +269,22 @@ static int conclude(struct comparison *self)
 
     for (char *rest = self->wanted, *name; rest && (name = names_take(&rest));)
         if (!name_map_get(&self->compared, name))
-            return complain("the two runs have no region with %.100s in common", name);
+            return log_error("the two runs have no region with %.100s in common", name);
     if (!self->is_gate)
         return before->is_damaged || after->is_damaged ? EXIT_DAMAGED : 0;
     if (self->failure_count > 0) {
-        complain("grown by more than %g%%: %zu of the rows", 100 * self->limit,
-                 self->failure_count);
+        log_error("grown by more than %g%%: %zu of the rows", 100 * self->limit,
+                  self->failure_count);
         return EXIT_HAS_GROWN;
     }
     if (before->trace.is_partial || after->trace.is_partial)
-        return complain("cannot judge, since part of a run is missing");
+        return log_error("cannot judge, since part of a run is missing");
     if (has_ended_worse(self))
-        return complain("cannot judge, since the second run failed, or left regions unfinished");
+        return log_error("cannot judge, since the second run failed, or left regions unfinished");
     if (self->compared.count == 0)
-        return complain("cannot judge, since the two runs have no region in common");
+        return log_error("cannot judge, since the two runs have no region in common");
     if (self->unknown_count > 0)
-        return complain(
+        return log_error(
             "cannot judge, since not all was measured in %zu of the rows; -e chooses measures",
             self->unknown_count);
     return 0;
@@ -299,8 +299,8 @@ static int take_limit(struct comparison *self)
     const char *rest = end + strspn(end, " ");
 
     if (end == optarg || (*rest && strcmp(rest, "%") != 0) || !(percent >= 0 && percent < 1e18))
-        return complain("--fail-above takes a percentage, such as 5%% or 0.5%%, not '%.100s'",
-                        optarg);
+        return log_error("--fail-above takes a percentage, such as 5%% or 0.5%%, not '%.100s'",
+                         optarg);
     self->is_gate = true;
     self->limit = percent / 100;
     return GO_ON;
@@ -329,7 +329,7 @@ static int take_options(struct comparison *self, int argc, char **argv)
             status = EXIT_TALLY_FAILED;
     }
     if (status == GO_ON && argc - optind != 2)
-        return complain("name two runs, as in: tally diff before after");
+        return log_error("name two runs, as in: tally diff before after");
     return status;
 }
 

@@ -7,17 +7,17 @@ int take_printing_option(struct printing *printing, int letter, char **argv, con
 {
     if (letter == OPTION_JSON || letter == OPTION_CSV) {
         if (printing->format == (letter == OPTION_JSON ? AS_CSV : AS_JSON))
-            return complain("choose one of --csv and --json");
+            return log_error("choose one of --csv and --json");
         printing->format = letter == OPTION_JSON ? AS_JSON : AS_CSV;
     } else if (letter == OPTION_TABLE) {
         printing->table = optarg;
     } else if (letter == OPTION_ALL) {
         printing->shows_all = true;
     } else {
-        return letter == 'h' ? print_help(help) : complain_of_option(letter, argv);
+        return letter == 'h' ? print_help(help) : log_option_error(letter, argv);
     }
     if (printing->table && printing->format == AS_JSON)
-        return complain("--table does not go with --json, which has every table");
+        return log_error("--table does not go with --json, which has every table");
     return GO_ON;
 }
 
@@ -30,7 +30,7 @@ static const struct sheet *find_sheet(const struct document *document, const cha
             return *sheet;
         snprintf(known + strlen(known), sizeof known - strlen(known), " %s", (*sheet)->key);
     }
-    complain("there is no table '%.100s'; this report has%s", key, known);
+    log_error("there is no table '%.100s'; this report has%s", key, known);
     return NULL;
 }
 

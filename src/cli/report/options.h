@@ -35,5 +35,5 @@ enum {
 /* For any letter that the subcommand has not taken. Returns GO_ON, or the exit status. */
 int take_printing_option(struct printing *printing, int letter, char **argv, const char *help);
 
-/* To standard output. Returns 0, or complains. */
+/* To standard output. Returns 0, or logs an error. */
 int print_document(const struct document *document, const struct printing *printing);

@@ -43,13 +43,13 @@ static int take_options(struct request *request, int argc, char **argv)
         if (letter != FIRST_OWN_OPTION)
             status = take_printing_option(&request->printing, letter, argv, HELP);
         else if (!*optarg || *optarg == '-')
-            status = complain("--html needs a value, the file to write");
+            status = log_error("--html needs a value, the file to write");
         else
             request->page = optarg;
     }
     if (status == GO_ON && optind == argc)
         status =
-            complain("name a recording, or a trace's files or folder; see tally report --help");
+            log_error("name a recording, or a trace's files or folder; see tally report --help");
     for (int i = optind; i < argc && status == GO_ON; i++)
         if (!inputs_add(&request->inputs, argv[i]))
             status = EXIT_TALLY_FAILED;
@@ -81,14 +81,14 @@ static int print_report(struct request *request, const struct summary *summary, 
     if (request->page && status == 0) {
         print_page(request->output.stream, &document, summary);
         if (ferror(request->output.stream))
-            status = complain("cannot write %s: %s", request->page, strerror(errno));
+            status = log_error("cannot write %s: %s", request->page, strerror(errno));
         else if (!outputs_commit(&request->output, 1))
             status = EXIT_TALLY_FAILED;
     }
     document_free(&document);
     totals_free(&totals);
     if (status == 0 && summary->is_damaged) {
-        complain("the report holds what could be read");
+        log_error("the report holds what could be read");
         return EXIT_DAMAGED;
     }
     return status;

@@ -43,7 +43,7 @@ static void tell_failures(const struct counters *counters)
         names = more;
         if (next && strcmp(next->note, failure->note) == 0)
             continue;
-        complain("cannot count %s: %s", names, failure->note);
+        log_error("cannot count %s: %s", names, failure->note);
         free(names);
         names = NULL;
     }
@@ -105,8 +105,9 @@ int check_delay(const struct stat_plan *plan, const struct stat_options *options
 
         for (size_t term = 0; event; event = tally_event_term(plan->units[i].event, term++))
             if (tally_event_kind(event) == TALLY_KIND_GPU && !tally_event_is_machine_wide(event))
-                return complain("-D does not go with '%.100s', which is counted for whole programs",
-                                tally_event_name(event));
+                return log_error(
+                    "-D does not go with '%.100s', which is counted for whole programs",
+                    tally_event_name(event));
     }
     return 0;
 }

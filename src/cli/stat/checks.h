@@ -7,7 +7,7 @@
  * first pass open, or the exit status. */
 int open_and_check(struct counters *counters);
 
-/* Returns 0, or complains of an event that -D cannot delay. */
+/* Returns 0, or logs an error for an event that -D cannot delay. */
 int check_delay(const struct stat_plan *plan, const struct stat_options *options);
 
 /* The kernel stops counting a program that gains privileges, and gives no sign of it. `cpu_ns` is

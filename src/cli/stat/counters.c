@@ -151,7 +151,7 @@ int counters_open(struct counters *counters, size_t pass)
         close_set(&counters->items[i]);
     for (size_t i = 0; i < counters->scopes.count; i++)
         if (is_fatal(counters, i, open_scope(counters, i)))
-            return complain("%s", tally_last_error());
+            return log_error("%s", tally_last_error());
     return 0;
 }
 
@@ -171,7 +171,7 @@ int counters_start(struct counters *counters)
 {
     for (size_t i = 0; i < counters->scopes.count; i++)
         if (is_fatal(counters, i, start_scope(counters, i)))
-            return complain("%s", tally_last_error());
+            return log_error("%s", tally_last_error());
     return 0;
 }
 

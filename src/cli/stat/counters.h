@@ -36,7 +36,7 @@ struct counters {
     struct tally_value *buffer;
 };
 
-/* These return 0, or complain. */
+/* These return 0, or log an error. */
 int counters_init(struct counters *counters, const struct stat_options *options,
                   const struct stat_plan *plan);
 int counters_open(struct counters *counters, size_t pass);

@@ -19,7 +19,7 @@ static int add_sum(struct groups *groups, const struct tally_event **members, si
     if (!ARRAY_MAKE_ROOM(groups->sums, groups->count))
         exit_for_lack_of_memory();
     if (tally_event_derive(&groups->sums[groups->count], "a group", formula, members, count) < 0)
-        return complain("%s", tally_last_error());
+        return log_error("%s", tally_last_error());
     groups->count++;
     return 0;
 }
@@ -48,16 +48,16 @@ static int take_group(struct groups *groups, char **list, char *names, const cha
     int status = 0;
 
     if (*modifiers && *modifiers != ':')
-        return complain("a comma must follow a group, and not '%.100s'", modifiers);
+        return log_error("a comma must follow a group, and not '%.100s'", modifiers);
     for (const char *name; status == 0 && (name = names_take(&names));) {
         char *whole = modify(name, modifiers);
         const struct tally_event *event;
 
         append_names(list, whole);
         if (tally_event_find(&event, whole) < 0)
-            status = complain("%s", tally_last_error());
+            status = log_error("%s", tally_last_error());
         else if (count == TALLY_TERMS_MAX)
-            status = complain("a group has at most %d events", TALLY_TERMS_MAX);
+            status = log_error("a group has at most %d events", TALLY_TERMS_MAX);
         else if (can_be_in_formula(event))
             members[count++] = event;
         free(whole);
@@ -79,7 +79,7 @@ int groups_take(struct groups *groups, char **list)
         char *names = strsep(&rest, "}");
 
         if (strchr(before, '}') || (names && (!rest || strchr(names, '{')))) {
-            status = complain(
+            status = log_error(
                 "the braces of a group do not match; write it as in {cycles,instructions}");
             break;
         }

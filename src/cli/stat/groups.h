@@ -11,6 +11,6 @@ struct groups {
     size_t count;
 };
 
-/* Takes the braces out of `*list`, which is NULL or for free(). Returns 0, or complains. */
+/* Takes the braces out of `*list`, which is NULL or for free(). Returns 0, or logs an error. */
 int groups_take(struct groups *groups, char **list);
 void groups_free(struct groups *groups);

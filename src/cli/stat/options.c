@@ -75,7 +75,7 @@ static const struct option long_options[] = {
 static int set_division(struct stat_options *options, enum division division)
 {
     if (options->division != UNDIVIDED && options->division != division)
-        return complain("choose one of --per-socket, --per-core and --per-thread");
+        return log_error("choose one of --per-socket, --per-core and --per-thread");
     options->division = division;
     return 0;
 }
@@ -83,7 +83,7 @@ static int set_division(struct stat_options *options, enum division division)
 static int set_format(struct stat_options *options, enum stat_format format)
 {
     if (options->format != FORMAT_TABLE && options->format != format)
-        return complain("choose one of --csv, --json and -x");
+        return log_error("choose one of --csv, --json and -x");
     options->format = format;
     return 0;
 }
@@ -122,7 +122,7 @@ static int take_option(struct stat_options *options, int letter, char **argv)
         break;
     case 'p':
         if (options->set.id)
-            return complain("-p can be given only once");
+            return log_error("-p can be given only once");
         options->set.id = number;
         break;
     case 'C':
@@ -146,7 +146,7 @@ static int take_option(struct stat_options *options, int letter, char **argv)
         break;
     case 'x':
         options->separator = strcmp(optarg, "\\t") == 0 ? "\t" : optarg;
-        return *optarg ? set_format(options, FORMAT_PERF_CSV) : complain("-x needs a separator");
+        return *optarg ? set_format(options, FORMAT_PERF_CSV) : log_error("-x needs a separator");
     case 'r':
         options->runs = (unsigned)number;
         break;
@@ -176,7 +176,7 @@ static int take_option(struct stat_options *options, int letter, char **argv)
     case OPTION_JSON:
         return set_format(options, FORMAT_JSON);
     default:
-        return complain_of_option(letter, argv);
+        return log_option_error(letter, argv);
     }
     return status;
 }
@@ -186,7 +186,7 @@ static int settle_target(struct stat_options *options)
     struct tally_set_options *set = &options->set;
 
     if (set->id && (set->cgroup || set->target == TALLY_TARGET_CPUS))
-        return complain("-p does not go with -a, -C or -G");
+        return log_error("-p does not go with -a, -C or -G");
     if (set->id) {
         set->target = TALLY_TARGET_PROCESS;
         set->inherit = true;
@@ -194,7 +194,7 @@ static int settle_target(struct stat_options *options)
         set->target = TALLY_TARGET_CGROUP;
     }
     if (!options->command && set->target == TALLY_TARGET_COMMANDS)
-        return complain("name a command to count, as in: tally stat -- ls");
+        return log_error("name a command to count, as in: tally stat -- ls");
     return 0;
 }
 
@@ -203,16 +203,16 @@ static int check_combination(const struct stat_options *options)
     const char *repeats = options->has_passes ? "--passes" : options->runs > 1 ? "-r" : NULL;
 
     if (repeats && !options->command)
-        return complain("%s needs a command to repeat", repeats);
+        return log_error("%s needs a command to repeat", repeats);
     if (repeats && options->interval_ns)
-        return complain("%s does not go with -I", repeats);
+        return log_error("%s does not go with -I", repeats);
     if (options->pinned_cpus && !options->command)
-        return complain("--pin needs a command to pin");
+        return log_error("--pin needs a command to pin");
     if (options->division == PER_THREAD && options->set.target >= TALLY_TARGET_CPUS)
-        return complain("--per-thread does not go with -a, -C or -G; --per-core does");
+        return log_error("--per-thread does not go with -a, -C or -G; --per-core does");
     if (stat_follows_threads(options) && (repeats || options->interval_ns || options->delay_ns))
-        return complain("--per-thread does not go with %s: a command's threads come and go",
-                        repeats ? repeats : "-I or -D");
+        return log_error("--per-thread does not go with %s: a command's threads come and go",
+                         repeats ? repeats : "-I or -D");
     return 0;
 }
 

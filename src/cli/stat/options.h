@@ -41,7 +41,7 @@ struct stat_options {
     int rank; /* -1 unless a launcher has started several */
 };
 
-/* Returns 0, or complains. */
+/* Returns 0, or logs an error. */
 int stat_parse_options(struct stat_options *options, int argc, char **argv);
 
 void stat_free_options(struct stat_options *options);

@@ -17,7 +17,7 @@ enum {
 static int add_event(struct stat_plan *plan, const struct tally_event *event)
 {
     if (plan->event_count == EVENTS_MAX)
-        return complain("at most %d events can be counted", EVENTS_MAX);
+        return log_error("at most %d events can be counted", EVENTS_MAX);
     if (!ARRAY_MAKE_ROOM(plan->events, plan->event_count))
         exit_for_lack_of_memory();
     plan->events[plan->event_count++] = event;
@@ -28,7 +28,7 @@ static int add_named_event(struct stat_plan *plan, const char *name)
 {
     const struct tally_event *event;
 
-    return tally_event_find(&event, name) < 0 ? complain("%s", tally_last_error())
+    return tally_event_find(&event, name) < 0 ? log_error("%s", tally_last_error())
                                               : add_event(plan, event);
 }
 
@@ -45,7 +45,7 @@ static int add_metric(struct stat_plan *plan, const char *name)
         const struct tally_event *part;
 
         if (tally_metric_part(&part, name, i) < 0)
-            return complain("%s", tally_last_error());
+            return log_error("%s", tally_last_error());
         /* A GPU's parts come last. */
         if (!part || (is_of_gpu(part) && !plan->can_count_gpus))
             break;
@@ -172,7 +172,7 @@ int stat_plan_make(struct stat_plan *plan, const struct stat_options *options)
     if (status == 0)
         status = add_each(plan, options->details, add_named_event);
     if (status == 0 && plan->event_count == 0)
-        status = complain("name at least one event; tally list shows them");
+        status = log_error("name at least one event; tally list shows them");
     for (size_t i = 0; i < plan->event_count && status == 0; i++)
         add_unit(plan, plan->events[i], options->has_passes);
     return status;

@@ -22,7 +22,7 @@ struct stat_plan {
     bool can_count_gpus;
 };
 
-/* Returns 0, or complains. */
+/* Returns 0, or logs an error. */
 int stat_plan_make(struct stat_plan *plan, const struct stat_options *options);
 void stat_plan_free(struct stat_plan *plan);
 

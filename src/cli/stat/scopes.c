@@ -124,8 +124,8 @@ static int add_cpus(struct scopes *scopes, const struct stat_options *options)
     int status = 0;
 
     if (chosen ? cpus_parse(&cpus, chosen) < 0 : cpus_online(&cpus) < 0)
-        return chosen ? complain("'%.100s' is no list of CPUs such as 0-3,8", chosen)
-                      : complain("cannot read which CPUs are online");
+        return chosen ? log_error("'%.100s' is no list of CPUs such as 0-3,8", chosen)
+                      : log_error("cannot read which CPUs are online");
 
     struct place *places = must_have(calloc(cpus.count, sizeof *places));
     for (size_t i = 0; i < cpus.count && status == 0; i++) {
@@ -136,7 +136,7 @@ static int add_cpus(struct scopes *scopes, const struct stat_options *options)
                                     sys_read_long(-1, TOPOLOGY "core_id", cpu), cpu,
                                     sys_read_long(-1, TOPOLOGY "thread_siblings_list", cpu) };
         if (places[i].core < 0)
-            status = complain("CPU %d is not online, or sysfs does not tell its core", cpu);
+            status = log_error("CPU %d is not online, or sysfs does not tell its core", cpu);
     }
     qsort(places, cpus.count, sizeof *places, compare_places);
     tell_cores_apart(places, cpus.count);
@@ -158,7 +158,7 @@ int scopes_make(struct scopes *scopes, const struct stat_options *options)
     }
     add(scopes, (struct scope){ "all", .reaches = REACH_SOCKET | REACH_ALL });
     if (options->set.id && tasks_visit_threads(options->set.id, add_thread, scopes) < 0)
-        return complain("there is no running process %d", options->set.id);
+        return log_error("there is no running process %d", options->set.id);
     return 0;
 }
 

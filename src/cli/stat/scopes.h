@@ -25,7 +25,7 @@ struct scopes {
     size_t count;
 };
 
-/* The threads of a command are not known yet. Returns 0, or complains. */
+/* The threads of a command are not known yet. Returns 0, or logs an error. */
 int scopes_make(struct scopes *scopes, const struct stat_options *options);
 void scopes_free(struct scopes *scopes);
 

@@ -61,7 +61,7 @@ static int open_output(struct job *job)
     char *own_path = path_for_rank(path, job->options.rank);
     job->out = fopen(own_path, "we");
 
-    int status = job->out ? 0 : complain("cannot write to %s: %s", own_path, strerror(errno));
+    int status = job->out ? 0 : log_error("cannot write to %s: %s", own_path, strerror(errno));
     free(own_path);
     return status;
 }
@@ -219,8 +219,8 @@ static int run_passes(struct job *job)
         if (status != 0)
             return status;
         if (job->was_interrupted && pass + 1 < pass_count) {
-            complain("interrupted in pass %zu of %zu, so that run is left out", pass + 1,
-                     pass_count);
+            log_error("interrupted in pass %zu of %zu, so that run is left out", pass + 1,
+                      pass_count);
             return 0;
         }
     }

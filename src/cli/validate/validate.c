@@ -142,7 +142,7 @@ static bool move_to_kind(const struct core_kind *kind)
     for (size_t i = 0; i < kind->cpus.count; i++)
         if (move_to(kind->cpus.items[i]))
             return true;
-    complain("this job may not use the cores of %s, so they are left out", kind->pmu);
+    log_error("this job may not use the cores of %s, so they are left out", kind->pmu);
     return false;
 }
 
@@ -163,7 +163,7 @@ int validate_main(int argc, char **argv)
     if (status != GO_ON)
         return status;
     if (cores_get(&cores) < 0)
-        return complain("cannot tell which CPU this is");
+        return log_error("cannot tell which CPU this is");
     move_to(MAX(sched_getcpu(), 0));
     for (size_t i = 0; i < cores->count; i++) {
         size_t first = validation.count;

@@ -33,7 +33,7 @@ void region_folder_note_fork(bool is_child);
 /* Gets what saving will need. False if memory ran out. */
 bool region_folder_prepare(void);
 
-/* Writes this process's file, after moving another run's folder aside. Complains on stderr. It does
+/* Writes this process's file, after moving another run's folder aside. Errors go to stderr. It does
  * not use malloc(): the program may have called exit() in a handler that has interrupted that. */
 void region_folder_save(const struct region_settings *settings);
 

@@ -1,7 +1,7 @@
 /* Tasks' lengths against the sizes of their data, with the command line of StarPU's tool. */
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "compat/starpu_tools/starpu_tool.h"
 #include "trace/data_trace.h"
 
@@ -39,12 +39,12 @@ int main(int argc, char **argv)
         if (strcmp(argv[i], "-d") != 0)
             operands[count++] = argv[i];
         else if (i + 1 == argc || !*argv[i + 1])
-            return complain("-d needs a value");
+            return log_error("-d needs a value");
         else
             folder = argv[++i];
     }
     if (count == 0) {
-        complain("no input: name the trace");
+        log_error("no input: name the trace");
         print_help();
         return EXIT_NO_INPUT;
     }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "compat/starpu_tools/starpu_tool.h"
 
@@ -67,12 +67,13 @@ static int print_file(FILE *file, const char *path)
         char *text = text_trim(line);
 
         if (*text && *text != '#' && !print_line(text, &total))
-            status = complain("%s:%zu: this is not a code and a count; give the number_events.data "
-                              "of starpu_fxt_tool -number-events",
-                              path, number);
+            status =
+                log_error("%s:%zu: this is not a code and a count; give the number_events.data "
+                          "of starpu_fxt_tool -number-events",
+                          path, number);
     }
     if (status == 0 && ferror(file))
-        status = complain("cannot read %s: %s", path, strerror(errno));
+        status = log_error("cannot read %s: %s", path, strerror(errno));
     if (status == 0)
         printf("       TOTAL:   %" PRIu64 "\n", total);
     free(line);
@@ -94,11 +95,11 @@ int main(int argc, char **argv)
 
     FILE *file = fopen(argv[1], "re");
     if (!file)
-        return complain("cannot read %s: %s", argv[1], strerror(errno));
+        return log_error("cannot read %s: %s", argv[1], strerror(errno));
 
     int status = print_file(file, argv[1]);
     fclose(file);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return complain("cannot write the names: %s", strerror(errno));
+        return log_error("cannot write the names: %s", strerror(errno));
     return status;
 }

@@ -1,5 +1,5 @@
 /* A trace's totals, with the command line of StarPU's tool. */
-#include "base/complain.h"
+#include "base/log.h"
 #include "compat/starpu_tools/starpu_tool.h"
 #include "trace/stats.h"
 
@@ -35,16 +35,16 @@ int main(int argc, char **argv)
             return 0;
         }
         if (!is_input && strcmp(argv[i], "-o") != 0)
-            complain("warning: %.100s is ignored; the options are -i FILE and -o FILE", argv[i]);
+            log_warning("%.100s is ignored; the options are -i FILE and -o FILE", argv[i]);
         else if (i + 1 == argc || !*argv[i + 1])
-            return complain("%s needs a value", argv[i]);
+            return log_error("%s needs a value", argv[i]);
         else if (is_input)
             input = argv[++i];
         else
             output = argv[++i];
     }
     if (!input) {
-        complain("no input: name the trace after -i");
+        log_error("no input: name the trace after -i");
         print_help();
         return EXIT_NO_INPUT;
     }

@@ -1,5 +1,5 @@
 /* The converter, with the command line of StarPU's tool. */
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/convert_options.h"
 
 enum {
@@ -66,7 +66,7 @@ static int take_flag(struct convert_request *request, char ***word)
         return print_version();
     if (is(flag, "-i") || is(flag, "-o") || is(flag, "-d") || (option && option->take)) {
         if (!value || !*value || is_flag(value))
-            return complain("%s needs a value", flag);
+            return log_error("%s needs a value", flag);
         *word += !is(flag, "-i");
     }
 
@@ -79,7 +79,7 @@ static int take_flag(struct convert_request *request, char ***word)
     else if (is(flag, "-c"))
         request->conversion.style.colours_by_name = true;
     else if (!is(flag, "-i"))
-        complain("warning: there is no option %.100s, so it is ignored", flag);
+        log_warning("there is no option %.100s, so it is ignored", flag);
     return GO_ON;
 }
 
@@ -93,7 +93,7 @@ static int take_words(struct convert_request *request, char **words)
             is_among_inputs = is(*word, "-i");
             status = take_flag(request, &word);
         } else if (!is_among_inputs) {
-            complain("warning: %s is ignored, since it does not follow -i", *word);
+            log_warning("%s is ignored, since it does not follow -i", *word);
         } else if (!inputs_add(&request->conversion.inputs, *word)) {
             status = EXIT_TALLY_FAILED;
         }
@@ -109,7 +109,7 @@ int main(int argc, char **argv)
 
     int status = take_words(&request, argv + (argc > 0));
     if (status == GO_ON && request.conversion.inputs.paths.length == 0) {
-        complain("no input: name the trace files after -i");
+        log_error("no input: name the trace files after -i");
         status = print_help();
     }
     if (status == GO_ON)

@@ -1,6 +1,6 @@
 #include "compat/starpu_tools/starpu_tool.h"
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/convert_options.h"
 
 bool starpu_tool_asks_help(const char *word)

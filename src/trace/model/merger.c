@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/model/sorter.h"
 #include "trace/util/progress.h"
 

@@ -10,7 +10,7 @@
 struct sink {
     /* May run for several batches at once. If it is NULL, `take` stands in for both. */
     void (*prepare)(const struct sink *sink, const struct batch *batch, struct buffer *out);
-    /* Runs for one batch after the other. Complains of a failure. */
+    /* Runs for one batch after the other. Logs its errors. */
     bool (*store)(struct sink *sink, const struct buffer *prepared);
     bool (*take)(struct sink *sink, const struct batch *batch);
 

@@ -113,7 +113,7 @@ struct batch_source {
     enum batch_status {
         BATCH_FILLED,
         BATCH_NONE_LEFT,
-        BATCH_FAILED /* and has complained */
+        BATCH_FAILED /* and has logged the error */
     } (*fill)(struct batch_source *source, struct batch *batch);
 };
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 enum {
     /* After damage, this many records in a row must look right. */
@@ -190,16 +190,16 @@ bool fxt_report_damage(const struct fxt_file *file)
     bool is_cut_only = is_cut && input->size - file->first_gap < FXT_RECORD_MAX;
 
     if (file->gap_count > 0 && !(is_cut_only && file->first_gap == sound_end))
-        complain("%s: damaged at offset %" PRIu64 "%s; %" PRIu64 " bytes in %" PRIu64
-                 " place%s hold no readable event",
-                 input->path, file->first_gap, unpacked, file->lost_bytes, file->gap_count,
-                 file->gap_count == 1 ? "" : "s");
+        log_error("%s: damaged at offset %" PRIu64 "%s; %" PRIu64 " bytes in %" PRIu64
+                  " place%s hold no readable event",
+                  input->path, file->first_gap, unpacked, file->lost_bytes, file->gap_count,
+                  file->gap_count == 1 ? "" : "s");
     if (is_cut)
-        complain("%s: truncated at offset %" PRIu64 "%s of %" PRIu64
-                 "; the last whole event ends at offset %" PRIu64,
-                 input->path, input->size, unpacked, file->events_end, sound_end);
+        log_error("%s: truncated at offset %" PRIu64 "%s of %" PRIu64
+                  "; the last whole event ends at offset %" PRIu64,
+                  input->path, input->size, unpacked, file->events_end, sound_end);
     if (input->problem[0])
-        complain("%s: at offset %" PRIu64 "%s: %s", input->path, input->size, unpacked,
-                 input->problem);
+        log_error("%s: at offset %" PRIu64 "%s: %s", input->path, input->size, unpacked,
+                  input->problem);
     return file->gap_count > 0 || is_cut || input->problem[0];
 }

@@ -31,5 +31,5 @@ static ALWAYS_INLINE bool fxt_scan_next(struct fxt_cursor *cursor, struct fxt_re
 /* After the scan, for the record that ends there: false if damage may have begun inside it. */
 bool fxt_is_intact(const struct fxt_file *file, uint64_t end_offset);
 
-/* Complains of what the scan could not read, and tells whether there was any. */
+/* Logs what the scan could not read, and tells whether there was any. */
 bool fxt_report_damage(const struct fxt_file *file);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "trace/read/unpack.h"
 #include "trace/util/progress.h"

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 enum {
     RANGES_SHOWN = 50
@@ -31,8 +31,8 @@ size_t warn_of_missing_ranks(const int *ranks, size_t present, int rank_count)
 
     size_t missing = (size_t)rank_count - present;
     if (missing == 1)
-        complain("warning: rank %s of %d is missing", list + 2, rank_count);
+        log_warning("rank %s of %d is missing", list + 2, rank_count);
     else
-        complain("warning: ranks %s of %d are missing", list + 2, rank_count);
+        log_warning("ranks %s of %d are missing", list + 2, rank_count);
     return missing;
 }

@@ -35,7 +35,7 @@ struct reader {
     void (*close)(struct reader *reader);
 };
 
-/* These look at the files, and complain and give NULL unless they are one run. */
+/* These look at the files, and log an error and give NULL unless they are one run. */
 struct reader *starpu_open(const struct reading_request *request);
 struct reader *recording_reader_open(const struct reading_request *request);
 struct reader *papi_hl_open(const struct reading_request *request);

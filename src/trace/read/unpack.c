@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/loader.h"
 
 static const char ENDS_EARLY[] = "the compressed data ends early";

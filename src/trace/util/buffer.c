@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 void buffer_grow(struct buffer *buffer, size_t room)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 size_t crew_cpu_count(void)
 {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 enum {
     SMALLEST_CAPACITY = 16

@@ -8,12 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 static bool fail_to(struct spool *spool, const char *verb)
 {
-    if (!atomic_flag_test_and_set(&spool->has_complained))
-        complain("cannot %s a temporary file in %s: %s", verb, spool->folder, strerror(errno));
+    if (!atomic_flag_test_and_set(&spool->has_logged_error))
+        log_error("cannot %s a temporary file in %s: %s", verb, spool->folder, strerror(errno));
     return false;
 }
 

@@ -10,13 +10,13 @@ struct spool {
     int fd;
     const char *folder;
     _Atomic uint64_t length;
-    atomic_flag has_complained;
+    atomic_flag has_logged_error;
 };
 
 /* $TMPDIR, or else /tmp. */
 const char *spool_usual_folder(void);
 
-/* These three complain of a failure. */
+/* These three log their errors. */
 bool spool_open(struct spool *spool, const char *folder);
 bool spool_append(struct spool *spool, const void *bytes, size_t size, uint64_t *offset);
 bool spool_read(struct spool *spool, void *bytes, size_t size, uint64_t offset);

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/write/otf2_definitions.h"
 #include "trace/write/writer.h"
 
@@ -47,8 +47,8 @@ static bool load_library(void)
     static struct library debians = { "libopen-trace-format2.so.10", functions, LENGTH(functions) };
 
     return library_load(&own) || library_load(&debians) ||
-           !complain("writing OTF2 needs libotf2 3, which Debian has in otf2-tools (%s)",
-                     own.reason);
+           !log_error("writing OTF2 needs libotf2 3, which Debian has in otf2-tools (%s)",
+                      own.reason);
 }
 
 /* Every failure comes here, some of them several times. Warnings are negative. */
@@ -59,7 +59,7 @@ static int on_error(void *context, const char *file, uint64_t line, const char *
 
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
     if (error > 0 && !writing->has_failed)
-        complain("cannot write the OTF2 archive in %s: %s", writing->folder, otf2.describe(error));
+        log_error("cannot write the OTF2 archive in %s: %s", writing->folder, otf2.describe(error));
     writing->has_failed |= error > 0;
     return error;
 }
@@ -246,8 +246,8 @@ static bool prepare(const struct writing *writing)
 
     if ((exists(folder, ARCHIVE) || exists(folder, ARCHIVE ".def")) &&
         !exists(folder, ARCHIVE ".otf2"))
-        return !complain("refusing to replace %s/" ARCHIVE "%s: it is no part of an OTF2 archive",
-                         folder, exists(folder, ARCHIVE) ? "" : ".def");
+        return !log_error("refusing to replace %s/" ARCHIVE "%s: it is no part of an OTF2 archive",
+                          folder, exists(folder, ARCHIVE) ? "" : ".def");
     return load_library();
 }
 
@@ -305,7 +305,7 @@ static bool settle(struct writing *writing, bool is_wanted)
     bool is_done = !is_wanted || (remove_parts(to) && renameat(from, ARCHIVE, to, ARCHIVE) == 0 &&
                                   renameat(from, ARCHIVE ".def", to, ARCHIVE ".def") == 0);
     if (!is_done)
-        complain("cannot write %s/" ARCHIVE ": %s", writing->folder, strerror(errno));
+        log_error("cannot write %s/" ARCHIVE ": %s", writing->folder, strerror(errno));
     remove_parts(from);
     unlinkat(from, ARCHIVE ".def", 0);
     close(from);

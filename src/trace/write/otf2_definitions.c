@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 
 /* The definitions of each type are numbered from 0, in the order in which they are written. */
 struct definitions {

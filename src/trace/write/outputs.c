@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/complain.h"
 #include "base/folders.h"
+#include "base/log.h"
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU };
 
@@ -19,7 +19,7 @@ static volatile size_t open_count;
 
 static bool cannot_write(const struct output *output)
 {
-    complain("cannot write %s: %s", output->path, strerror(errno));
+    log_error("cannot write %s: %s", output->path, strerror(errno));
     return false;
 }
 
@@ -70,7 +70,7 @@ bool make_folder(const char *folder)
     bool is_made = make_folders(path);
 
     if (!is_made)
-        complain("cannot make the folder %s: %s", path, strerror(errno));
+        log_error("cannot make the folder %s: %s", path, strerror(errno));
     free(path);
     return is_made;
 }
@@ -110,7 +110,7 @@ bool outputs_are_apart(const struct output *outputs, size_t count, char *const *
             continue;
         for (const struct output *output = outputs; output < outputs + count; output++) {
             if (output->exists && is_same_file(&status, &output->status)) {
-                complain("refusing to write %s: it is the input %s", output->path, inputs[i]);
+                log_error("refusing to write %s: it is the input %s", output->path, inputs[i]);
                 return false;
             }
         }
@@ -118,7 +118,7 @@ bool outputs_are_apart(const struct output *outputs, size_t count, char *const *
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < i; j++) {
             if (clash(&outputs[i], &outputs[j])) {
-                complain("refusing to write %s: two outputs would go there", outputs[i].path);
+                log_error("refusing to write %s: two outputs would go there", outputs[i].path);
                 return false;
             }
         }

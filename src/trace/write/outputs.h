@@ -15,7 +15,7 @@ struct output {
     FILE *stream;
 };
 
-/* These complain of a failure. */
+/* These log their errors. */
 
 /* Like mkdir -p. */
 bool make_folder(const char *folder);

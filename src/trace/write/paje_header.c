@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/write/vocabulary.h"
 
 /* StarPU's own tool declares these whether they are used or not. */

@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/write/slicer.h"
 #include "trace/write/vocabulary.h"
 #include "trace/write/writer.h"

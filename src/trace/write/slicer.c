@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/write/vocabulary.h"
 
 struct slicer_track {

@@ -17,7 +17,7 @@ struct writing {
     const struct style_options *options;
     const char *folder;
     void *state;     /* the writer's own */
-    bool has_failed; /* and has complained */
+    bool has_failed; /* and has logged the error */
 };
 
 /* Any function may be NULL. */
@@ -28,7 +28,7 @@ struct writer {
     bool needs_time_order; /* it then begins only when the whole trace has been read */
     bool is_on_request;
 
-    /* Before anything is read. Complains if the output cannot be made. */
+    /* Before anything is read. Logs an error if the output cannot be made. */
     bool (*prepare)(const struct writing *writing);
     void (*begin)(struct writing *writing, struct buffer *out);
     /* Runs for several batches at once. */

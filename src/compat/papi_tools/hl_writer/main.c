@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "compat/papi_tools/hl_writer/detail.h"
 #include "compat/papi_tools/hl_writer/summary.h"
 #include "trace/inputs.h"
@@ -33,7 +33,7 @@ static int choose(bool *is_second, const char *option, const char *first, const 
     *is_second = strcmp(optarg, second) == 0;
     if (*is_second || strcmp(optarg, first) == 0)
         return 0;
-    return complain("--%s is %s or %s, not '%.100s'", option, first, second, optarg);
+    return log_error("--%s is %s or %s, not '%.100s'", option, first, second, optarg);
 }
 
 static int take_options(struct options *options, int argc, char **argv)
@@ -59,14 +59,14 @@ static int take_options(struct options *options, int argc, char **argv)
         else if (letter == 'n')
             status = choose(&options->is_raw, "notation", "derived", "raw");
         else if (letter == 'j' && strcmp(optarg, "json") != 0)
-            status = complain("--format is json, not '%.100s'; tally report has --csv", optarg);
+            status = log_error("--format is json, not '%.100s'; tally report has --csv", optarg);
         options->wants_help |= letter == 'h';
         status = letter == '?' ? EXIT_TALLY_FAILED : status;
     }
     if (status == 0 && optind < argc)
-        return complain("name the input with --source_dir or --source_file");
+        return log_error("name the input with --source_dir or --source_file");
     if (status == 0 && options->folder && options->file)
-        return complain("choose one of --source_dir and --source_file");
+        return log_error("choose one of --source_dir and --source_file");
     return status;
 }
 
@@ -89,10 +89,10 @@ static int add_file(struct printer *printer, struct summary *summary, const stru
     int status = root ? 0 : EXIT_TALLY_FAILED;
 
     if (loss)
-        complain("warning: %s: %.300s", path, loss);
+        log_warning("%s: %.300s", path, loss);
     if (root && papi_member(root, "threads")->is_array) {
         status =
-            complain("%s has the layout of PAPI 6, with no single calls; use tally report", path);
+            log_error("%s has the layout of PAPI 6, with no single calls; use tally report", path);
     } else if (root && options->is_detail) {
         char *rank = name_rank(options, path, index);
 
@@ -140,9 +140,9 @@ static int publish(const char *path, const char *text)
     FILE *file = fopen(path, "we");
 
     if (!file || (fputs(text, file) < 0) | fclose(file))
-        return complain("cannot write %s: %s", path, strerror(errno));
+        return log_error("cannot write %s: %s", path, strerror(errno));
     if (puts(text) < 0 || fflush(stdout) != 0)
-        return complain("cannot write to standard output: %s", strerror(errno));
+        return log_error("cannot write to standard output: %s", strerror(errno));
     return 0;
 }
 
@@ -178,7 +178,7 @@ int main(int argc, char **argv)
     if (!inputs_add(&inputs, source))
         status = EXIT_TALLY_FAILED;
     if (status == 0 && inputs.origin != ORIGIN_PAPI)
-        status = complain("%s is no report of PAPI's regions", source);
+        status = log_error("%s is no report of PAPI's regions", source);
     if (status == 0)
         status = write_result(&options, &inputs.paths);
     inputs_free(&inputs);

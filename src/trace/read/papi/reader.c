@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "trace/read/papi/report_file.h"
 #include "trace/read/reader.h"
@@ -203,7 +203,7 @@ static bool is_of_the_run(struct papi_reader *self, const char *path, const stru
     const struct label *run = label_of(self, named ? named : "");
 
     if (self->run && run != self->run)
-        return !complain("%s and %s are of different runs", self->run_path, path);
+        return !log_error("%s and %s are of different runs", self->run_path, path);
     self->run = run;
     self->run_path = path;
     return true;
@@ -232,10 +232,10 @@ static enum batch_status fill(struct batch_source *source, struct batch *batch)
     if (root && !is_of_the_run(self, file->path, root))
         status = BATCH_FAILED;
     else if (root && !read_threads(self, threads, file->rank))
-        complain("%s: a region lacks its name or its time; the rest of its thread is left out",
-                 file->path);
+        log_error("%s: a region lacks its name or its time; the rest of its thread is left out",
+                  file->path);
     else if (root && papi_text(papi_member(root, "incomplete")))
-        complain("%s: %.300s", file->path, papi_text(papi_member(root, "incomplete")));
+        log_error("%s: %.300s", file->path, papi_text(papi_member(root, "incomplete")));
     else if (root)
         self->read_count++;
     papi_file_free(&report);
@@ -294,8 +294,8 @@ struct reader *papi_hl_open(const struct reading_request *request)
     int status = 0;
     for (size_t i = 1; i < request->path_count && status == 0; i++)
         if (files[i].rank == files[i - 1].rank)
-            status = complain("%s and %s are both rank %d", files[i - 1].path, files[i].path,
-                              files[i].rank);
+            status = log_error("%s and %s are both rank %d", files[i - 1].path, files[i].path,
+                               files[i].rank);
     if (status != 0) {
         close_reader(&self->reader);
         return NULL;

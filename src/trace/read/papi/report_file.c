@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "trace/read/input.h"
 
@@ -17,10 +17,10 @@ static bool parse(struct papi_report *report, const char *path)
     struct papi_syntax_error error;
 
     if (!papi_tree_parse(&report->nodes, start, &error))
-        return !complain("%s:%zu: %s", path, error.line, error.reason);
+        return !log_error("%s:%zu: %s", path, error.line, error.reason);
     if (!papi_member(BUFFER_ITEMS(&report->nodes, struct papi_node), "threads"))
-        return !complain("%s: it is no report of PAPI's regions, since it has no \"threads\"",
-                         path);
+        return !log_error("%s: it is no report of PAPI's regions, since it has no \"threads\"",
+                          path);
     return true;
 }
 
@@ -35,11 +35,11 @@ const struct papi_node *papi_file_read(struct papi_report *report, const char *p
     if (is_open && input.size <= FILE_SIZE_MAX)
         report->text = must_have(calloc(1, input.size + 1));
     if (is_open && !report->text)
-        complain("%s: it has more than 4 GiB; tally record has no such limit", path);
+        log_error("%s: it has more than 4 GiB; tally record has no such limit", path);
     else if (!is_open || !input_read(&input, report->text, input.size, 0))
-        complain("%s: %s", path, input.problem);
+        log_error("%s: %s", path, input.problem);
     else if (memchr(report->text, '\0', input.size))
-        complain("%s: it has NUL bytes; save it as UTF-8", path);
+        log_error("%s: it has NUL bytes; save it as UTF-8", path);
     else
         is_parsed = parse(report, path);
     input_free(&input);

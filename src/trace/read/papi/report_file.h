@@ -17,8 +17,8 @@ struct papi_report {
     struct buffer nodes;
 };
 
-/* Gives the root, or NULL after a complaint; free the report in both cases. The root has "threads":
- * an object, or for PAPI 6 an array. */
+/* Gives the root, or NULL after logging an error; free the report in both cases. The root has
+ * "threads": an object, or for PAPI 6 an array. */
 const struct papi_node *papi_file_read(struct papi_report *report, const char *path,
                                        struct spool *spool);
 void papi_file_free(struct papi_report *report);

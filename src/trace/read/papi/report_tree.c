@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "base/json.h"
 
 /* A report has six levels. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/read/reader.h"
 #include "trace/read/recording/decoder.h"
 
@@ -119,16 +119,16 @@ static bool report_file(const struct rank_file *file, const struct rank_facts *f
     bool is_damaged = file->damage_count > 0 || file->input.problem[0];
 
     if (is_named && file->input.problem[0])
-        complain("%s: %s", path, file->input.problem);
+        log_error("%s: %s", path, file->input.problem);
     if (is_named && file->first_damage)
-        complain("%s: damaged or cut short at byte %" PRIu64 "; places lost: %" PRIu64, path,
-                 file->first_damage, file->damage_count);
+        log_error("%s: damaged or cut short at byte %" PRIu64 "; places lost: %" PRIu64, path,
+                  file->first_damage, file->damage_count);
     else if (is_named && file->damage_count)
-        complain("%s: cut short or damaged; some of its blocks are missing", path);
+        log_error("%s: cut short or damaged; some of its blocks are missing", path);
     if (is_named && file->is_live)
-        complain("warning: %s is still being written", path);
+        log_warning("%s is still being written", path);
     else if (is_named && !is_damaged && !facts->has_exit_status && !*lost)
-        complain("warning: %s has no end: tally record was killed, or is still running", path);
+        log_warning("%s has no end: tally record was killed, or is still running", path);
     return is_damaged || *lost || file->is_live || !facts->has_exit_status;
 }
 
@@ -184,16 +184,15 @@ static bool report(struct reader *reader)
 
         short_count += report_file(file, facts, is_named);
         if (is_named && lost->length > 0)
-            complain("%s: %s", file->input.path, lost->text);
+            log_error("%s: %s", file->input.path, lost->text);
         trace_note(trace, facts->rank,
                    FIELD_LABEL(trace, file->header.troubles[TROUBLE_LOST_EVENTS]));
         is_whole &= file->damage_count == 0 && !file->input.problem[0] && lost->length == 0;
     }
     if (short_count > FILES_NAMED_MAX)
-        complain("more files that lack something: %zu", short_count - FILES_NAMED_MAX);
+        log_error("more files that lack something: %zu", short_count - FILES_NAMED_MAX);
     if (self->unknown_count)
-        complain("note: records of a newer Tally, which are passed over: %" PRIu64,
-                 self->unknown_count);
+        log_note("records of a newer Tally, which are passed over: %" PRIu64, self->unknown_count);
     if (trace->machine_count > 1)
         note_clocks(self);
     trace->is_partial = report_missing_ranks(self) > 0 || short_count > 0 || !is_whole;
@@ -233,11 +232,11 @@ static bool is_one_run(const struct recording_reader *self)
         const struct run_facts *facts = &file->header.facts;
 
         if (facts->run != file[-1].header.facts.run)
-            return !complain("%s and %s are of different runs", file[-1].input.path,
-                             file->input.path);
+            return !log_error("%s and %s are of different runs", file[-1].input.path,
+                              file->input.path);
         if (facts->rank == file[-1].header.facts.rank)
-            return !complain("%s and %s are both rank %d", file[-1].input.path, file->input.path,
-                             facts->rank);
+            return !log_error("%s and %s are both rank %d", file[-1].input.path, file->input.path,
+                              facts->rank);
     }
     return self->file_count > 0;
 }
@@ -256,7 +255,7 @@ struct reader *recording_reader_open(const struct reading_request *request)
 
         *file = (struct rank_file){ .input = { request->paths[i], .fd = -1 } };
         if (!rank_file_open(file, request->spool)) {
-            complain("%s: %s", file->input.path, file->input.problem);
+            log_error("%s: %s", file->input.path, file->input.problem);
             rank_file_free(file);
             self->unreadable_count++;
             continue;

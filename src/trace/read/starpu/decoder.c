@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/read/starpu/handlers.h"
 #include "trace/read/starpu/layouts.h"
 
@@ -198,6 +198,6 @@ void decoder_report(const struct decoder *decoder)
         shown++;
     }
     if (total > 0)
-        complain("warning: %" PRIu64 " event%s not understood, and left out: %s", total,
-                 total == 1 ? " was" : "s were", list + 2);
+        log_warning("%" PRIu64 " event%s not understood, and left out: %s", total,
+                    total == 1 ? " was" : "s were", list + 2);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/read/starpu/level.h"
 
 enum {
@@ -235,16 +235,15 @@ bool messages_fill(struct messages *messages, struct batch *batch)
 void messages_report(const struct messages *messages)
 {
     if (messages->cut_off_count)
-        complain("warning: messages left out, to or from missing ranks: %" PRIu64,
-                 messages->cut_off_count);
+        log_warning("messages left out, to or from missing ranks: %" PRIu64,
+                    messages->cut_off_count);
     if (messages->unreceived_count)
-        complain("warning: sends left out, since no receive matches: %" PRIu64,
-                 messages->unreceived_count);
+        log_warning("sends left out, since no receive matches: %" PRIu64,
+                    messages->unreceived_count);
     if (messages->unsent_count)
-        complain("warning: receives left out, since no send matches: %" PRIu64,
-                 messages->unsent_count);
+        log_warning("receives left out, since no send matches: %" PRIu64, messages->unsent_count);
     if (messages->reversed_count)
-        complain("note: messages that seem to arrive before they leave, since the ranks' clocks "
+        log_note("messages that seem to arrive before they leave, since the ranks' clocks "
                  "agree only roughly: %" PRIu64,
                  messages->reversed_count);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/read/fxt_scan.h"
 #include "trace/read/reader.h"
 #include "trace/util/crew.h"
@@ -82,16 +82,16 @@ static bool are_all_readable(const struct run *run)
         const struct survey *survey = &run->files[i];
 
         if (!survey->is_readable) {
-            complain("%s: %s", path_of(survey), survey->file.input.problem);
+            log_error("%s: %s", path_of(survey), survey->file.input.problem);
             is_right = false;
         } else if (i > 0 && !survey->has_rank &&
                    strcmp(path_of(survey), path_of(survey - 1)) == 0) {
-            complain("%s is given twice", path_of(survey));
+            log_error("%s is given twice", path_of(survey));
             is_right = false;
         } else if (run->has_ranks && !survey->has_rank && !is_damaged(survey)) {
-            complain("%s: has no MPI rank, so these are files of different runs; convert each run "
-                     "by itself",
-                     path_of(survey));
+            log_error("%s: has no MPI rank, so these are files of different runs; convert each run "
+                      "by itself",
+                      path_of(survey));
             is_right = false;
         }
     }
@@ -113,8 +113,8 @@ static bool are_one_run(const struct run *run)
         if (survey->world_size != run->files[0].world_size)
             stranger = &run->files[0];
         if (stranger) {
-            complain("%s and %s are of different runs; convert each run by itself",
-                     path_of(stranger), path_of(survey));
+            log_error("%s and %s are of different runs; convert each run by itself",
+                      path_of(stranger), path_of(survey));
             return false;
         }
     }
@@ -127,8 +127,8 @@ static bool has_each_rank_once(const struct run *run)
         const struct survey *survey = &run->files[i];
 
         if (survey->rank == survey[-1].rank) {
-            complain("rank %d is given twice: %s and %s", survey->rank, path_of(survey - 1),
-                     path_of(survey));
+            log_error("rank %d is given twice: %s and %s", survey->rank, path_of(survey - 1),
+                      path_of(survey));
             return false;
         }
     }
@@ -184,7 +184,7 @@ bool run_open(struct run *run, char *const *paths, size_t path_count, struct spo
             run->rank_count++;
     if (run->rank_count == 0) {
         run_report(run, &(bool){ false });
-        complain("nothing is left to convert");
+        log_error("nothing is left to convert");
         return false;
     }
     if (!are_one_run(run) || !has_each_rank_once(run))
@@ -232,17 +232,16 @@ bool run_report(const struct run *run, bool *is_partial)
         else if (survey->is_unfinished && unfinished_count++ == 0)
             unfinished = survey;
         if (run->has_ranks && !survey->has_rank)
-            complain("%s: left out, since the event that gives its rank is lost", path_of(survey));
+            log_error("%s: left out, since the event that gives its rank is lost", path_of(survey));
         else if (run->has_ranks && survey->barrier_count == 0)
-            complain("warning: %s lacks its barrier, so its clock is not aligned with the others",
-                     path_of(survey));
+            log_warning("%s lacks its barrier, so its clock is not aligned with the others",
+                        path_of(survey));
     }
     if (unfinished_count == 1)
-        complain(
-            "note: %s ends before its workers do: the run was killed, or StarPU was not shut down",
-            path_of(unfinished));
+        log_note("%s ends before its workers do: the run was killed, or StarPU was not shut down",
+                 path_of(unfinished));
     else if (unfinished)
-        complain("note: %s and %zu more end before their workers do: the run was killed, or StarPU "
+        log_note("%s and %zu more end before their workers do: the run was killed, or StarPU "
                  "was not shut down",
                  path_of(unfinished), unfinished_count - 1);
 

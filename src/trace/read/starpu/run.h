@@ -11,7 +11,7 @@ struct run {
     bool is_one_rank_enough; /* the caller sets it if the other ranks are not to be missed */
 };
 
-/* Complains and gives false unless the files are ranks of one run, each at most once. */
+/* Logs an error and gives false unless the files are ranks of one run, each at most once. */
 bool run_open(struct run *run, char *const *paths, size_t path_count, struct spool *spool,
               size_t thread_count);
 

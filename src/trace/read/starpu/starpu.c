@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/complain.h"
+#include "base/log.h"
 #include "trace/read/reader.h"
 #include "trace/read/starpu/decoder.h"
 #include "trace/read/starpu/messages.h"
@@ -52,7 +52,7 @@ static bool read_records(struct starpu_reader *reader, struct batch *batch)
     if (decoder_run(reader->decoder, &reader->rank, &reader->cursor, RECORDS_PER_BATCH))
         return true;
     if (reader->cursor.has_failed) {
-        complain("%s: %s", input->path, input->problem);
+        log_error("%s: %s", input->path, input->problem);
         return false;
     }
     fxt_cursor_end(&reader->cursor);
@@ -113,7 +113,7 @@ static bool report(struct reader *any)
     decoder_report(reader->decoder);
     messages_report(&reader->messages);
     if (reader->shared.unfinished_copy_count)
-        complain("note: copies between memory nodes that never end, and have no arrow: %" PRIu64,
+        log_note("copies between memory nodes that never end, and have no arrow: %" PRIu64,
                  reader->shared.unfinished_copy_count);
     return is_whole;
 }

@@ -1,4 +1,4 @@
-#include "base/complain.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,20 +8,44 @@
 
 #include "base/escape.h"
 
-int complain(const char *format, ...)
+PRINTF_LIKE(2, 0) static void log_line(const char *level, const char *format, va_list arguments)
 {
     char text[2048];
-    va_list arguments;
 
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     flockfile(stderr);
-    fprintf(stderr, "%s: ", program_invocation_short_name);
+    fprintf(stderr, "%s: %s", program_invocation_short_name, level);
     write_printable(stderr, text);
     fputc('\n', stderr);
     funlockfile(stderr);
+}
+
+int log_error(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    log_line("", format, arguments);
+    va_end(arguments);
     return EXIT_TALLY_FAILED;
+}
+
+void log_warning(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    log_line("warning: ", format, arguments);
+    va_end(arguments);
+}
+
+void log_note(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    log_line("note: ", format, arguments);
+    va_end(arguments);
 }
 
 void reserve_standard_descriptors(void)
@@ -36,7 +60,7 @@ void reserve_standard_descriptors(void)
 
 void exit_for_lack_of_memory(void)
 {
-    exit(complain("out of memory"));
+    exit(log_error("out of memory"));
 }
 
 void *must_have(void *allocation)

@@ -9,7 +9,11 @@ enum {
 };
 
 /* Prints "PROGRAM: MESSAGE" to stderr, and returns EXIT_TALLY_FAILED. */
-int complain(const char *format, ...) PRINTF_LIKE(1, 2);
+int log_error(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* These put "warning: " or "note: " before the message. */
+void log_warning(const char *format, ...) PRINTF_LIKE(1, 2);
+void log_note(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* For the start of main(). If stdout or stderr is closed, it stays useless, but no file that the
  * program opens gets its number and with it the messages. */
