@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "events/catalog.h"
-#include "formula/formula.h"
+#include "formula/parser.h"
 #include "os/access.h"
 #include "os/pmu.h"
 #include "sources/perf/perf_source.h"
@@ -99,7 +99,7 @@ int derive(struct tally_event *event, const char *formula,
     int result = formula_parse(&derivation.builder, formula);
 
     if (result < 0)
-        return result;
+        return *derivation.builder.error ? fail(result, "%s", derivation.builder.error) : result;
     if (derivation.term_count == 0)
         return fail(TALLY_EINVAL, "its formula has no event in it");
 
@@ -134,32 +134,24 @@ int derive_with_modifiers(struct tally_event *event, const struct tally_event *p
     return keep_terms(event, terms, plain->term_count);
 }
 
-struct bare_formula {
-    struct formula_builder builder;
-    size_t term_count;
-};
-
-static int emit_bare_term(struct formula_builder *builder, const char *name, size_t index)
+static int look_up_numbered_term(const char *name, size_t index, void *count)
 {
-    if (name || index >= ((struct bare_formula *)builder)->term_count || index >= TALLY_TERMS_MAX)
-        return fail(TALLY_EINVAL, "the formula has a term for which there is no count");
-    return formula_emit(builder,
-                        (struct formula_step){ .kind = STEP_TERM, .term = (unsigned char)index });
+    return name || index >= *(size_t *)count || index >= TALLY_TERMS_MAX ? -1 : (int)index;
 }
 
 int tally_formula_evaluate(const char *formula, const int64_t *counts, size_t count,
                            struct tally_value *value)
 {
     GUEST_CALL;
-    struct bare_formula bare = { .builder.emit_operand = emit_bare_term, .term_count = count };
+    struct formula *finished;
+    char error[FORMULA_ERROR_MAX];
 
     if (!formula || (count > 0 && !counts) || !value)
         return fail(TALLY_EINVAL, "%s: an argument is NULL", __func__);
 
-    int result = formula_parse(&bare.builder, formula);
-    struct formula *finished = result < 0 ? NULL : formula_finish(&bare.builder);
-    if (!finished)
-        return result < 0 ? result : fail_no_memory();
+    int result = formula_compile(&finished, formula, look_up_numbered_term, &count, error);
+    if (result < 0)
+        return fail(result, "%s", error);
     *value = (struct tally_value){ TALLY_NO_COUNT };
     value->quality = formula_evaluate(finished, counts, &value->count);
     free(finished);

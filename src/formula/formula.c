@@ -1,250 +1,13 @@
 #include "formula/formula.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <math.h>
 #include <sys/param.h>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "sources/source.h"
+#include "base/util.h"
 
 enum {
-    NESTING_MAX = 64,
-    STACK_MAX = FORMULA_STEPS_MAX / 2 + 1,
-    STEP_TEXT_MAX = 32
+    STACK_MAX = FORMULA_STEPS_MAX / 2 + 1
 };
-
-/* Doubles hold every integer up to this one. */
-static const double WHOLE_MAX = 0x1p53;
-
-struct parser {
-    struct formula_builder *builder;
-    const char *at;
-    int nesting;
-};
-
-int formula_emit(struct formula_builder *builder, struct formula_step step)
-{
-    if (builder->step_count == FORMULA_STEPS_MAX)
-        return fail(TALLY_EINVAL, "its formula has more than %d steps", FORMULA_STEPS_MAX);
-    builder->steps[builder->step_count++] = step;
-    return 0;
-}
-
-static char peek(struct parser *parser)
-{
-    parser->at += strspn(parser->at, " \t");
-    return *parser->at;
-}
-
-static int fail_expected(const struct parser *parser, const char *what)
-{
-    if (!*parser->at)
-        return fail(TALLY_EINVAL, "its formula ends where %s should be", what);
-    return fail(TALLY_EINVAL, "its formula has '%.20s' where %s should be", parser->at, what);
-}
-
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
-static int parse_name(struct parser *parser)
-{
-    char name[EVENT_NAME_MAX + 1];
-    size_t length = strcspn(++parser->at, "}");
-
-    if (!parser->at[length] || length > EVENT_NAME_MAX)
-        return fail_expected(parser, "an event's name and }");
-    text_copy(name, length + 1, parser->at);
-    parser->at += length + 1;
-    return parser->builder->emit_operand(parser->builder, name, 0);
-}
-
-static int parse_operand(struct parser *parser)
-{
-    char first = peek(parser);
-    char *end;
-
-    if (first == '{')
-        return parse_name(parser);
-    if (text_upper(first) == 'N' && is_digit(parser->at[1])) {
-        size_t index = strtoul(parser->at + 1, &end, 10);
-
-        parser->at = end;
-        return parser->builder->emit_operand(parser->builder, NULL, index);
-    }
-    if (!is_digit(first))
-        return fail_expected(parser, "an event or a number");
-
-    double number = text_to_double(parser->at, &end);
-    if (number > WHOLE_MAX)
-        return fail_expected(parser, "a number below 2^53");
-    parser->at = end;
-    return formula_emit(parser->builder,
-                        (struct formula_step){ .kind = STEP_NUMBER, .number = number });
-}
-
-/* The operators of each level of precedence, loosest first. */
-static const char *const operators[] = { "+-", "*/" };
-
-static int parse_level(struct parser *parser, size_t level);
-
-static const struct function {
-    const char *name;
-    char kind;
-} functions[] = { { "max", STEP_MAX }, { "partial", STEP_PARTIAL } };
-
-static const struct function *take_function(struct parser *parser)
-{
-    peek(parser);
-    for (size_t i = 0; i < LENGTH(functions); i++) {
-        const char *rest = text_after(parser->at, functions[i].name);
-
-        if (rest) {
-            parser->at = rest;
-            return &functions[i];
-        }
-    }
-    return NULL;
-}
-
-static int parse_second_argument(struct parser *parser, const struct function *function)
-{
-    if (peek(parser) != ',')
-        return fail_expected(parser, "an operator or a comma");
-    parser->at++;
-
-    int result = parse_level(parser, 0);
-    return result < 0
-               ? result
-               : formula_emit(parser->builder, (struct formula_step){ .kind = function->kind });
-}
-
-static int parse_primary(struct parser *parser)
-{
-    const struct function *function = take_function(parser);
-
-    if (peek(parser) != '(')
-        return function ? fail_expected(parser, "(") : parse_operand(parser);
-    if (++parser->nesting > NESTING_MAX)
-        return fail(TALLY_EINVAL, "its formula has brackets more than %d deep", NESTING_MAX);
-    parser->at++;
-
-    int result = parse_level(parser, 0);
-    if (result == 0 && function)
-        result = parse_second_argument(parser, function);
-    if (result < 0)
-        return result;
-    if (peek(parser) != ')')
-        return fail_expected(parser, "an operator or )");
-    parser->at++;
-    parser->nesting--;
-    return 0;
-}
-
-static int parse_level(struct parser *parser, size_t level)
-{
-    if (level == LENGTH(operators))
-        return parse_primary(parser);
-
-    int result = parse_level(parser, level + 1);
-    while (result == 0 && peek(parser) && strchr(operators[level], *parser->at)) {
-        struct formula_step step = { .kind = *parser->at++ };
-
-        result = parse_level(parser, level + 1);
-        if (result == 0)
-            result = formula_emit(parser->builder, step);
-    }
-    return result;
-}
-
-static char take_operator(struct parser *parser)
-{
-    if (strchr("+-*/", *parser->at))
-        return *parser->at++;
-
-    const struct function *function = take_function(parser);
-    return (char)(function ? function->kind : 0);
-}
-
-static int parse_postfix(struct parser *parser)
-{
-    int depth = 0;
-
-    while (peek(parser)) {
-        struct formula_step step = { 0 };
-
-        if (depth >= 2)
-            step.kind = take_operator(parser);
-
-        bool is_operator = step.kind != '\0';
-        int result = is_operator ? formula_emit(parser->builder, step) : parse_operand(parser);
-
-        if (result < 0)
-            return result;
-        depth += is_operator ? -1 : 1;
-        if (peek(parser) == '|')
-            parser->at++;
-        else if (*parser->at)
-            return fail_expected(parser, "|");
-    }
-    return depth == 1 ? 0 : fail_expected(parser, "an operator");
-}
-
-int formula_parse(struct formula_builder *builder, const char *text)
-{
-    struct parser parser = { .builder = builder, .at = text };
-
-    if (strchr(text, '|'))
-        return parse_postfix(&parser);
-
-    int result = parse_level(&parser, 0);
-    return result == 0 && peek(&parser) ? fail_expected(&parser, "an operator") : result;
-}
-
-static bool is_whole(const struct formula_step *step)
-{
-    return step->kind != '/' && step->number == (double)(int64_t)step->number;
-}
-
-static void write_step(char *text, const struct formula_step *step)
-{
-    if (step->kind == STEP_TERM)
-        snprintf(text, STEP_TEXT_MAX, "N%d", step->term);
-    else if (step->kind == STEP_MAX || step->kind == STEP_PARTIAL)
-        snprintf(text, STEP_TEXT_MAX, "%s", functions[step->kind == STEP_PARTIAL].name);
-    else if (step->kind != STEP_NUMBER)
-        snprintf(text, STEP_TEXT_MAX, "%c", step->kind);
-    else if (is_whole(step))
-        snprintf(text, STEP_TEXT_MAX, "%lld", (long long)step->number);
-    else
-        text_from_double(text, STEP_TEXT_MAX, step->number);
-    text_copy(text + strlen(text), sizeof "|", "|");
-}
-
-struct formula *formula_finish(const struct formula_builder *builder)
-{
-    size_t count = builder->step_count;
-    struct formula *formula =
-        malloc(sizeof *formula + count * (sizeof *builder->steps + STEP_TEXT_MAX) + 1);
-
-    if (!formula)
-        return NULL;
-
-    struct formula_step *steps = (struct formula_step *)(formula + 1);
-    char *text = (char *)(steps + count);
-
-    *formula = (struct formula){ count, true, text, steps };
-    for (size_t i = 0; i < count; i++) {
-        steps[i] = builder->steps[i];
-        formula->is_whole &= is_whole(&steps[i]);
-        write_step(text, &steps[i]);
-        text += strlen(text);
-    }
-    return formula;
-}
 
 /* An intermediate result. Each formula uses one of the two throughout. */
 union operand {
@@ -252,7 +15,7 @@ union operand {
     double real;
 };
 
-static bool apply_whole(char kind, int64_t *left, int64_t right)
+static ALWAYS_INLINE bool apply_whole(char kind, int64_t *left, int64_t right)
 {
     if (kind == STEP_MAX) {
         *left = MAX(*left, right);
@@ -275,16 +38,26 @@ static bool apply_real(char kind, double *left, double right)
         *left += kind == '+' ? right : -right;
     else
         *left = kind == '*' ? *left * right : *left / right;
-    return *left > -0x1p63 && *left < 0x1p63;
+    return isfinite(*left);
 }
 
-static union operand load(const struct formula_step *step, const int64_t *terms, bool as_whole)
+/* The values of the terms: one of the two arrays. */
+struct inputs {
+    const int64_t *counts;
+    const double *reals;
+    bool is_whole; /* evaluate in integers */
+};
+
+static ALWAYS_INLINE union operand load(const struct formula_step *step, struct inputs inputs)
 {
-    if (as_whole)
-        return (union operand){ .whole = step->kind == STEP_TERM ? terms[step->term]
-                                                                 : (int64_t)step->number };
-    return (union operand){ .real = step->kind == STEP_TERM ? (double)terms[step->term]
-                                                            : step->number };
+    if (step->kind == STEP_NUMBER)
+        return inputs.is_whole ? (union operand){ .whole = (int64_t)step->number }
+                               : (union operand){ .real = step->number };
+    if (inputs.is_whole)
+        return (union operand){ .whole = inputs.counts[step->term] };
+    if (inputs.counts)
+        return (union operand){ .real = (double)inputs.counts[step->term] };
+    return (union operand){ .real = inputs.reals[step->term] };
 }
 
 bool formula_is_partial(const struct formula *formula)
@@ -292,13 +65,13 @@ bool formula_is_partial(const struct formula *formula)
     return formula->steps[formula->step_count - 1].kind == STEP_PARTIAL;
 }
 
-static bool is_zero(const struct formula *formula, union operand operand)
+static bool is_zero(union operand operand, bool is_whole)
 {
-    return formula->is_whole ? operand.whole == 0 : operand.real == 0;
+    return is_whole ? operand.whole == 0 : operand.real == 0;
 }
 
-enum tally_quality formula_evaluate(const struct formula *formula, const int64_t *terms,
-                                    int64_t *value)
+static ALWAYS_INLINE enum tally_quality evaluate(const struct formula *formula,
+                                                 struct inputs inputs, union operand *result)
 {
     union operand stack[STACK_MAX];
     size_t depth = 0;
@@ -308,7 +81,9 @@ enum tally_quality formula_evaluate(const struct formula *formula, const int64_t
         const struct formula_step *step = &formula->steps[i];
 
         if (step->kind == STEP_TERM || step->kind == STEP_NUMBER) {
-            stack[depth++] = load(step, terms, formula->is_whole);
+            stack[depth++] = load(step, inputs);
+            if (inputs.reals && isnan(stack[depth - 1].real))
+                return TALLY_UNMEASURED;
             continue;
         }
         if (depth < 2)
@@ -317,19 +92,42 @@ enum tally_quality formula_evaluate(const struct formula *formula, const int64_t
         union operand right = stack[--depth];
         union operand *left = &stack[depth - 1];
         if (step->kind == STEP_PARTIAL) {
-            if (is_zero(formula, right))
+            if (is_zero(right, inputs.is_whole))
                 continue;
-            if (is_zero(formula, *left))
+            if (is_zero(*left, inputs.is_whole))
                 return TALLY_UNMEASURED;
             quality = TALLY_ESTIMATED;
             continue;
         }
-        if (formula->is_whole ? !apply_whole(step->kind, &left->whole, right.whole)
-                              : !apply_real(step->kind, &left->real, right.real))
+        if (inputs.is_whole ? !apply_whole(step->kind, &left->whole, right.whole)
+                            : !apply_real(step->kind, &left->real, right.real))
             return TALLY_UNMEASURED;
     }
     if (depth != 1)
         return TALLY_UNMEASURED;
-    *value = formula->is_whole ? stack[0].whole : (int64_t)stack[0].real;
+    *result = stack[0];
+    return quality;
+}
+
+enum tally_quality formula_evaluate(const struct formula *formula, const int64_t *terms,
+                                    int64_t *value)
+{
+    struct inputs inputs = { .counts = terms, .is_whole = formula->is_whole };
+    union operand result;
+    enum tally_quality quality = evaluate(formula, inputs, &result);
+
+    if (quality == TALLY_UNMEASURED || (!inputs.is_whole && fabs(result.real) >= 0x1p63))
+        return TALLY_UNMEASURED;
+    *value = inputs.is_whole ? result.whole : (int64_t)result.real;
+    return quality;
+}
+
+enum tally_quality formula_evaluate_doubles(const struct formula *formula, const double *terms,
+                                            double *value)
+{
+    union operand result;
+    enum tally_quality quality = evaluate(formula, (struct inputs){ .reals = terms }, &result);
+
+    *value = quality == TALLY_UNMEASURED ? NAN : result.real;
     return quality;
 }
