@@ -68,6 +68,23 @@ long perf_check_read(struct perf_fd event, long length)
     return -EBADF;
 }
 
+long perf_read_slowly(struct perf_fd event, void *reading, size_t size)
+{
+    bool is_tracked = overhead_io_users != 0;
+
+    if (!perf_is_ours(event))
+        return -EBADF;
+    if (is_tracked)
+        overhead_before_read(size);
+
+    long length = raw_syscall(SYS_read, event.fd, (long)reading, (long)size);
+    if (is_tracked)
+        overhead_after_read(size, length);
+    if (length == (long)size && perf_looks_right(reading, size))
+        return length;
+    return perf_check_read(event, length);
+}
+
 static int control(struct perf_fd event, unsigned long request, unsigned long flags)
 {
     KEEP_ERRNO;

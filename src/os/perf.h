@@ -5,12 +5,12 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 #include <sys/types.h>
 #include <unistd.h>
 
 #include "base/util.h"
 #include "os/overhead.h"
+#include "os/raw_syscall.h"
 
 /* Why a window has no value after -EBADF. */
 #define PERF_CLOSED "the program closed its descriptor; the next start or reset opens a new one"
@@ -47,37 +47,6 @@ int perf_probe(bool with_kernel);
 /* Keeps an inherited event from child processes. False before Linux 5.13, which cannot. */
 bool perf_inherit_threads_only(struct perf_event_attr *attr);
 
-/* read(2) with no call, no errno and no cancellation point. After a system call each return to an
- * outer function is mispredicted, so staying inline keeps us as fast as a bare read(). */
-static ALWAYS_INLINE long perf_raw_read(int fd, void *buffer, size_t size)
-{
-#if defined(__x86_64__) && !defined(__clang_analyzer__)
-    long result = SYS_read;
-
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"((long)fd), "S"(buffer), "d"(size)
-                     : "rcx", "r11", "memory");
-    return result;
-#elif defined(__aarch64__) && !defined(__clang_analyzer__)
-    register long result __asm__("x0") = fd;
-    register void *address __asm__("x1") = buffer;
-    register size_t length __asm__("x2") = size;
-    register long number __asm__("x8") = SYS_read;
-
-    __asm__ volatile("svc #0" : "+r"(result) : "r"(address), "r"(length), "r"(number) : "memory");
-    return result;
-#else
-    int kept_errno = errno;
-    long result = syscall(SYS_read, fd, buffer, size);
-
-    if (result < 0)
-        result = -errno;
-    errno = kept_errno;
-    return result;
-#endif
-}
-
 /* How a reading begins, of one event or of a group. */
 struct perf_reading_head {
     uint64_t value; /* or the number of values */
@@ -96,19 +65,20 @@ static ALWAYS_INLINE bool perf_looks_right(const void *reading, size_t size)
            head->running_ns <= head->enabled_ns;
 }
 
+/* As perf_read(), but it also keeps the read out of the program's I/O counts. */
+long perf_read_slowly(struct perf_fd event, void *reading, size_t size);
+
 /* Returns the length, or -EBADF if the descriptor is no longer ours. */
 static ALWAYS_INLINE long perf_read(struct perf_fd event, void *reading, size_t size)
 {
-    bool is_tracked = atomic_load_explicit(&overhead_io_users, memory_order_relaxed) != 0;
+    uint64_t id = 0;
 
-    if (unlikely(!perf_is_ours(event)))
-        return -EBADF;
-    if (unlikely(is_tracked))
-        overhead_before_read(size);
+    if (unlikely(atomic_load_explicit(&overhead_io_users, memory_order_relaxed) != 0 ||
+                 raw_syscall(SYS_ioctl, event.fd, (long)PERF_EVENT_IOC_ID, (long)&id) != 0 ||
+                 id != event.id))
+        return perf_read_slowly(event, reading, size);
 
-    long length = perf_raw_read(event.fd, reading, size);
-    if (unlikely(is_tracked))
-        overhead_after_read(size, length);
+    long length = raw_syscall(SYS_read, event.fd, (long)reading, (long)size);
     if (likely(length == (long)size && perf_looks_right(reading, size)))
         return length;
     return perf_check_read(event, length);
