@@ -54,8 +54,13 @@ static ALWAYS_INLINE bool begin_from_pages(struct tally_set *set)
 static ALWAYS_INLINE void store_elapsed(const struct tally_set *set, const uint64_t *now,
                                         int64_t *counts)
 {
-    for (size_t i = 0; i < set->body.member_count; i++)
+    size_t i = set->body.member_count;
+
+    /* A set is never empty, and counting down takes the fewest instructions. */
+    do {
+        i--;
         counts[i] = (int64_t)(now[i] - set->first_part.begin.counts[i]);
+    } while (i > 0);
 }
 
 static ALWAYS_INLINE int finish_stop(struct tally_set *set, uintptr_t state, int64_t *counts)

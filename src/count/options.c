@@ -68,6 +68,13 @@ int options_copy(struct tally_set_options *copy, const struct tally_set_options 
     return has_cpus && has_cgroup ? 0 : fail_no_memory();
 }
 
+bool options_are_equal(const struct tally_set_options *a, const struct tally_set_options *b)
+{
+    return a->target == b->target && a->id == b->id && a->domain == b->domain &&
+           a->inherit == b->inherit && a->exact == b->exact && a->partial == b->partial &&
+           a->cpus == b->cpus && a->cgroup == b->cgroup;
+}
+
 void options_free(struct tally_set_options *copy)
 {
     free((void *)copy->cpus);

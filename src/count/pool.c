@@ -7,15 +7,17 @@
 #include "base/locks.h"
 #include "count/overflow.h"
 
-/* How many more sets are closed before a closed one's memory is used again. */
+/* A closed set's memory is used again only after 32 more have been closed. One of those given back
+ * later may have been closed earlier: the spare. */
 enum {
-    QUARANTINE = 32
+    QUARANTINE = 32 + 1
 };
 
 static struct tally_set *published;
 static struct tally_set *oldest_free;
 static struct tally_set **after_newest_free = &oldest_free;
 static size_t free_count;
+static struct tally_set *_Atomic spare;
 
 struct tally_set *pool_take(void)
 {
@@ -68,6 +70,28 @@ void pool_give_back(struct tally_set *set)
     unlock(LOCK_SETS);
 }
 
+bool pool_keep_spare(struct tally_set *set)
+{
+    uintptr_t gate = set->gate;
+    struct tally_set *none = NULL;
+
+    if ((gate & ~(uintptr_t)GATE_SYSTEM_CALL) != thread_token() + GATE_STOPPED ||
+        set->first_part.is_started || set->body.overflow)
+        return false;
+    set->gate = thread_token() + GATE_STOPPED + GATE_CLOSED;
+    set->body.life = SET_FREE;
+    return atomic_compare_exchange_strong(&spare, &none, set);
+}
+
+struct tally_set *pool_take_spare(void)
+{
+    struct tally_set *set = spare ? atomic_exchange(&spare, NULL) : NULL;
+
+    if (set)
+        pool_withdraw(set);
+    return set;
+}
+
 /* The child's sets keep their events and options, and lose the parent's counters. */
 static void disown_inherited_sets(void)
 {
@@ -76,7 +100,8 @@ static void disown_inherited_sets(void)
     for (struct tally_set *set = published; set; set = set->next) {
         set->gate = GATE_STOPPED;
         set->has_last_window = false;
-        set->body.life = SET_NEEDS_METERS;
+        if (set->body.life != SET_FREE)
+            set->body.life = SET_NEEDS_METERS;
         overflow_disown(set->body.overflow);
         set_close_meters(set, true);
     }

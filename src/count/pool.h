@@ -12,3 +12,11 @@ void pool_publish(struct tally_set *set);
 void pool_withdraw(struct tally_set *set);
 
 void pool_give_back(struct tally_set *set);
+
+/* Programs open and close the same set for each task. So the last set that was closed is kept whole
+ * as the spare, which takes no lock and no system call. False if there is one already, or unless
+ * the set is plain, stopped and the calling thread's. The caller must then discard it. */
+bool pool_keep_spare(struct tally_set *set);
+
+/* Withdraws the spare, or returns NULL. */
+struct tally_set *pool_take_spare(void);

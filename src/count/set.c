@@ -282,15 +282,6 @@ void set_close_meters(struct tally_set *set, bool in_forked_child)
     set->body.part_count = 0;
 }
 
-void tally_release_idle_counters(void)
-{
-    GUEST_CALL;
-
-    for (size_t i = 0; all_sources[i]; i++)
-        if (all_sources[i]->release_idle)
-            all_sources[i]->release_idle();
-}
-
 /* ---- Opening and closing ---- */
 
 /* Events that need the same term share its counter. */
@@ -339,12 +330,64 @@ static int add_members(struct tally_set *set, const struct tally_event *const *e
 
 static void discard(struct tally_set *set)
 {
+    if (!set)
+        return;
     set_close_meters(set, false);
     reset_terms(set);
     overflow_free(set->body.overflow);
     free(set->body.members);
     options_free(&set->body.options);
     pool_give_back(set);
+}
+
+void tally_release_idle_counters(void)
+{
+    GUEST_CALL;
+
+    discard(pool_take_spare());
+    for (size_t i = 0; all_sources[i]; i++)
+        if (all_sources[i]->release_idle)
+            all_sources[i]->release_idle();
+}
+
+/* The gate has the thread's token only while that thread lives, and not in a forked child. */
+static bool can_reuse(const struct tally_set *spare, const struct tally_event *const *events,
+                      size_t count, const struct tally_set_options *options)
+{
+    if (!spare || spare->gate != thread_token() + GATE_STOPPED + GATE_CLOSED ||
+        spare->body.member_count != count || !options_are_equal(&spare->body.options, options))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (spare->body.members[i].event != events[i])
+            return false;
+    return true;
+}
+
+/* The handles differ, so that the closed one is still known to be closed. */
+static void reuse(struct tally_set *set, struct tally_set *spare)
+{
+    set->body = spare->body;
+    set->body.life = SET_OPEN;
+    set->body.reads_in_user_space = false;
+    set->body.parts = &set->first_part;
+    set->first_part = (struct part){ .meter = set->body.meters };
+    for (size_t i = 0; i < set->body.member_count; i++)
+        set->body.members[i].loss = NULL;
+    pool_give_back(spare);
+}
+
+static int fill(struct tally_set *set, const struct tally_event *const *events, size_t count)
+{
+    struct tally_set *spare = pool_take_spare();
+
+    if (can_reuse(spare, events, count, &set->body.options)) {
+        reuse(set, spare);
+        return 0;
+    }
+    discard(spare);
+
+    int result = add_members(set, events, count);
+    return result < 0 ? result : set_open_meters(set);
 }
 
 int tally_set_open_events(struct tally_set **set, const struct tally_event *const *events,
@@ -363,9 +406,7 @@ int tally_set_open_events(struct tally_set **set, const struct tally_event *cons
 
     int result = options_copy(&opened->body.options, options);
     if (result == 0)
-        result = add_members(opened, events, count);
-    if (result == 0)
-        result = set_open_meters(opened);
+        result = fill(opened, events, count);
     if (result < 0) {
         discard(opened);
         return result;
@@ -381,7 +422,7 @@ int tally_set_close(struct tally_set *set)
         return 0;
 
     int result = set_check(set, __func__);
-    if (result < 0)
+    if (result < 0 || pool_keep_spare(set))
         return result;
 
     GUEST_CALL;

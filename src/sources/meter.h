@@ -96,7 +96,8 @@ struct direct_access {
  * thread ends, the meter clears all but GATE_STOPPED. */
 enum {
     GATE_STOPPED = 1,
-    GATE_SYSTEM_CALL = 2
+    GATE_SYSTEM_CALL = 2,
+    GATE_CLOSED = 4 /* the set is closed, and its meter is kept for the next one */
 };
 
 struct meter {

@@ -1,6 +1,7 @@
 /* Bad input and bad luck get a code and a sentence, and harm nothing. */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,55 @@ TEST(a_closed_set_stays_closed_while_others_open)
     assert_fails(tally_set_close(closed), TALLY_EINVAL, "closed");
     assert_faults(count_faults(other, 500), 500);
     tally_set_close(other);
+}
+
+static struct tally_set *open_and_count(void)
+{
+    struct tally_set *set = must_open("page-faults", NULL);
+    struct tally_value value;
+
+    assert_fails(tally_set_read(set, &value), TALLY_ESTOPPED, "not been started");
+    assert_faults(count_faults(set, 200), 200);
+    return set;
+}
+
+static void *close_after_counting(void *unused)
+{
+    assert_ok(tally_set_close(open_and_count()));
+    return unused;
+}
+
+static struct tally_set *closed_in_parent;
+
+static void count_in_child(void)
+{
+    check_every_call_fails(closed_in_parent, "closed");
+    close_after_counting(NULL);
+}
+
+/* Each set takes the counters of the one before, if that was its own thread's. */
+TEST(a_set_that_is_opened_again_is_a_new_one)
+{
+    struct tally_set *closed[100];
+    pthread_t thread;
+
+    for (size_t i = 0; i < LENGTH(closed); i++) {
+        closed[i] = open_and_count();
+        for (size_t earlier = i > 32 ? i - 32 : 0; earlier < i; earlier++)
+            check_every_call_fails(closed[earlier], "closed");
+        assert_ok(tally_set_close(closed[i]));
+    }
+    closed_in_parent = closed[LENGTH(closed) - 1];
+    expect_success(start_child(count_in_child));
+    for (int i = 0; i < 3; i++) {
+        assert_ok(pthread_create(&thread, NULL, close_after_counting, NULL));
+        assert_ok(pthread_join(thread, NULL));
+    }
+    close_after_counting(NULL);
+
+    int descriptors = count_descriptors();
+    tally_release_idle_counters();
+    assert_true(count_descriptors() < descriptors);
 }
 
 TEST(a_call_in_the_wrong_state_changes_nothing)
@@ -290,6 +340,7 @@ int main(void)
         ISOLATED(descriptors_avoid_the_standard_streams_and_close_on_exec),
         cmocka_unit_test(null_is_an_error),
         cmocka_unit_test(a_closed_set_stays_closed_while_others_open),
+        cmocka_unit_test(a_set_that_is_opened_again_is_a_new_one),
         cmocka_unit_test(a_call_in_the_wrong_state_changes_nothing),
         cmocka_unit_test(options_are_checked),
         cmocka_unit_test(huge_input_is_refused),
