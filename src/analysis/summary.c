@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "base/log.h"
-#include "trace/util/crew.h"
-#include "trace/util/progress.h"
+#include "base/progress.h"
+#include "base/thread_pool.h"
 
 struct ranked_count {
     struct task_count count;
@@ -288,7 +288,7 @@ bool summary_make(struct summary *summary, const struct inputs *inputs, bool wan
     struct starpu_options options = { .omits_events = true, .omits_flops = !wants_picture };
     struct spool spool = { .fd = -1 };
     struct sink *sink = &summary->sink;
-    size_t thread_count = crew_cpu_count();
+    size_t thread_count = usable_cpu_count();
     struct reader *reader = NULL;
 
     *summary = (struct summary){ { .take = take },

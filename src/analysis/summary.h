@@ -6,8 +6,8 @@
 #include "analysis/graph.h"
 #include "analysis/profile.h"
 #include "analysis/workers.h"
-#include "trace/inputs.h"
 #include "trace/model/pipeline.h"
+#include "trace/read/inputs.h"
 
 struct traffic {
     int from, to;

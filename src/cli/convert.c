@@ -2,7 +2,7 @@
 #include <getopt.h>
 
 #include "cli/cli.h"
-#include "trace/convert_options.h"
+#include "trace/convert/options.h"
 
 enum {
     FIRST_SHARED_OPTION = 256

@@ -1,7 +1,7 @@
 /* A report for programs. A sum that lacks some of its parts is no value, so it is given apart. */
+#include "base/containers/put.h"
 #include "base/escape.h"
 #include "report/formats.h"
-#include "trace/util/put.h"
 
 /* The keys of a group may be those of another too. */
 static const char *unique_name(const struct heading *heading)

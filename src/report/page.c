@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/containers/put.h"
 #include "base/escape.h"
+#include "base/log.h"
 #include "report/formats.h"
-#include "trace/util/put.h"
 #include "trace/write/slicer.h"
 #include "trace/write/vocabulary.h"
 

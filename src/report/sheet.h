@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
+#include "base/containers/buffer.h"
 #include "report/numbers.h"
 #include "trace/model/label.h"
-#include "trace/util/buffer.h"
 
 /* How people are shown a number. Programs get it as it is. */
 enum style {

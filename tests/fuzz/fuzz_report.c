@@ -11,7 +11,7 @@
 #include "recording/format.h"
 #include "report/contents.h"
 #include "report/formats.h"
-#include "trace/convert.h"
+#include "trace/convert/convert.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -17,7 +17,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "trace/inputs.h"
+#include "trace/read/inputs.h"
 #include "trace/write/outputs.h"
 
 #define CLAIM "tally-run"

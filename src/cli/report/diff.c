@@ -9,7 +9,7 @@
 #include "cli/cli.h"
 #include "cli/report/options.h"
 #include "report/contents.h"
-#include "trace/convert_options.h"
+#include "trace/convert/options.h"
 
 static const char HELP[] =
     "Usage: tally diff [OPTION]... BEFORE AFTER\n"

@@ -5,7 +5,7 @@
 #include "cli/cli.h"
 #include "cli/report/options.h"
 #include "report/contents.h"
-#include "trace/convert_options.h"
+#include "trace/convert/options.h"
 #include "trace/write/outputs.h"
 
 static const char HELP[] =

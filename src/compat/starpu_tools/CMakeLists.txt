@@ -6,6 +6,8 @@ foreach(tool starpu_fxt_tool starpu_fxt_stats starpu_fxt_data_trace starpu_fxt_n
   target_link_libraries(${tool} PRIVATE tally_trace m)
   install(TARGETS ${tool})
 endforeach()
+target_sources(starpu_fxt_stats PRIVATE stats.c)
+target_sources(starpu_fxt_data_trace PRIVATE data_trace.c gnuplot.c)
 
 set(tool starpu_fxt_number_events_to_names)
 target_sources(${tool} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/starpu-events.inc)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "compat/starpu_tools/data_trace.h"
 #include "compat/starpu_tools/starpu_tool.h"
-#include "trace/data_trace.h"
 
 static void print_help(void)
 {

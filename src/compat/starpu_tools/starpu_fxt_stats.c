@@ -1,7 +1,7 @@
 /* A trace's totals, with the command line of StarPU's tool. */
 #include "base/log.h"
 #include "compat/starpu_tools/starpu_tool.h"
-#include "trace/stats.h"
+#include "compat/starpu_tools/stats.h"
 
 static void print_help(void)
 {

@@ -1,6 +1,6 @@
 /* The converter, with the command line of StarPU's tool. */
 #include "base/log.h"
-#include "trace/convert_options.h"
+#include "trace/convert/options.h"
 
 enum {
     GO_ON = -1,

@@ -1,7 +1,7 @@
 #include "compat/starpu_tools/starpu_tool.h"
 
 #include "base/log.h"
-#include "trace/convert_options.h"
+#include "trace/convert/options.h"
 
 bool starpu_tool_asks_help(const char *word)
 {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "trace/convert.h"
+#include "trace/convert/convert.h"
 
 /* StarPU's tools end with this when they are given no input. */
 enum {

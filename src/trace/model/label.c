@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/containers/buffer.h"
 #include "base/escape.h"
-#include "trace/util/buffer.h"
+#include "base/log.h"
 
 static uint64_t hash_of(const char *bytes, size_t length)
 {

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "trace/util/arena.h"
-#include "trace/util/id_map.h"
+#include "base/containers/arena.h"
+#include "base/containers/id_map.h"
 
 struct label {
     struct label *same_hash;

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/progress.h"
 #include "trace/model/sorter.h"
-#include "trace/util/progress.h"
 
 enum {
     BATCH_SIZE = 128 << 10,

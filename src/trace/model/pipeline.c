@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "trace/util/crew.h"
+#include "base/thread_pool.h"
 
 /* The source and each file take one thread at a time, so more would only wait. */
 enum {
@@ -105,6 +105,6 @@ bool pipeline_run(struct batch_source *source, struct sink *const *sinks, size_t
 
     for (size_t i = 0; i < sink_count; i++)
         sinks[i]->turn = 0;
-    crew_run(thread_count < THREADS_MAX ? thread_count : THREADS_MAX, work, &pipeline);
+    thread_pool_run(thread_count < THREADS_MAX ? thread_count : THREADS_MAX, work, &pipeline);
     return !pipeline.has_failed;
 }

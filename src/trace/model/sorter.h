@@ -4,8 +4,8 @@
  * begins once, after its parent and before its first entry, and only what was pushed is popped. */
 #pragma once
 
+#include "base/containers/spool.h"
 #include "trace/model/pipeline.h"
-#include "trace/util/spool.h"
 
 struct sorted_block {
     int64_t first_ns;

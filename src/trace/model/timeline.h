@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/containers/buffer.h"
 #include "trace/model/label.h"
-#include "trace/util/buffer.h"
 
 enum {
     NO_RANK = -1,

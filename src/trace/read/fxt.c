@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "trace/util/progress.h"
+#include "base/progress.h"
 
 enum {
     WINDOW_SIZE = 128 << 10,

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "trace/read/unpack.h"
-#include "trace/util/progress.h"
 
 /* Several files are unpacked into the spool at once, so each lies there in pieces of this size. */
 enum {

@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "trace/util/buffer.h"
-#include "trace/util/spool.h"
+#include "base/containers/buffer.h"
+#include "base/containers/spool.h"
 
 struct input {
     const char *path;

@@ -1,8 +1,8 @@
 /* A reader turns the files of one run into the model. */
 #pragma once
 
+#include "base/containers/spool.h"
 #include "trace/model/trace.h"
-#include "trace/util/spool.h"
 
 struct starpu_options {
     bool omits_counters;

@@ -2,8 +2,8 @@
  * trace, and differ in their times alone. */
 #pragma once
 
+#include "base/containers/id_map.h"
 #include "trace/model/timeline.h"
-#include "trace/util/id_map.h"
 
 enum {
     MEMO_LENGTH = 256,

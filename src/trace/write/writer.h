@@ -1,8 +1,8 @@
 /* A writer turns one topic of the model into the text of one file. */
 #pragma once
 
+#include "base/containers/put.h"
 #include "trace/model/trace.h"
-#include "trace/util/put.h"
 
 struct style_options {
     bool colours_by_name;

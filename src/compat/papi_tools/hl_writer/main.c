@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "compat/papi_tools/hl_writer/detail.h"
 #include "compat/papi_tools/hl_writer/summary.h"
-#include "trace/inputs.h"
+#include "trace/read/inputs.h"
 #include "trace/read/papi/report_file.h"
 
 static const char HELP[] =

@@ -1,10 +1,10 @@
 /* The type "summary": for each name, the sum and the spread over all calls, threads and ranks. */
 #pragma once
 
+#include "base/containers/buffer.h"
 #include "base/name_map.h"
 #include "compat/papi_tools/hl_writer/printer.h"
 #include "trace/read/papi/report_tree.h"
-#include "trace/util/buffer.h"
 
 /* All zero at first. */
 struct summary {

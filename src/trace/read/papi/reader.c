@@ -5,10 +5,10 @@
 #include <sys/param.h>
 
 #include "base/log.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "trace/read/papi/report_file.h"
 #include "trace/read/reader.h"
-#include "trace/util/progress.h"
 
 static const int64_t LENGTH_MAX_NS = 1LL << 60;
 

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/containers/spool.h"
 #include "trace/read/papi/report_tree.h"
-#include "trace/util/spool.h"
 
 /* PAPI numbers a process that has no rank at random, and Tally from here on. */
 enum {

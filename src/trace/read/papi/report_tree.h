@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "trace/util/buffer.h"
+#include "base/containers/buffer.h"
 
 /* Those inside a node follow it directly. */
 struct papi_node {

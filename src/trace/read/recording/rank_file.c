@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "trace/util/progress.h"
+#include "base/progress.h"
 
 static bool has_magic(const unsigned char *bytes, size_t size)
 {

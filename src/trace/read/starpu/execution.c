@@ -1,6 +1,6 @@
 /* A task on a worker, from its start to its end. */
+#include "base/containers/put.h"
 #include "trace/read/starpu/handlers.h"
-#include "trace/util/put.h"
 
 static uint32_t context_of(const struct event *event)
 {

@@ -1,11 +1,11 @@
 /* The state of one rank while its file is read. Nothing of it outlasts the file. */
 #pragma once
 
+#include "base/containers/queue.h"
 #include "trace/read/reader.h"
 #include "trace/read/starpu/event.h"
 #include "trace/read/starpu/level.h"
 #include "trace/read/starpu/survey.h"
-#include "trace/util/queue.h"
 
 /* A moment by both clocks: the run's to show it, and the file's to measure from it. */
 struct moment {

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/progress.h"
+#include "base/thread_pool.h"
 #include "trace/read/fxt_scan.h"
 #include "trace/read/reader.h"
-#include "trace/util/crew.h"
-#include "trace/util/progress.h"
 
 enum {
     /* Each may hold a descriptor, and a decompressor's window. */
@@ -44,7 +44,7 @@ static void survey_all(struct run *run, struct spool *spool, size_t thread_count
     if (thread_count > run->file_count)
         thread_count = run->file_count;
     progress_begin("Scanning", byte_count);
-    crew_run(thread_count < SURVEYORS_MAX ? thread_count : SURVEYORS_MAX, survey_some, &job);
+    thread_pool_run(thread_count < SURVEYORS_MAX ? thread_count : SURVEYORS_MAX, survey_some, &job);
     progress_end();
 }
 

@@ -1,4 +1,4 @@
-#include "trace/util/arena.h"
+#include "base/containers/arena.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "trace/util/buffer.h"
+#include "base/containers/buffer.h"
 
 #include <stdlib.h>
 

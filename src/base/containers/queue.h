@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "trace/util/buffer.h"
+#include "base/containers/buffer.h"
 
 struct queue {
     size_t item_size;

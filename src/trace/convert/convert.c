@@ -1,14 +1,14 @@
-#include "trace/convert.h"
+#include "trace/convert/convert.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/progress.h"
+#include "base/thread_pool.h"
 #include "trace/model/excerpt.h"
 #include "trace/model/sorter.h"
-#include "trace/util/crew.h"
-#include "trace/util/progress.h"
 #include "trace/write/outputs.h"
 
 /* A writer with its file. */
@@ -33,7 +33,7 @@ struct job {
 
 struct conversion conversion_defaults(void)
 {
-    struct conversion conversion = { .until_ns = INT64_MAX, .thread_count = crew_cpu_count() };
+    struct conversion conversion = { .until_ns = INT64_MAX, .thread_count = usable_cpu_count() };
 
     for (size_t i = 0; i < WRITER_COUNT; i++)
         conversion.wants[i] = !writers[i]->is_on_request;

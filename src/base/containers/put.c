@@ -1,4 +1,4 @@
-#include "trace/util/put.h"
+#include "base/containers/put.h"
 
 #include <stdarg.h>
 #include <stdio.h>

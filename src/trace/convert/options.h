@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "trace/convert.h"
+#include "trace/convert/convert.h"
 
 /* An input was damaged, and the outputs hold the rest. */
 enum {

@@ -1,4 +1,4 @@
-#include "trace/util/spool.h"
+#include "base/containers/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>

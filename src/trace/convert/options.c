@@ -1,4 +1,4 @@
-#include "trace/convert_options.h"
+#include "trace/convert/options.h"
 
 #include <signal.h>
 #include <stdlib.h>

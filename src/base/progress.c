@@ -1,4 +1,4 @@
-#include "trace/util/progress.h"
+#include "base/progress.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -4,7 +4,7 @@
 #include <endian.h>
 #include <stdint.h>
 
-#include "trace/util/buffer.h"
+#include "base/containers/buffer.h"
 
 static inline void put_char(struct buffer *out, char letter)
 {

@@ -1,5 +1,5 @@
 /* It reads records and not the model, since it prints the file's own time stamps. */
-#include "trace/stats.h"
+#include "compat/starpu_tools/stats.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

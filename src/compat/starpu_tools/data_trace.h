@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "trace/convert.h"
+#include "trace/convert/convert.h"
 
 #define DATA_TRACE_SCRIPT "data_trace.gp"
 

@@ -1,4 +1,4 @@
-#include "trace/util/id_map.h"
+#include "base/containers/id_map.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
-#include "trace/data_trace.h"
+#include "compat/starpu_tools/data_trace.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #include "base/log.h"
 #include "base/name_map.h"
+#include "compat/starpu_tools/gnuplot.h"
 #include "trace/model/pipeline.h"
-#include "trace/write/gnuplot.h"
 #include "trace/write/outputs.h"
 
 #define LIST_NAME "codelet_list"

@@ -1,4 +1,4 @@
-#include "trace/inputs.h"
+#include "trace/read/inputs.h"
 
 #include <dirent.h>
 #include <errno.h>

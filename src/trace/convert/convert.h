@@ -1,7 +1,7 @@
 /* From a run's trace files to the files that people look at. */
 #pragma once
 
-#include "trace/inputs.h"
+#include "trace/read/inputs.h"
 #include "trace/write/writer.h"
 
 struct conversion {

@@ -1,6 +1,6 @@
-#include "trace/write/gnuplot.h"
+#include "compat/starpu_tools/gnuplot.h"
 
-#include "trace/util/put.h"
+#include "base/containers/put.h"
 
 /* For a string in double quotes, where gnuplot would run what is between backquotes. */
 static void put_text(struct buffer *out, const char *text)

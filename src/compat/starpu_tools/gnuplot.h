@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "trace/util/buffer.h"
+#include "base/containers/buffer.h"
 
 /* The data files are in `folder`. */
 void gnuplot_begin(struct buffer *out, const char *folder);
