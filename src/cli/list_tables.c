@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/escape.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/listing.h"
@@ -16,46 +15,48 @@ struct table_listing {
 };
 
 /* The names in braces, each once. */
-static void print_operands(const char *formula)
+static void put_operands(struct json_writer *json, const char *formula)
 {
-    const char *separator = "";
-
+    json_begin_array(json, "native");
     for (const char *at = formula; (at = strchr(at, '{')); at++) {
         size_t length = strcspn(at, "}") + 1;
 
         if (memmem(formula, (size_t)(at - formula), at, length))
             continue;
-        printf("%s\"%.*s\"", separator, (int)length - 2, at + 1);
-        separator = ", ";
+
+        char *name = must_have(strndup(at + 1, length - 2));
+        json_put_string(json, NULL, name);
+        free(name);
     }
+    json_end_array(json);
 }
 
-/* Without braces, and without the brackets around the whole. */
-static void print_formula(const char *formula)
+/* Without braces, and without the brackets around the whole. For free(). */
+static char *readable_formula(const char *formula)
 {
     size_t bracket = formula[0] == '(';
+    char *text = must_have(calloc(strlen(formula) + 1, 1));
 
-    for (size_t i = bracket; i + bracket < strlen(formula); i++)
+    for (size_t i = bracket, length = 0; i + bracket < strlen(formula); i++)
         if (formula[i] != '{' && formula[i] != '}')
-            putchar(formula[i]);
+            text[length++] = formula[i];
+    return text;
 }
 
-static void print_definition(const struct listing *listing, const char *formula,
+static void print_definition(struct listing *listing, const char *formula,
                              const struct availability *found)
 {
+    char *text = readable_formula(formula);
+
     if (listing->options.as_json) {
-        fputs(", \"formula\": \"", stdout);
-        print_formula(formula);
-        fputs("\", \"native\": [", stdout);
-        print_operands(formula);
-        putchar(']');
-        return;
+        json_put_string(&listing->json, "formula", text);
+        put_operands(&listing->json, formula);
+    } else {
+        printf("      = %s\n", text);
+        if (found->status == 0 && found->remark[0])
+            printf("      note: %s\n", found->remark);
     }
-    fputs("      = ", stdout);
-    print_formula(formula);
-    putchar('\n');
-    if (found->status == 0 && found->remark[0])
-        printf("      note: %s\n", found->remark);
+    free(text);
 }
 
 static int visit_preset(const struct tally_listed_event *preset, void *context)
@@ -98,11 +99,15 @@ static void list_native(struct listing *listing, const struct cpu_model *model)
         if (cpu_find_event(model, row->name) != row || !listing_matches(listing, &event))
             continue;
         listing_begin_event(listing, &event, &(struct availability){ 0 });
-        if (listing->options.as_json)
-            printf(", \"config\": \"0x%s\", \"also_called\": \"%s\"", row->definition,
-                   row->aliases);
-        else
+        if (listing->options.as_json) {
+            char *config = must_format("0x%s", row->definition);
+
+            json_put_string(&listing->json, "config", config);
+            json_put_string(&listing->json, "also_called", row->aliases);
+            free(config);
+        } else {
             printf("      = r%s\n", row->definition);
+        }
         listing_end_event(listing);
     }
 }

@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "base/util.h"
 
-#define JSON_HEAD "{\"events\": ["
-
 enum {
     NAME_WIDTH = 34
 };
@@ -48,24 +46,43 @@ bool listing_matches(const struct listing *listing, const struct tally_listed_ev
     return text_contains(event->name, pattern) || text_contains(event->description, pattern);
 }
 
-static void print_json(const struct listing *listing, const struct tally_listed_event *event,
+/* Nothing is printed until there is an event, so that a failure before that leaves no half. */
+static void begin_json(struct listing *listing)
+{
+    if (listing->json.out)
+        return;
+    listing->json = (struct json_writer){ stdout, .line_levels = 2, .indent = 1 };
+    json_begin_object(&listing->json, NULL);
+    json_begin_array(&listing->json, "events");
+}
+
+static void print_json(struct listing *listing, const struct tally_listed_event *event,
                        const struct availability *found)
 {
-    printf("%s\n  {\"name\": ", listing->shown ? "," : JSON_HEAD);
-    write_json_string(stdout, event->name);
-    printf(", \"kind\": \"%s\", \"description\": ", kind_of(event)->name);
-    write_json_string(stdout, event->description);
-    fputs(", \"unit\": ", stdout);
-    write_json_string(stdout, found->unit);
-    printf(", \"available\": %s", found->status == 0 ? "true" : "false");
+    struct json_writer *json = &listing->json;
+
+    begin_json(listing);
+    json_begin_object(json, NULL);
+    json_put_string(json, "name", event->name);
+    json_put_string(json, "kind", kind_of(event)->name);
+    json_put_string(json, "description", event->description);
+    json_put_string(json, "unit", found->unit);
+    json_put_bool(json, "available", found->status == 0);
     if (event->is_machine_wide)
-        fputs(", \"machine_wide\": true", stdout);
+        json_put_bool(json, "machine_wide", true);
     if (found->is_gauge)
-        fputs(", \"gauge\": true", stdout);
+        json_put_bool(json, "gauge", true);
     if (event->passes)
-        printf(", \"passes\": %u", event->passes);
-    fputs(found->status == 0 ? ", \"note\": " : ", \"reason\": ", stdout);
-    write_json_string(stdout, found->remark);
+        json_put_integer(json, "passes", event->passes);
+    json_put_string(json, found->status == 0 ? "note" : "reason", found->remark);
+}
+
+static void end_json(struct listing *listing)
+{
+    begin_json(listing);
+    json_end_array(&listing->json);
+    json_end_object(&listing->json);
+    json_finish(&listing->json);
 }
 
 static void print_text(const struct listing *listing, const struct tally_listed_event *event,
@@ -100,16 +117,16 @@ bool listing_begin_event(struct listing *listing, const struct tally_listed_even
     return true;
 }
 
-void listing_end_event(const struct listing *listing)
+void listing_end_event(struct listing *listing)
 {
     if (listing->options.as_json)
-        putchar('}');
+        json_end_object(&listing->json);
 }
 
-void listing_end(const struct listing *listing)
+void listing_end(struct listing *listing)
 {
     if (listing->options.as_json)
-        printf("%s\n]}\n", listing->shown ? "" : JSON_HEAD);
+        end_json(listing);
     else if (listing->hidden > 0)
         printf("%s%zu %s cannot be counted %s; --all says why.\n", listing->shown ? "\n" : "",
                listing->hidden, listing->shown ? "more" : "that match",

@@ -1,6 +1,7 @@
 /* What the two halves of `tally list` share. */
 #pragma once
 
+#include "base/json_writer.h"
 #include "cli/availability.h"
 
 struct list_options {
@@ -18,6 +19,7 @@ struct listing {
     const char *heading; /* of the last event shown */
     size_t shown;
     size_t hidden;
+    struct json_writer json;
 };
 
 bool listing_matches(const struct listing *listing, const struct tally_listed_event *event);
@@ -26,9 +28,9 @@ bool listing_matches(const struct listing *listing, const struct tally_listed_ev
  * members or lines, and listing_end_event() must. */
 bool listing_begin_event(struct listing *listing, const struct tally_listed_event *event,
                          const struct availability *found);
-void listing_end_event(const struct listing *listing);
+void listing_end_event(struct listing *listing);
 
-void listing_end(const struct listing *listing);
+void listing_end(struct listing *listing);
 
 /* Lists what the CPU tables have. Returns 0, or logs an error. */
 int list_tables(struct listing *listing);

@@ -1,11 +1,11 @@
 /* tally topology */
 #include <getopt.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/json_writer.h"
 #include "cli/cli.h"
 #include "os/cores.h"
 #include "os/topology.h"
@@ -63,13 +63,19 @@ static const char *kind_of(const struct machine_part *part)
     return NULL;
 }
 
-static void print_cache_name(const struct cache_attributes *cache)
+struct cache_name {
+    char text[16];
+};
+
+static struct cache_name name_cache(const struct cache_attributes *cache)
 {
     static const char *const suffixes[] = {
         [CACHE_UNIFIED] = "", [CACHE_DATA] = "d", [CACHE_INSTRUCTION] = "i"
     };
+    struct cache_name name;
 
-    printf("L%u%s", cache->level, suffixes[cache->type]);
+    snprintf(name.text, sizeof name.text, "L%u%s", cache->level, suffixes[cache->type]);
+    return name;
 }
 
 /* ---- For people ---- */
@@ -88,8 +94,7 @@ static void print_size(uint64_t bytes)
 static void print_part(const struct machine_part *part)
 {
     if (part_is_cache(part)) {
-        print_cache_name(part->cache);
-        putchar(' ');
+        printf("%s ", name_cache(part->cache).text);
         print_size(part->cache->size);
         return;
     }
@@ -155,53 +160,51 @@ static void print_text(const struct topology *topology)
 
 /* ---- For programs ---- */
 
-static void print_json_text(const char *key, const char *text)
-{
-    if (!text)
-        return;
-    printf(", \"%s\": ", key);
-    write_json_string(stdout, text);
-}
-
-static void print_json_part(const struct machine_part *part)
+static void put_part(struct json_writer *json, const char *key, const struct machine_part *part)
 {
     const struct machine_part *const lists[] = { part->first_memory_child, part->first_child };
-    const char *separator = "";
     char *cpus = must_have(topology_list_cpus(part));
 
-    printf("{\"type\": \"%s\"", part_is_cache(part) ? "cache" : type_names[known_type(part)].word);
+    json_begin_object(json, key);
+    json_put_string(json, "type",
+                    part_is_cache(part) ? "cache" : type_names[known_type(part)].word);
     if (has_index(part))
-        printf(", \"index\": %u", part->os_index);
-    print_json_text("cpus", cpus);
-    print_json_text("model", model_of(part));
-    print_json_text("kind", kind_of(part));
+        json_put_integer(json, "index", part->os_index);
+    json_put_string(json, "cpus", cpus);
     free(cpus);
+    if (model_of(part))
+        json_put_string(json, "model", model_of(part));
+    if (kind_of(part))
+        json_put_string(json, "kind", kind_of(part));
     if (part_is_cache(part)) {
-        fputs(", \"name\": \"", stdout);
-        print_cache_name(part->cache);
-        printf("\", \"level\": %u, \"bytes\": %" PRIu64 ", \"line_bytes\": %u, \"ways\": %d",
-               part->cache->level, part->cache->size, part->cache->line_size, part->cache->ways);
+        json_put_string(json, "name", name_cache(part->cache).text);
+        json_put_integer(json, "level", part->cache->level);
+        json_put_number(json, "bytes", part->cache->size);
+        json_put_integer(json, "line_bytes", part->cache->line_size);
+        json_put_integer(json, "ways", part->cache->ways);
     } else if (part->type == PART_NUMA_NODE) {
-        printf(", \"bytes\": %" PRIu64, part->total_memory);
+        json_put_number(json, "bytes", part->total_memory);
     }
-    fputs(", \"children\": [", stdout);
-    for (size_t i = 0; i < LENGTH(lists); i++) {
-        for (const struct machine_part *child = lists[i]; child; child = child->next_sibling) {
-            fputs(separator, stdout);
-            print_json_part(child);
-            separator = ", ";
-        }
-    }
-    fputs("]}", stdout);
+    json_begin_array(json, "children");
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        for (const struct machine_part *child = lists[i]; child; child = child->next_sibling)
+            put_part(json, NULL, child);
+    json_end_array(json);
+    json_end_object(json);
 }
 
 static void print_json(const struct topology *topology)
 {
-    printf("{\"packages\": %u, \"numa_nodes\": %u, \"cores\": %u, \"cpus\": %u, \"tree\": ",
-           topology->counts[PART_PACKAGE], topology->counts[PART_NUMA_NODE],
-           topology->counts[PART_CORE], topology->counts[PART_CPU]);
-    print_json_part(topology->root);
-    puts("}");
+    struct json_writer json = { stdout };
+
+    json_begin_object(&json, NULL);
+    json_put_integer(&json, "packages", topology->counts[PART_PACKAGE]);
+    json_put_integer(&json, "numa_nodes", topology->counts[PART_NUMA_NODE]);
+    json_put_integer(&json, "cores", topology->counts[PART_CORE]);
+    json_put_integer(&json, "cpus", topology->counts[PART_CPU]);
+    put_part(&json, "tree", topology->root);
+    json_end_object(&json);
+    json_finish(&json);
 }
 
 int topology_main(int argc, char **argv)

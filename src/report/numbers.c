@@ -1,8 +1,8 @@
 #include "report/numbers.h"
 
-#include <math.h>
 #include <string.h>
 
+#include "base/decimal.h"
 #include "base/util.h"
 
 static const char *const times[] = { "ns", "us", "ms", "s", NULL };
@@ -53,5 +53,7 @@ void group_digits(char *text, long double value, int decimals)
 
 void print_number(FILE *out, long double number)
 {
-    fprintf(out, number == floorl(number) ? "%.0Lf" : "%.15Lg", number);
+    char text[DECIMAL_SIZE];
+
+    fwrite(text, 1, decimal_from_number(text, number), out);
 }

@@ -3,14 +3,15 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "base/json_writer.h"
 #include "cli/cli.h"
 #include "cli/stat/output.h"
 #include "report/numbers.h"
 
 /* A share just short of 1 must not be rounded up to it. */
-static void print_running(FILE *out, const struct result *result)
+static double running(const struct result *result)
 {
-    print_number(out, floor(result_running(result) * 1e9) / 1e9);
+    return floor(result_running(result) * 1e9) / 1e9;
 }
 
 static double deviation(const struct result *result)
@@ -18,9 +19,9 @@ static double deviation(const struct result *result)
     return series_deviation(&result->counts) * tally_event_scale(result->event);
 }
 
-static const char *estimated(const struct result *result)
+static bool is_estimated(const struct result *result)
 {
-    return result->is_estimate && result_is_measured(result) ? "true" : "false";
+    return result->is_estimate && result_is_measured(result);
 }
 
 static double end_s(const struct results *results)
@@ -61,8 +62,8 @@ void print_csv(FILE *out, const struct results *results, bool is_first)
         fputc(',', out);
         write_csv_field(out, tally_event_unit(result->event));
         fputc(',', out);
-        print_running(out, result);
-        fprintf(out, ",%s,", estimated(result));
+        print_number(out, running(result));
+        fputs(is_estimated(result) ? ",true," : ",false,", out);
         if (result->counts.count > 1)
             print_number(out, deviation(result));
         fputc(',', out);
@@ -71,54 +72,49 @@ void print_csv(FILE *out, const struct results *results, bool is_first)
     }
 }
 
-static void print_json_event(FILE *out, const struct result *result)
+static void put_event(struct json_writer *json, const struct result *result)
 {
-    fputs("{\"name\": ", out);
-    write_json_string(out, tally_event_name(result->event));
-    if (result->scope[0]) {
-        fputs(", \"scope\": ", out);
-        write_json_string(out, result->scope);
-    }
+    json_begin_object(json, NULL);
+    json_put_string(json, "name", tally_event_name(result->event));
+    if (result->scope[0])
+        json_put_string(json, "scope", result->scope);
     if (tally_event_is_machine_wide(result->event))
-        fputs(", \"machine_wide\": true", out);
+        json_put_bool(json, "machine_wide", true);
     if (tally_event_is_gauge(result->event))
-        fputs(", \"gauge\": true", out);
-    fputs(", \"value\": ", out);
+        json_put_bool(json, "gauge", true);
     if (result_is_measured(result))
-        print_number(out, result_value(result));
+        json_put_number(json, "value", result_value(result));
     else
-        fputs("null", out);
-    fputs(", \"unit\": ", out);
-    write_json_string(out, tally_event_unit(result->event));
-    fputs(", \"running\": ", out);
-    print_running(out, result);
-    fprintf(out, ", \"estimated\": %s", estimated(result));
-    if (result->counts.count > 1) {
-        fputs(", \"stddev\": ", out);
-        print_number(out, deviation(result));
-    }
-    if (*result->note) {
-        fputs(result_is_measured(result) ? ", \"note\": " : ", \"reason\": ", out);
-        write_json_string(out, result->note);
-    }
-    fputc('}', out);
+        json_put_null(json, "value");
+    json_put_string(json, "unit", tally_event_unit(result->event));
+    json_put_number(json, "running", running(result));
+    json_put_bool(json, "estimated", is_estimated(result));
+    if (result->counts.count > 1)
+        json_put_number(json, "stddev", deviation(result));
+    if (*result->note)
+        json_put_string(json, result_is_measured(result) ? "note" : "reason", result->note);
+    json_end_object(json);
 }
 
 /* One line, so that intervals make a JSON Lines stream. */
 void print_json(FILE *out, const struct results *results)
 {
-    fputs("{\"events\": [", out);
-    for (size_t i = 0; i < results->count; i++) {
-        fputs(i ? ", " : "", out);
-        print_json_event(out, &results->items[i]);
-    }
-    fprintf(out, "], \"elapsed\": %.9Lf", results->elapsed_ns.mean / NS_PER_S);
+    struct json_writer json = { out };
+
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, "events");
+    for (size_t i = 0; i < results->count; i++)
+        put_event(&json, &results->items[i]);
+    json_end_array(&json);
+    json_put_formatted(&json, "elapsed", "%.9Lf", results->elapsed_ns.mean / NS_PER_S);
     if (results->rank >= 0)
-        fprintf(out, ", \"rank\": %d", results->rank);
+        json_put_integer(&json, "rank", results->rank);
     if (results->pass_count > 1)
-        fprintf(out, ", \"passes\": %zu", results->pass_count);
+        json_put_number(&json, "passes", results->pass_count);
     if (results->interval_end_ns)
-        fprintf(out, ", \"time\": %.6f}\n", end_s(results));
+        json_put_formatted(&json, "time", "%.6Lf", end_s(results));
     else
-        fprintf(out, ", \"runs\": %u}\n", results->elapsed_ns.count);
+        json_put_integer(&json, "runs", results->elapsed_ns.count);
+    json_end_object(&json);
+    json_finish(&json);
 }

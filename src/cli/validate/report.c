@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/escape.h"
+#include "base/json_writer.h"
 
 enum verdict {
     RIGHT,
@@ -89,39 +89,41 @@ void report_text(const struct finding *findings, size_t count, const char *obsta
         printf("\nNo preset can be counted here: %s\n", obstacle);
 }
 
-static void print_json_finding(const struct finding *finding)
+static void put_finding(struct json_writer *json, const struct finding *finding)
 {
     enum verdict verdict = judge(finding);
 
-    fputs("{\"name\": ", stdout);
-    write_json_string(stdout, tally_event_name(finding->event));
-    printf(", \"verdict\": \"%s\"", verdict_names[verdict]);
+    json_begin_object(json, NULL);
+    json_put_string(json, "name", tally_event_name(finding->event));
+    json_put_string(json, "verdict", verdict_names[verdict]);
     if (verdict == RIGHT || verdict == OFF)
-        printf(", \"deviation\": %.6f", deviation(find_worst(finding)));
-    fputs(", \"kernels\": [", stdout);
+        json_put_formatted(json, "deviation", "%.6Lf", deviation(find_worst(finding)));
+    json_begin_array(json, "kernels");
     for (size_t i = 0; i < finding->trial_count; i++) {
         const struct trial *trial = &finding->trials[i];
 
-        printf("%s{\"name\": \"%s\", \"counted\": %.0f", i ? ", " : "", trial->kernel->name,
-               trial->counted);
+        json_begin_object(json, NULL);
+        json_put_string(json, "name", trial->kernel->name);
+        json_put_formatted(json, "counted", "%.0Lf", trial->counted);
         if (trial->expected >= 0)
-            printf(", \"expected\": %.0f", trial->expected);
-        putchar('}');
+            json_put_formatted(json, "expected", "%.0Lf", trial->expected);
+        json_end_object(json);
     }
-    fputs("]}", stdout);
+    json_end_array(json);
+    json_end_object(json);
 }
 
 void report_json(const struct finding *findings, size_t count, const char *obstacle)
 {
-    fputs("{\"events\": [", stdout);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i ? ",\n  " : "\n  ", stdout);
-        print_json_finding(&findings[i]);
-    }
-    fputs("\n]", stdout);
-    if (*obstacle) {
-        fputs(", \"reason\": ", stdout);
-        write_json_string(stdout, obstacle);
-    }
-    puts("}");
+    struct json_writer json = { stdout, .line_levels = 2, .indent = 1 };
+
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, "events");
+    for (size_t i = 0; i < count; i++)
+        put_finding(&json, &findings[i]);
+    json_end_array(&json);
+    if (*obstacle)
+        json_put_string(&json, "reason", obstacle);
+    json_end_object(&json);
+    json_finish(&json);
 }

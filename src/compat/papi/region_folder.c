@@ -20,7 +20,7 @@
 #include "os/pages.h"
 
 #define OUTPUT "papi_hl_output"
-#define WRITTEN_KEY "\"written_nsec\":\""
+#define WRITTEN_KEY "written_nsec"
 
 enum {
     PATH_SIZE = PATH_MAX + 128,
@@ -49,7 +49,7 @@ struct saving {
     char staging[PATH_SIZE]; /* a private folder that holds the file until it is whole */
     int staging_fd;
     char file[NAME_SIZE];
-    char origin[2 * NAME_SIZE]; /* as for region_report_write() */
+    struct region_origin origin;
     bool goes_by_time;
     bool has_rank; /* a forked child is part of a launch, but no rank */
 };
@@ -108,31 +108,34 @@ static void identify(struct saving *saving)
     saving->goes_by_time = launch.has_rank && !launch.job;
     saving->has_rank = launch.has_rank && !is_forked;
     name_file(saving, (uint64_t)launch.rank, 0);
+
+    struct region_origin *origin = &saving->origin;
     if (saving->goes_by_time)
-        snprintf(saving->origin, sizeof saving->origin, WRITTEN_KEY "%" PRIu64 "\"",
-                 clock_ns(CLOCK_REALTIME));
+        snprintf(origin->value, sizeof origin->value, "%" PRIu64, clock_ns(CLOCK_REALTIME));
     else if (launch.job)
-        snprintf(saving->origin, sizeof saving->origin, "\"run\":\"job-%016" PRIx64 "\"",
-                 launch.job);
+        snprintf(origin->value, sizeof origin->value, "job-%016" PRIx64, launch.job);
     else if (has_family)
-        snprintf(saving->origin, sizeof saving->origin, "\"run\":\"process-%d-%" PRIu64 "\"",
-                 first_process, start_ns);
+        snprintf(origin->value, sizeof origin->value, "process-%d-%" PRIu64, first_process,
+                 start_ns);
+    if (origin->value[0])
+        origin->key = saving->goes_by_time ? WRITTEN_KEY : "run";
 }
 
 /* ---- Whose the folder is ---- */
 
 static bool file_is_of_this_run(const struct saving *saving, int folder, const char *name)
 {
+    static const char WRITTEN[] = "\"" WRITTEN_KEY "\":\"";
     char head[256] = "";
     int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool is_read = fd >= 0 && read(fd, head, sizeof head - 1) >= 0;
-    const char *written = strstr(head, WRITTEN_KEY);
+    const char *written = strstr(head, WRITTEN);
 
     if (fd >= 0)
         close(fd);
     if (saving->goes_by_time)
-        return written && strtoull(written + strlen(WRITTEN_KEY), NULL, 10) > start_ns;
-    return is_read && saving->origin[0] && strstr(head, saving->origin);
+        return written && strtoull(written + strlen(WRITTEN), NULL, 10) > start_ns;
+    return is_read && saving->origin.key && strstr(head, saving->origin.value);
 }
 
 static int take_rank_file(const char *name, void *found)
@@ -254,7 +257,7 @@ static long write_staged(struct saving *saving, const struct region_settings *se
 
     pages_populate(report.buffer, sizeof report.buffer);
 
-    long count = region_report_write(report.stream, settings, saving->origin);
+    long count = region_report_write(report.stream, settings, &saving->origin);
     fflush(report.stream);
 
     /* NFS tells of a full disk only now. */
@@ -290,7 +293,7 @@ void region_folder_save(const struct region_settings *settings)
         save(&saving, settings);
     if (!saving.base[0] || region_setting_is_on("PAPI_REPORT")) {
         puts("\n\nPAPI-HL Output:");
-        region_report_write(stdout, settings, "");
+        region_report_write(stdout, settings, NULL);
         fflush(stdout);
     }
 }

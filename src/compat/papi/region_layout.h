@@ -1,8 +1,7 @@
 /* The layouts of the regions' report. Each is JSON with numbers as strings. */
 #pragma once
 
-#include <stdio.h>
-
+#include "base/json_writer.h"
 #include "compat/papi/regions.h"
 
 /* Two columns come before the events. */
@@ -12,9 +11,9 @@ enum {
 };
 
 struct region_report {
-    FILE *out; /* locked */
+    struct json_writer json;
     const struct region_settings *settings;
-    const char *origin; /* as for region_report_write() */
+    const struct region_origin *origin; /* may be NULL */
     double cycles_per_ns;
     long region_count;
     long unmeasured_count;
@@ -24,7 +23,7 @@ struct region_report {
 struct region_layout {
     const char *file_name; /* for printf(), with the rank */
 
-    /* Between them they write the object's members, with no comma after the last. `add` gets the
+    /* Between them they write the object's members. `add` gets the
      * regions that have ended, and returns 0 or an error. */
     void (*begin)(struct region_report *report);
     int (*add)(struct region_report *report, const struct tally_region *region);
@@ -43,15 +42,10 @@ static inline const struct region_layout *region_layout(void)
 int64_t region_report_value(const struct region_report *report,
                             const struct tally_region_reading *reading, int column);
 
-static inline void region_report_put(const struct region_report *report, const char *text)
-{
-    fputs_unlocked(text, report->out);
-}
+const char *region_report_column_name(const struct region_report *report, int column);
 
-/* With quotes. It is several times as fast as fprintf(), and a report has millions of numbers. */
-void region_report_put_number(const struct region_report *report, int64_t number);
+/* The member "read_NUMBER", unless the value was not measured. */
+void region_report_put_read(struct region_report *report, size_t number, int64_t value);
 
-void region_report_put_column(const struct region_report *report, int column);
-
-/* The member "event_definitions", and a comma. */
-void region_report_put_definitions(const struct region_report *report);
+void region_report_put_origin(struct region_report *report);
+void region_report_put_definitions(struct region_report *report);

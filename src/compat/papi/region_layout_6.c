@@ -1,7 +1,6 @@
 /* The report of PAPI 6: for each thread, the sums over the calls of each name. */
 #include <string.h>
 
-#include "base/escape.h"
 #include "base/wrapping.h"
 #include "compat/papi/region_layout.h"
 #include "os/pages.h"
@@ -26,7 +25,6 @@ enum {
 
 /* Of the thread at hand. No malloc(): see region_folder_save(). */
 static struct page_array sums, reads, names, buckets;
-static size_t threads_written;
 
 static size_t values_size(const struct region_report *report)
 {
@@ -52,57 +50,58 @@ static size_t *bucket_of(const char *name)
 /* A sum that lacks a call is left out. */
 static void write_column(struct region_report *report, const struct sum *sum, int column)
 {
+    struct json_writer *json = &report->json;
+    const char *name = region_report_column_name(report, column);
     size_t index = (size_t)(column - COLUMN_CYCLES);
-    size_t number = 0;
 
     if (sum->values[index] == TALLY_REGION_NO_COUNT) {
         report->unmeasured_count++;
-        return;
-    }
-    region_report_put(report, ",\n            ");
-    region_report_put_column(report, column);
-    region_report_put(report, sum->first_read ? ":{\n              \"total\":" : ":");
-    region_report_put_number(report, sum->values[index]);
-    for (size_t place = sum->first_read; place;) {
-        const struct read *read = item_at(&reads, place);
+    } else if (!sum->first_read) {
+        json_put_quoted_integer(json, name, sum->values[index]);
+    } else {
+        json_begin_object(json, name);
+        json_put_quoted_integer(json, "total", sum->values[index]);
+        for (size_t place = sum->first_read, number = 1; place; number++) {
+            const struct read *read = item_at(&reads, place);
 
-        number++;
-        place = read->next;
-        if (read->values[index] == TALLY_REGION_NO_COUNT)
-            continue;
-        fprintf(report->out, ",\n              \"read_%zu\":", number);
-        region_report_put_number(report, read->values[index]);
+            region_report_put_read(report, number, read->values[index]);
+            place = read->next;
+        }
+        json_end_object(json);
     }
-    if (sum->first_read)
-        region_report_put(report, "\n            }");
 }
 
 static void write_sum(struct region_report *report, const struct sum *sum)
 {
-    region_report_put(report, "\n        {\n          ");
-    write_json_string(report->out, item_at(&names, sum->name));
-    region_report_put(report, ":{\n            \"region_count\":");
-    region_report_put_number(report, sum->calls);
+    struct json_writer *json = &report->json;
+
+    json_begin_object(json, NULL);
+    json_begin_object(json, item_at(&names, sum->name));
+    json_put_quoted_integer(json, "region_count", sum->calls);
     for (int column = COLUMN_CYCLES; column < (int)report->settings->count; column++)
         if (column != COLUMN_REAL_TIME)
             write_column(report, sum, column);
-    region_report_put(report, "\n          }\n        }");
+    json_end_object(json);
+    json_end_object(json);
 }
 
 static void write_thread(struct region_report *report)
 {
+    struct json_writer *json = &report->json;
+
     if (sums.length == 0)
         return;
-    fprintf(report->out, "%s\n    {\n      \"id\":\"%zu\",\n      \"regions\":[",
-            threads_written++ ? "," : "", report->thread);
+    json_begin_object(json, NULL);
+    json_put_quoted_integer(json, "id", (int64_t)report->thread);
+    json_begin_array(json, "regions");
     for (size_t at = 0; at < sums.length; at += sizeof(struct sum) + values_size(report)) {
         const struct sum *sum = item_at(&sums, at + 1);
 
-        region_report_put(report, at ? "," : "");
         write_sum(report, sum);
         *bucket_of(item_at(&names, sum->name)) = 0;
     }
-    region_report_put(report, "\n      ]\n    }");
+    json_end_array(json);
+    json_end_object(json);
     sums.length = reads.length = names.length = 0;
 }
 
@@ -191,20 +190,18 @@ static bool has_only_plain_counts(const struct region_settings *settings)
 /* Readers divide the cycles by this rate, so it is the one that they were counted at. */
 static void begin(struct region_report *report)
 {
-    threads_written = 0;
-    fprintf(report->out, "  \"cpu in mhz\":\"%d\",\n", (int)(report->cycles_per_ns * 1000 + 0.5));
-    if (*report->origin)
-        fprintf(report->out, "  %s,\n", report->origin);
+    json_put_quoted_integer(&report->json, "cpu in mhz", (int)(report->cycles_per_ns * 1000 + 0.5));
+    region_report_put_origin(report);
     /* PAPI 6 has none, but a reader must know which sums mean nothing. */
     if (!has_only_plain_counts(report->settings))
         region_report_put_definitions(report);
-    region_report_put(report, "  \"threads\":[");
+    json_begin_array(&report->json, "threads");
 }
 
 static void end(struct region_report *report)
 {
     write_thread(report);
-    region_report_put(report, "\n  ]");
+    json_end_array(&report->json);
 }
 
 const struct region_layout region_layout_6 = { "rank_%04d", begin, add, end };

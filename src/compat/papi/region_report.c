@@ -1,5 +1,4 @@
 /* Writes the regions in the layout of this library's version of PAPI. */
-#include "base/escape.h"
 #include "base/text.h"
 #include "compat/papi/components.h"
 #include "compat/papi/node_components.h"
@@ -25,47 +24,51 @@ int64_t region_report_value(const struct region_report *report,
     return cuda_component_value(event, count);
 }
 
-void region_report_put_number(const struct region_report *report, int64_t number)
+const char *region_report_column_name(const struct region_report *report, int column)
 {
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    char text[24];
-    char *start = text + sizeof text;
-
-    *--start = '"';
-    do {
-        *--start = (char)('0' + rest % 10);
-    } while ((rest /= 10) > 0);
-    if (number < 0)
-        *--start = '-';
-    *--start = '"';
-    fwrite_unlocked(start, 1, (size_t)(text + sizeof text - start), report->out);
+    if (column < 0)
+        return column == COLUMN_CYCLES ? "cycles" : "real_time_nsec";
+    return tally_event_name(report->settings->events[column]);
 }
 
-void region_report_put_definitions(const struct region_report *report)
+void region_report_put_read(struct region_report *report, size_t number, int64_t value)
+{
+    char key[32];
+
+    if (value == TALLY_REGION_NO_COUNT)
+        return;
+    snprintf(key, sizeof key, "read_%zu", number);
+    json_put_quoted_integer(&report->json, key, value);
+}
+
+void region_report_put_origin(struct region_report *report)
+{
+    if (report->origin && report->origin->key)
+        json_put_string(&report->json, report->origin->key, report->origin->value);
+}
+
+void region_report_put_definitions(struct region_report *report)
 {
     const struct region_settings *settings = report->settings;
+    struct json_writer *json = &report->json;
 
-    region_report_put(report, "  \"event_definitions\":{");
+    json_begin_object(json, "event_definitions");
     for (size_t i = 0; i < settings->count; i++) {
         const struct tally_event *event = settings->events[i];
         bool is_machine_wide = tally_event_is_machine_wide(event);
 
-        region_report_put(report, i ? ",\n    " : "\n    ");
-        region_report_put_column(report, (int)i);
-        fprintf(report->out, ":{\n      \"component\":\"%s\",\n      \"type\":\"%s\"%s\n    }",
-                component_name(component_of_event(tally_event_name(event), is_machine_wide)),
-                settings->is_instant[i] || tally_event_is_gauge(event) ? "instant" : "delta",
-                is_machine_wide ? ",\n      \"scope\":\"machine\"" : "");
+        json_begin_object(json, tally_event_name(event));
+        json_put_string(
+            json, "component",
+            component_name(component_of_event(tally_event_name(event), is_machine_wide)));
+        json_put_string(json, "type",
+                        settings->is_instant[i] || tally_event_is_gauge(event) ? "instant"
+                                                                               : "delta");
+        if (is_machine_wide)
+            json_put_string(json, "scope", "machine");
+        json_end_object(json);
     }
-    region_report_put(report, "\n  },\n");
-}
-
-void region_report_put_column(const struct region_report *report, int column)
-{
-    if (column < 0)
-        region_report_put(report, column == COLUMN_CYCLES ? "\"cycles\"" : "\"real_time_nsec\"");
-    else
-        write_json_string(report->out, tally_event_name(report->settings->events[column]));
+    json_end_object(json);
 }
 
 static int add_region(const struct tally_region *region, void *context)
@@ -74,7 +77,7 @@ static int add_region(const struct tally_region *region, void *context)
     struct region_report *report = &writing->report;
 
     if (!region->has_ended) {
-        if (writing->unended_count++ == 0 && report->out != stdout)
+        if (writing->unended_count++ == 0 && report->json.out != stdout)
             region_warn("the region '%.100s' never ended, and is left out\n", region->name);
         return 0;
     }
@@ -82,7 +85,7 @@ static int add_region(const struct tally_region *region, void *context)
     int result = region_layout()->add(report, region);
     report->thread = region->thread;
     report->region_count++;
-    return result < 0 ? result : ferror_unlocked(report->out);
+    return result < 0 ? result : ferror_unlocked(report->json.out);
 }
 
 static void warn_of_gaps(const struct region_report *report, const char *loss)
@@ -95,16 +98,19 @@ static void warn_of_gaps(const struct region_report *report, const char *loss)
         region_warn("%s\n", tally_regions_note(i));
 }
 
-long region_report_write(FILE *out, const struct region_settings *settings, const char *origin)
+long region_report_write(FILE *out, const struct region_settings *settings,
+                         const struct region_origin *origin)
 {
-    struct writing writing = { { out, settings, origin } };
+    struct writing writing = {
+        { { out, JSON_ALL_LEVELS, .indent = 2, .is_compact = true }, settings, origin }
+    };
     struct region_report *report = &writing.report;
     double cycles = (double)(PAPI_get_real_cyc() - settings->first_cycles);
 
     /* "cycles" is the wall clock, as PAPI_get_real_cyc() tells it. */
     report->cycles_per_ns = cycles / (double)(PAPI_get_real_nsec() - settings->first_ns + 1);
     flockfile(out);
-    fputs("{\n", out);
+    json_begin_object(&report->json, NULL);
     region_layout()->begin(report);
 
     int result = tally_region_log_visit(settings->log, add_region, &writing);
@@ -112,11 +118,10 @@ long region_report_write(FILE *out, const struct region_settings *settings, cons
                        : result < 0           ? tally_last_error()
                                               : tally_regions_loss();
     region_layout()->end(report);
-    if (*loss) {
-        fputs(",\n  \"incomplete\":", out);
-        write_json_string(out, loss);
-    }
-    fputs("\n}\n", out);
+    if (*loss)
+        json_put_string(&report->json, "incomplete", loss);
+    json_end_object(&report->json);
+    json_finish(&report->json);
     funlockfile(out);
     if (out != stdout)
         warn_of_gaps(report, loss);

@@ -22,9 +22,15 @@ struct region_settings {
 /* Reads PAPI_EVENTS and the rest, and warns on stderr of events that cannot be counted. */
 int region_settings_apply(struct region_settings *settings);
 
-/* `origin` is a line of JSON that tells this run from others, or "". Returns how many regions the
- * report has, or an error. */
-long region_report_write(FILE *out, const struct region_settings *settings, const char *origin);
+/* A member of the report that tells this run from others. */
+struct region_origin {
+    const char *key; /* NULL if there is none */
+    char value[64];
+};
+
+/* Returns how many regions the report has, or an error. `origin` may be NULL. */
+long region_report_write(FILE *out, const struct region_settings *settings,
+                         const struct region_origin *origin);
 
 /* At load and at a fork: tell this run's processes from another's. */
 void region_folder_note_start(void);

@@ -12,16 +12,16 @@ bool detail_is_measure(const char *key)
 }
 
 /* The files have only texts and objects. */
-static void print_raw(struct printer *printer, const char *key, const struct papi_node *value)
+static void print_raw(struct json_writer *json, const char *key, const struct papi_node *value)
 {
     if (papi_text(value)) {
-        printer_text(printer, key, papi_text(value));
+        json_put_string(json, key, papi_text(value));
         return;
     }
-    printer_open(printer, key);
+    json_begin_object(json, key);
     PAPI_FOR_EACH (at, value)
-        print_raw(printer, at->key, at);
-    printer_close(printer);
+        print_raw(json, at->key, at);
+    json_end_object(json);
 }
 
 static bool has_member(const void *call, const char *name)
@@ -48,52 +48,53 @@ static long double figure_at(const struct papi_node *call, const struct derived_
     return figure->scale * number_at(call, figure->event, reading) / divisor;
 }
 
-static void print_figure(struct printer *printer, const struct papi_node *call,
+static void print_figure(struct json_writer *json, const struct papi_node *call,
                          const struct derived_figure *figure)
 {
     const struct papi_node *value = papi_member(call, figure->event);
 
     if (papi_text(value)) {
-        printer_decimal(printer, figure->name, figure_at(call, figure, NULL));
+        printer_decimal(json, figure->name, figure_at(call, figure, NULL));
         return;
     }
-    printer_open(printer, figure->name);
+    json_begin_object(json, figure->name);
     PAPI_FOR_EACH (at, value)
-        printer_decimal(printer, at->key, figure_at(call, figure, at->key));
-    printer_close(printer);
+        printer_decimal(json, at->key, figure_at(call, figure, at->key));
+    json_end_object(json);
 }
 
-static void print_derived(struct printer *printer, const char *number, const struct papi_node *call)
+static void print_derived(struct json_writer *json, const char *number,
+                          const struct papi_node *call)
 {
     const char *name = papi_text(papi_member(call, "name"));
 
-    printer_open(printer, number);
+    json_begin_object(json, number);
     if (name)
-        printer_text(printer, "name", name);
+        json_put_string(json, "name", name);
     for (const struct derived_figure *figure = derived_figures; figure->name; figure++)
         if (derived_applies(figure, has_member, call))
-            print_figure(printer, call, figure);
+            print_figure(json, call, figure);
     PAPI_FOR_EACH (at, call) {
         const char *key = at->key;
 
         if (detail_is_measure(key) && !derived_replaces(key, has_member, call))
-            print_figure(printer, call, &(struct derived_figure){ key, key, NULL, 1 });
+            print_figure(json, call, &(struct derived_figure){ key, key, NULL, 1 });
     }
-    printer_close(printer);
+    json_end_object(json);
 }
 
-void detail_print(struct printer *printer, const struct papi_node *threads, bool is_derived)
+void detail_print(struct json_writer *json, const struct papi_node *threads, bool is_derived)
 {
-    printer_open(printer, "threads");
+    json_begin_object(json, "threads");
     PAPI_FOR_EACH (thread, threads) {
         const struct papi_node *calls = papi_member(thread, "regions");
 
-        printer_open(printer, thread->key);
-        printer_open(printer, "regions");
+        json_begin_object(json, thread->key);
+        json_begin_object(json, "regions");
         PAPI_FOR_EACH (at, calls)
-            (is_derived ? print_derived : print_raw)(printer, at->key, at);
-        printer_close(printer);
-        printer_close(printer);
+            (is_derived ? print_derived : print_raw)(json, at->key, at);
+        json_end_object(json);
+        json_end_object(json);
     }
-    printer_close(printer);
+    json_end_object(json);
 }

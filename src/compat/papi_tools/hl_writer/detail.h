@@ -5,7 +5,7 @@
 #include "trace/read/papi/report_tree.h"
 
 /* One rank's. */
-void detail_print(struct printer *printer, const struct papi_node *threads, bool is_derived);
+void detail_print(struct json_writer *json, const struct papi_node *threads, bool is_derived);
 
 /* Whether a member of a call is a number that was measured, and not its name or its parent. */
 bool detail_is_measure(const char *key);

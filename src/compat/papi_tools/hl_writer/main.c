@@ -80,8 +80,9 @@ static char *name_rank(const struct options *options, const char *path, size_t i
     return must_format("%d", papi_file_rank(path, PAPI_FIRST_NUMBER_OF_NO_RANK + (int)index));
 }
 
-static int add_file(struct printer *printer, struct summary *summary, const struct options *options,
-                    const char *path, size_t index, struct spool *spool)
+static int add_file(struct json_writer *json, struct summary *summary,
+                    const struct options *options, const char *path, size_t index,
+                    struct spool *spool)
 {
     struct papi_report report;
     const struct papi_node *root = papi_file_read(&report, path, spool);
@@ -96,9 +97,9 @@ static int add_file(struct printer *printer, struct summary *summary, const stru
     } else if (root && options->is_detail) {
         char *rank = name_rank(options, path, index);
 
-        printer_open(printer, rank);
-        detail_print(printer, papi_member(root, "threads"), !options->is_raw);
-        printer_close(printer);
+        json_begin_object(json, rank);
+        detail_print(json, papi_member(root, "threads"), !options->is_raw);
+        json_end_object(json);
         free(rank);
     } else if (root) {
         summary_add(summary, root);
@@ -114,7 +115,7 @@ static int compare_paths(const void *left, const void *right)
 
 static int join_files(FILE *out, const struct options *options, struct buffer *paths)
 {
-    struct printer printer = { out };
+    struct json_writer json = { out, JSON_ALL_LEVELS, .indent = 4 };
     struct summary summary = { 0 };
     struct spool spool;
     int status = 0;
@@ -122,14 +123,15 @@ static int join_files(FILE *out, const struct options *options, struct buffer *p
     if (!spool_open(&spool, spool_usual_folder()))
         return EXIT_TALLY_FAILED;
     buffer_sort(paths, sizeof(char *), compare_paths);
-    printer_open(&printer, NULL);
+    json_begin_object(&json, NULL);
     if (options->is_detail)
-        printer_open(&printer, "ranks");
+        json_begin_object(&json, "ranks");
     for (size_t i = 0; i < BUFFER_COUNT(paths, char *) && status == 0; i++)
-        status = add_file(&printer, &summary, options, BUFFER_ITEMS(paths, char *)[i], i, &spool);
-    summary_print(&printer, &summary, !options->is_raw);
-    while (printer.depth > 0)
-        printer_close(&printer);
+        status = add_file(&json, &summary, options, BUFFER_ITEMS(paths, char *)[i], i, &spool);
+    summary_print(&json, &summary, !options->is_raw);
+    while (json.depth > 0)
+        json_end_object(&json);
+    json_flush(&json);
     summary_free(&summary);
     spool_close(&spool);
     return status;

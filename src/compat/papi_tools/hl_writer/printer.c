@@ -3,59 +3,24 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/escape.h"
-
-static void begin_member(struct printer *printer, const char *key)
+static void put_number(struct json_writer *json, const char *key, const char *format,
+                       long double number)
 {
-    fprintf(printer->out, "%s\n%*s", printer->has_member ? "," : "", 4 * printer->depth, "");
-    write_json_string(printer->out, key);
-    fputs(": ", printer->out);
-    printer->has_member = true;
+    if (isfinite(number))
+        json_put_formatted(json, key, format, number);
+    else
+        json_put_string(json, key, "n/a");
 }
 
-void printer_open(struct printer *printer, const char *key)
+void printer_whole(struct json_writer *json, const char *key, long double number)
 {
-    if (printer->depth > 0)
-        begin_member(printer, key);
-    fputc('{', printer->out);
-    printer->depth++;
-    printer->has_member = false;
+    put_number(json, key, "%.0Lf", number);
 }
 
-void printer_close(struct printer *printer)
-{
-    printer->depth--;
-    if (printer->has_member)
-        fprintf(printer->out, "\n%*s", 4 * printer->depth, "");
-    fputc('}', printer->out);
-    printer->has_member = true;
-}
-
-void printer_text(struct printer *printer, const char *key, const char *text)
-{
-    begin_member(printer, key);
-    write_json_string(printer->out, text);
-}
-
-void printer_whole(struct printer *printer, const char *key, long double number)
-{
-    if (!isfinite(number)) {
-        printer_text(printer, key, "n/a");
-        return;
-    }
-    begin_member(printer, key);
-    fprintf(printer->out, "%.0Lf", number);
-}
-
-void printer_decimal(struct printer *printer, const char *key, long double number)
+void printer_decimal(struct json_writer *json, const char *key, long double number)
 {
     char text[64];
 
-    if (!isfinite(number)) {
-        printer_text(printer, key, "n/a");
-        return;
-    }
     snprintf(text, sizeof text, "%.2Lf", number);
-    begin_member(printer, key);
-    fprintf(printer->out, "%.*s", (int)strlen(text) - (text[strlen(text) - 1] == '0'), text);
+    put_number(json, key, text[strlen(text) - 1] == '0' ? "%.1Lf" : "%.2Lf", number);
 }

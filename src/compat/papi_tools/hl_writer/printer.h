@@ -1,22 +1,9 @@
-/* Prints nested JSON objects, indented by four as Python does it. */
+/* Numbers as PAPI's script prints them. What is no number, such as a ratio of zeros, is "n/a". */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "base/json_writer.h"
 
-struct printer {
-    FILE *out;
-    int depth;
-    bool has_member; /* the innermost object */
-};
+void printer_whole(struct json_writer *json, const char *key, long double number);
 
-/* The outermost object has no key. */
-void printer_open(struct printer *printer, const char *key);
-void printer_close(struct printer *printer);
-
-void printer_text(struct printer *printer, const char *key, const char *text);
-void printer_whole(struct printer *printer, const char *key, long double number);
-
-/* With up to two decimals. What is no number, such as a ratio of zeros, is "n/a". */
-void printer_decimal(struct printer *printer, const char *key, long double number);
+/* With one or two decimals. */
+void printer_decimal(struct json_writer *json, const char *key, long double number);

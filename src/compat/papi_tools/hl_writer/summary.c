@@ -116,7 +116,7 @@ static long double total_of(const struct region_summary *region, const char *nam
                : NAN;
 }
 
-static void print_measure(struct printer *printer, const struct region_summary *region,
+static void print_measure(struct json_writer *json, const struct region_summary *region,
                           const struct measure *measure)
 {
     const int64_t *values = BUFFER_ITEMS(&measure->values, int64_t);
@@ -124,19 +124,19 @@ static void print_measure(struct printer *printer, const struct region_summary *
     size_t middle = count / 2;
 
     if (region->calls == 1) {
-        printer_whole(printer, measure->name, *values);
+        printer_whole(json, measure->name, *values);
         return;
     }
-    printer_open(printer, measure->name);
+    json_begin_object(json, measure->name);
     if (measure->adds_up)
-        printer_whole(printer, "total", total_of(region, measure->name));
-    printer_whole(printer, "min", values[0]);
+        printer_whole(json, "total", total_of(region, measure->name));
+    printer_whole(json, "min", values[0]);
     if (count % 2)
-        printer_whole(printer, "median", values[middle]);
+        printer_whole(json, "median", values[middle]);
     else
-        printer_decimal(printer, "median", ((long double)values[middle - 1] + values[middle]) / 2);
-    printer_whole(printer, "max", values[count - 1]);
-    printer_close(printer);
+        printer_decimal(json, "median", ((long double)values[middle - 1] + values[middle]) / 2);
+    printer_whole(json, "max", values[count - 1]);
+    json_end_object(json);
 }
 
 static bool has_measure(const void *region, const char *name)
@@ -145,7 +145,7 @@ static bool has_measure(const void *region, const char *name)
 }
 
 /* The time is that of the longest call. The other figures are of the sums. */
-static void print_figures(struct printer *printer, const struct region_summary *region)
+static void print_figures(struct json_writer *json, const struct region_summary *region)
 {
     for (const struct derived_figure *figure = derived_figures; figure->name; figure++) {
         if (!derived_applies(figure, has_measure, region))
@@ -155,34 +155,34 @@ static void print_figures(struct printer *printer, const struct region_summary *
         int64_t highest = BUFFER_ITEMS(values, int64_t)[BUFFER_COUNT(values, int64_t) - 1];
         long double value = figure == derived_figures ? highest : total_of(region, figure->event);
         long double divisor = figure->divisor ? total_of(region, figure->divisor) : 1;
-        printer_decimal(printer, figure->name, figure->scale * value / divisor);
+        printer_decimal(json, figure->name, figure->scale * value / divisor);
     }
 }
 
-static void print_region(struct printer *printer, struct region_summary *region, bool is_derived)
+static void print_region(struct json_writer *json, struct region_summary *region, bool is_derived)
 {
     size_t threads_per_rank = region->thread_count / region->rank_count;
 
     BUFFER_FOR_EACH (struct measure, measure, &region->measures)
         buffer_sort(&measure->values, sizeof(int64_t), compare_values);
-    printer_open(printer, region->name);
-    printer_whole(printer, is_derived ? "Region count" : "region_count", region->calls);
+    json_begin_object(json, region->name);
+    printer_whole(json, is_derived ? "Region count" : "region_count", region->calls);
     if (is_derived)
-        print_figures(printer, region);
+        print_figures(json, region);
     BUFFER_FOR_EACH (const struct measure, measure, &region->measures)
         if (!is_derived || !derived_replaces(measure->name, has_measure, region))
-            print_measure(printer, region, measure);
+            print_measure(json, region, measure);
     if (region->thread_count > 1) {
-        printer_whole(printer, "Number of ranks", region->rank_count);
-        printer_whole(printer, "Number of threads per rank", threads_per_rank);
+        printer_whole(json, "Number of ranks", region->rank_count);
+        printer_whole(json, "Number of threads per rank", threads_per_rank);
     }
-    printer_close(printer);
+    json_end_object(json);
 }
 
-void summary_print(struct printer *printer, struct summary *summary, bool is_derived)
+void summary_print(struct json_writer *json, struct summary *summary, bool is_derived)
 {
     BUFFER_FOR_EACH (struct region_summary *, region, &summary->regions)
-        print_region(printer, *region, is_derived);
+        print_region(json, *region, is_derived);
 }
 
 void summary_free(struct summary *summary)

@@ -16,5 +16,5 @@ struct summary {
 /* One rank's file. */
 void summary_add(struct summary *summary, const struct papi_node *root);
 
-void summary_print(struct printer *printer, struct summary *summary, bool is_derived);
+void summary_print(struct json_writer *json, struct summary *summary, bool is_derived);
 void summary_free(struct summary *summary);

@@ -1,0 +1,52 @@
+/* Writes JSON to a stream, with its commas, indentation and escapes. It allocates nothing.
+ *
+ * Every value takes a `key`: its name in an object, or NULL in an array and at the top.
+ * The output is buffered until json_finish(). Errors are the stream's: ask ferror(). */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum {
+    JSON_ALL_LEVELS = INT_MAX
+};
+
+/* Set the first five, and leave the rest zero. */
+struct json_writer {
+    FILE *out;
+    int line_levels;   /* in that many outer levels, each item has a line of its own */
+    int indent;        /* spaces for each of those levels */
+    bool is_compact;   /* no space after a colon or a comma */
+    bool is_in_script; /* "<" is escaped, so that no text can end an HTML element */
+
+    int depth;
+    bool has_item; /* in the innermost object or array */
+    size_t length;
+    char buffer[1024];
+};
+
+void json_begin_object(struct json_writer *json, const char *key);
+void json_end_object(struct json_writer *json);
+void json_begin_array(struct json_writer *json, const char *key);
+void json_end_array(struct json_writer *json);
+
+/* NULL becomes null. Bytes that are not UTF-8 become U+FFFD. */
+void json_put_string(struct json_writer *json, const char *key, const char *text);
+
+void json_put_bool(struct json_writer *json, const char *key, bool is_true);
+void json_put_null(struct json_writer *json, const char *key);
+void json_put_integer(struct json_writer *json, const char *key, int64_t number);
+void json_put_quoted_integer(struct json_writer *json, const char *key, int64_t number);
+
+/* As decimal_from_number() writes it. What is not finite becomes null. */
+void json_put_number(struct json_writer *json, const char *key, long double number);
+
+/* The same, through a format of printf() for one long double, such as "%.6Lf". */
+void json_put_formatted(struct json_writer *json, const char *key, const char *format,
+                        long double number);
+
+/* Hands everything to the stream. json_finish() ends the line first. */
+void json_flush(struct json_writer *json);
+void json_finish(struct json_writer *json);
