@@ -104,12 +104,19 @@ target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # ---- libtally ----
 
-include(vendor/nvidia/nvidia.cmake)
+# What both libtally and its CUDA hook need to profile a GPU.
+set(gpu_files vendor/nvidia/chip.c vendor/nvidia/cupti.c vendor/nvidia/profiler.c
+              sources/cuda/program_use.c sources/cuda/redirect.c)
+list(TRANSFORM gpu_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+
+# Parts of sources that are loaded into the measured program by themselves.
+set(injected_folders sources/appio/preload sources/cuda/hook)
+tally_glob(injected_files ${injected_folders})
 
 tally_glob(library_files sources events count recorder)
-list(REMOVE_ITEM library_files ${support_files})
+list(REMOVE_ITEM library_files ${support_files} ${injected_files} ${gpu_files})
 
-add_library(tally_objects OBJECT ${stateful_files} ${library_files} ${gpu_sources}
+add_library(tally_objects OBJECT ${stateful_files} ${library_files} ${gpu_files}
   pmu_tables/json_file.c pmu_tables/vendor_events.c pmu_tables/vendor_files.c)
 target_compile_definitions(tally_objects PRIVATE TALLY_VERSION="${PROJECT_VERSION}")
 add_dependencies(tally_objects tally_tables)
@@ -129,7 +136,9 @@ write_basic_package_version_file(TallyConfigVersion.cmake COMPATIBILITY SameMajo
 install(EXPORT TallyTargets NAMESPACE Tally:: FILE TallyConfig.cmake DESTINATION ${config_folder})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/TallyConfigVersion.cmake DESTINATION ${config_folder})
 
-add_subdirectory(appio)
+foreach(folder ${injected_folders})
+  add_subdirectory(${folder})
+endforeach()
 
 # ---- The command ----
 

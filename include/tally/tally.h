@@ -132,7 +132,8 @@ int tally_event_list(unsigned kinds, tally_event_visitor *visit, void *context);
 
 /* The same for one source, such as "rapl" or "cuda", which fails with the reason if it has no
  * events here. `chip` is NULL, or for "cuda" the name of one that need not be present, such as
- * "GH100". Some releases of CUPTI crash on that if no driver is installed. */
+ * "GH100"; `source` may then be NULL. Some releases of CUPTI crash on that if no driver is
+ * installed. */
 int tally_source_list(const char *source, const char *chip, tally_event_visitor *visit,
                       void *context);
 
@@ -166,7 +167,7 @@ struct tally_set_options {
     const char *cgroup; /* a folder, or a path below the cgroup mount */
     unsigned domain;    /* enum tally_domain */
     bool inherit;       /* also count threads and processes that the target creates from now on */
-    bool exact;         /* fail with TALLY_ECOUNTERS rather than let events take turns */
+    bool exact;         /* fail with TALLY_ECOUNTERS rather than multiplex events */
     bool partial;       /* open even if some events cannot be counted; see tally_set_note() */
     bool reserved;      /* zero */
 };

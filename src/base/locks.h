@@ -16,7 +16,7 @@ enum lock_id {
     LOCK_OVERHEAD,    /* the memory in which commands add up their overhead */
     LOCK_SIGNAL,      /* the overflow signal's handler */
     LOCK_SETS,        /* the pool of sets */
-    LOCK_ODOMETERS,   /* the energy counters that a thread watches */
+    LOCK_WRAPPING,    /* the energy counters that a thread watches */
     LOCK_THREAD_LIST, /* the list of threads that have counters */
     LOCK_FIRST_THREAD,
     LOCK_COUNT = LOCK_FIRST_THREAD + THREAD_LOCK_COUNT,

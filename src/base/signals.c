@@ -66,3 +66,15 @@ void signals_get_program_mask(sigset_t *mask)
     else
         pthread_sigmask(SIG_BLOCK, NULL, mask);
 }
+
+int signals_start_blocking_thread(pthread_t *thread, void *(*run)(void *))
+{
+    sigset_t all, old;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+
+    int error = pthread_create(thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return error;
+}

@@ -2,6 +2,7 @@
  * holds a lock, a descriptor or malloc() defers signals. call_mark.h is for the hot calls. */
 #pragma once
 
+#include <pthread.h>
 #include <signal.h>
 
 /* Blocks signals and pthread_cancel() for the calling thread. The pair may nest. */
@@ -30,3 +31,7 @@ void signals_fill_asynchronous(sigset_t *signals);
 
 /* The thread's mask as the program has set it. */
 void signals_get_program_mask(sigset_t *mask);
+
+/* Starts a thread that blocks every signal, so that it takes none of the program's. Returns 0 or an
+ * errno value. */
+int signals_start_blocking_thread(pthread_t *thread, void *(*run)(void *));

@@ -7,11 +7,11 @@
 #include "cli/availability.h"
 #include "cli/cli.h"
 #include "cli/doctor_program.h"
-#include "os/access.h"
 #include "os/files.h"
-#include "os/machine.h"
-#include "os/perf.h"
-#include "os/pmu.h"
+#include "os/machine/machine.h"
+#include "os/perf/access.h"
+#include "os/perf/perf.h"
+#include "os/perf/pmu.h"
 
 static const struct tally_set_options own_thread = { .domain = TALLY_DOMAIN_PERMITTED };
 

@@ -10,7 +10,7 @@
 #include "base/util.h"
 #include "cli/cli.h"
 #include "cli/listing.h"
-#include "os/perf.h"
+#include "os/perf/perf.h"
 
 static const char HELP[] =
     "Usage: tally list [OPTION]... [PATTERN]\n"
@@ -86,7 +86,8 @@ static int list_source(struct listing *listing)
     struct survey survey = { listing };
 
     if (tally_source_list(options->source, options->chip, visit, &survey) < 0)
-        return log_error("cannot list %.100s: %s", options->source, tally_last_error());
+        return log_error("cannot list %.100s: %s",
+                         options->source ? options->source : options->chip, tally_last_error());
     listing_end(listing);
     return finish_output(stdout, "standard output");
 }
@@ -113,12 +114,11 @@ static int list(struct listing *listing)
 {
     struct list_options *options = &listing->options;
     bool needs_tables = options->cpu || options->shows_presets_only;
+    bool is_of_source = options->source || options->chip;
 
-    if (options->chip && !options->source)
-        options->source = "cuda";
-    if (options->source && needs_tables)
+    if (is_of_source && needs_tables)
         return log_error("--source and --chip do not go with --presets or --cpu");
-    if (options->source)
+    if (is_of_source)
         return options->chip ? list_chip(listing) : list_source(listing);
 
     int status = needs_tables ? list_tables(listing) : list_machine(listing);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/listing.h"
-#include "os/cores.h"
+#include "os/machine/cores.h"
 #include "pmu_tables/expansion.h"
 
 struct table_listing {

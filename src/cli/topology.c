@@ -7,8 +7,8 @@
 #include "base/escape.h"
 #include "base/json_writer.h"
 #include "cli/cli.h"
-#include "os/cores.h"
-#include "os/topology.h"
+#include "os/machine/cores.h"
+#include "os/machine/topology.h"
 
 static const char HELP[] =
     "Usage: tally topology [--json]\n"

@@ -6,8 +6,8 @@
  * are separate functions, reached by tail calls. */
 #include "count/fast_path.h"
 
-#include "count/window.h"
-#include "os/perf.h"
+#include "count/slow_path.h"
+#include "os/perf/perf.h"
 
 static ALWAYS_INLINE void set_gate(struct tally_set *set, uintptr_t state)
 {
@@ -119,7 +119,7 @@ static NOINLINE int start_otherwise(struct tally_set *set)
         }
         let_go(set);
     }
-    return window_start(set, "tally_set_start");
+    return slow_path_start(set, "tally_set_start");
 }
 
 int tally_set_start(struct tally_set *set)
@@ -147,7 +147,7 @@ static NOINLINE int read_counts_otherwise(struct tally_set *set, int64_t *counts
         store_elapsed(set, reading.counts, counts);
         return TALLY_EXACT;
     }
-    return window_measure(set, WINDOW_READ, (struct output){ .counts = counts }, call);
+    return slow_path_measure(set, WINDOW_READ, (struct output){ .counts = counts }, call);
 }
 
 int tally_set_read_counts(struct tally_set *set, int64_t *counts)
@@ -184,7 +184,7 @@ int tally_set_read(struct tally_set *set, struct tally_value *values)
     }
     if (admits(set, SYSTEM_RUNNING) && read_exact_group(set, &reading))
         return store_values(set, reading.counts, reading.enabled_ns, values);
-    return window_measure(set, WINDOW_READ, (struct output){ .values = values }, __func__);
+    return slow_path_measure(set, WINDOW_READ, (struct output){ .values = values }, __func__);
 }
 
 /* ---- Reset ---- */
@@ -202,7 +202,8 @@ static NOINLINE int accumulate_otherwise(struct tally_set *set, int64_t *sums)
         keep_reading(&set->first_part.begin, &reading);
         return TALLY_EXACT;
     }
-    return window_measure(set, WINDOW_RESET, (struct output){ .counts = sums, .adds = true }, call);
+    return slow_path_measure(set, WINDOW_RESET, (struct output){ .counts = sums, .adds = true },
+                             call);
 }
 
 int tally_set_accumulate(struct tally_set *set, int64_t *sums)
@@ -223,7 +224,7 @@ int tally_set_reset(struct tally_set *set, struct tally_value *values)
 {
     if (!values && admits(set, USER_RUNNING) && likely(begin_from_pages(set)))
         return 0;
-    return window_measure(set, WINDOW_RESET, (struct output){ .values = values }, __func__);
+    return slow_path_measure(set, WINDOW_RESET, (struct output){ .values = values }, __func__);
 }
 
 /* ---- Stop ---- */
@@ -236,7 +237,8 @@ static NOINLINE int stop_otherwise(struct tally_set *set, int64_t *counts)
         keep_reading(&set->first_part.end, &reading);
         return finish_stop(set, SYSTEM_STOPPED, counts);
     }
-    return window_measure(set, WINDOW_STOP, (struct output){ .counts = counts }, "tally_set_stop");
+    return slow_path_measure(set, WINDOW_STOP, (struct output){ .counts = counts },
+                             "tally_set_stop");
 }
 
 static ALWAYS_INLINE int stop(struct tally_set *set, int64_t *counts)
@@ -264,5 +266,5 @@ int tally_set_stop(struct tally_set *set, struct tally_value *values)
 
     if (result < 0 || !values)
         return result;
-    return window_measure(set, WINDOW_READ, (struct output){ .values = values }, __func__);
+    return slow_path_measure(set, WINDOW_READ, (struct output){ .values = values }, __func__);
 }

@@ -5,7 +5,6 @@
 
 #include "base/guest.h"
 #include "base/locks.h"
-#include "count/overflow.h"
 
 /* A closed set's memory is used again only after 32 more have been closed. One of those given back
  * later may have been closed earlier: the spare. */
@@ -92,22 +91,7 @@ struct tally_set *pool_take_spare(void)
     return set;
 }
 
-/* The child's sets keep their events and options, and lose the parent's counters. */
-static void disown_inherited_sets(void)
+struct tally_set *pool_first_published(void)
 {
-    KEEP_ERRNO;
-
-    for (struct tally_set *set = published; set; set = set->next) {
-        set->gate = GATE_STOPPED;
-        set->has_last_window = false;
-        if (set->body.life != SET_FREE)
-            set->body.life = SET_NEEDS_METERS;
-        overflow_disown(set->body.overflow);
-        set_close_meters(set, true);
-    }
-}
-
-AT_LOAD_SETS static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, disown_inherited_sets);
+    return published;
 }

@@ -11,6 +11,9 @@ struct tally_set *pool_take(void);
 void pool_publish(struct tally_set *set);
 void pool_withdraw(struct tally_set *set);
 
+/* For a forked child. The others follow by `next`. */
+struct tally_set *pool_first_published(void);
+
 void pool_give_back(struct tally_set *set);
 
 /* Programs open and close the same set for each task. So the last set that was closed is kept whole

@@ -70,12 +70,27 @@ struct tally_set {
         struct part *parts;
         size_t part_count;
         struct overflow *overflow; /* or NULL */
+
+        /* Overflow has paused the counters for long, or the kernel may have throttled them. The
+         * kernel reports neither as lost time. Any thread may read this. */
+        atomic_bool may_have_missed;
     } body;
 
     /* These are pool.c's. */
     struct tally_set *next;
     struct tally_set **link;
 };
+
+/* An event with no terms is its own term. If it is a preset that this CPU lacks, that one fails. */
+static inline size_t count_needed_terms(const struct tally_event *event)
+{
+    return event->term_count ? event->term_count : 1;
+}
+
+static inline const struct tally_event *needed_term(const struct tally_event *event, size_t index)
+{
+    return event->term_count ? event->terms[index] : event;
+}
 
 /* 0 if the handle is an open set. `call` is for the message. */
 int set_check(const struct tally_set *set, const char *call);
@@ -92,10 +107,3 @@ static inline int set_fail_too_large(void)
 
 /* Puts the name of the event that needs this term in front of the recorded reason. */
 void set_name_error(const struct tally_set *set, size_t term, const char *verb);
-
-/* Opens meters anew, in a set that has none. */
-int set_open_meters(struct tally_set *set);
-void set_close_meters(struct tally_set *set, bool in_forked_child);
-
-/* The same for a stopped set whose descriptors the program has closed. Any thread may call it. */
-int set_reopen_meters(struct tally_set *set);

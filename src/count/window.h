@@ -1,4 +1,4 @@
-/* Start, read, reset and stop for any set, on any thread. fast_path.c falls back to these. */
+/* A window is the time between two snapshots of a set's meters. This works out its values. */
 #pragma once
 
 #include "count/set.h"
@@ -10,21 +10,16 @@ struct output {
     bool adds; /* to `counts` */
 };
 
-enum window_action {
-    WINDOW_READ,
-    WINDOW_RESET,
-    WINDOW_STOP
-};
+int window_take_snapshot(struct tally_set *set, struct meter *meter, struct snapshot *snapshot);
 
-/* `call` names the public function, for messages. */
-int window_start(struct tally_set *set, const char *call);
-int window_measure(struct tally_set *set, enum window_action action, struct output output,
-                   const char *call);
+/* Adds what one meter has counted between two snapshots to its terms' totals. */
+void window_add_part(struct total *totals, const struct tally_set *set, const struct part *part,
+                     const struct snapshot *begin, const struct snapshot *now);
 
-void window_stop_meters(struct tally_set *set);
-void window_stop_started_meters(struct tally_set *set);
+/* Stores each member's value for the caller. Returns as the public calls do. */
+int window_deliver(struct tally_set *set, const struct total *totals, struct output output);
 
-/* A mark is a beginning of one's own, which resets leave alone: one snapshot for each part. */
+/* A mark is a caller's own start of a window, which resets leave alone: one snapshot per part. */
 int window_mark(struct tally_set *set, struct snapshot *mark);
 
 /* Reads the meters, and sums up what each term has counted since the mark, or else in the window.

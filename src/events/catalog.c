@@ -1,5 +1,4 @@
-#include "events/catalog.h"
-
+/* Every event that has been looked up, by its name as typed. The catalog only grows. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,18 +13,21 @@
 #include "events/presets.h"
 #include "events/suggest.h"
 #include "formula/formula.h"
-#include "sources/perf/perf_source.h"
+#include "sources/registry.h"
 
 /* A forked child keeps them. */
 static struct name_map catalog;
 static struct name_map derived_events;
 
+/* Resolving a derived event resolves its terms. */
+static event_lookup find_locked;
+
 static int resolve_whole(const char *name, struct tally_event *event)
 {
-    int result = presets_resolve(name, NULL, event);
+    int result = presets_resolve(name, NULL, event, find_locked);
 
     if (result == TALLY_ENOEVENT)
-        result = metrics_resolve(name, NULL, event);
+        result = metrics_resolve(name, NULL, event, find_locked);
     for (size_t i = 0; all_sources[i] && result == TALLY_ENOEVENT; i++)
         result = all_sources[i]->resolve(name, event);
     return result;
@@ -52,15 +54,39 @@ static int resolve_on_kind(const char *name, struct tally_event *event)
         return TALLY_ENOEVENT;
     snprintf(inner, sizeof inner, "%s%s%s", stem, *rest && *rest != ':' ? ":" : "", rest);
 
-    int result = presets_resolve(inner, kind, event);
+    int result = presets_resolve(inner, kind, event, find_locked);
     if (result == TALLY_ENOEVENT)
-        result = metrics_resolve(inner, kind, event);
+        result = metrics_resolve(inner, kind, event, find_locked);
     if (result != TALLY_ENOEVENT)
         return result;
-    result = catalog_find_locked(&whole, inner);
-    if (result == 0 && !kind)
+    result = find_locked(&whole, inner);
+    if (result < 0)
+        return result;
+    if (!kind) {
         *event = *whole;
-    return result == 0 && kind ? perf_source_keep_kind(event, whole, kind) : result;
+        return 0;
+    }
+    if (!whole->source || !whole->source->restrict_to_kind)
+        return fail(TALLY_EMODIFIER, "it is no event of the core; leave %s/ out", kind->pmu);
+    return whole->source->restrict_to_kind(event, whole, kind);
+}
+
+static int resolve_slowly(const char *name, struct tally_event *event)
+{
+    int result = TALLY_ENOEVENT;
+
+    for (size_t i = 0; all_sources[i] && result == TALLY_ENOEVENT; i++)
+        if (all_sources[i]->resolve_slowly)
+            result = all_sources[i]->resolve_slowly(name, event);
+    return result;
+}
+
+static const struct tally_event *find_substitute(const struct tally_event *event)
+{
+    for (size_t i = 0; all_sources[i] && event->quantity != QUANTITY_NONE; i++)
+        if (all_sources[i]->substitute)
+            return all_sources[i]->substitute(event->quantity);
+    return NULL;
 }
 
 static int resolve(const char *name, struct tally_event *event)
@@ -74,12 +100,11 @@ static int resolve(const char *name, struct tally_event *event)
         return result;
     text_copy(reason, sizeof reason, tally_last_error());
 
-    int second = strchr(name, '/') ? resolve_on_kind(name, event)
-                                   : perf_source_resolve_from_files(name, event);
+    int second = strchr(name, '/') ? resolve_on_kind(name, event) : resolve_slowly(name, event);
     return second == TALLY_ENOEVENT ? fail(result, "%s", reason) : second;
 }
 
-int catalog_find_locked(const struct tally_event **event, const char *name)
+static int find_locked(const struct tally_event **event, const char *name)
 {
     size_t length = strnlen(name, EVENT_NAME_MAX + 1);
 
@@ -96,6 +121,7 @@ int catalog_find_locked(const struct tally_event **event, const char *name)
     int result = resolve(name, found);
     if (result == 0) {
         found->name = memcpy(found + 1, name, length + 1);
+        found->substitute = find_substitute(found);
         if (!name_map_put(&catalog, found->name, found))
             result = fail_no_memory();
     }
@@ -119,7 +145,7 @@ int tally_event_find(const struct tally_event **event, const char *name)
                 (*source)->prepare(name);
     lock(LOCK_CATALOG);
 
-    int result = catalog_find_locked(event, name);
+    int result = find_locked(event, name);
     unlock(LOCK_CATALOG);
     if (result == TALLY_ENOEVENT)
         suggest_explain_unknown(name);
@@ -133,7 +159,7 @@ static int derive_locked(const struct tally_event **event, const char *name, con
                          const struct tally_event *const *terms, size_t term_count)
 {
     struct tally_event derived = { .scale = 1, .kind = TALLY_KIND_DERIVED };
-    int result = derive(&derived, formula, terms, term_count);
+    int result = derive(&derived, formula, terms, term_count, find_locked);
 
     if (result < 0)
         return result;
@@ -183,131 +209,4 @@ int tally_event_derive(const struct tally_event **event, const char *name, const
     return result < 0
                ? fail(result, "cannot define '" NAME_FORMAT "': %s", name, tally_last_error())
                : 0;
-}
-
-struct program_visitor {
-    tally_event_visitor *visit;
-    void *context;
-};
-
-static int call_program(const struct tally_listed_event *event, void *context)
-{
-    const struct program_visitor *visitor = context;
-    bool has_stepped_out = guest_step_out();
-    int result = visitor->visit(event, visitor->context);
-
-    guest_step_in(has_stepped_out);
-    return result;
-}
-
-int tally_event_list(unsigned kinds, tally_event_visitor *visitor, void *program_context)
-{
-    tally_event_visitor *visit = call_program;
-    void *context = &(struct program_visitor){ visitor, program_context };
-
-    if (!visitor)
-        return fail(TALLY_EINVAL, "tally_event_list: the visitor is NULL");
-
-    GUEST_CALL;
-    int result = 0;
-
-    for (size_t i = 0; all_sources[i] && result == 0; i++)
-        result = all_sources[i]->list(kinds, visit, context);
-    if (result == 0 && kinds & TALLY_KIND_PRESET)
-        result = presets_list(visit, context);
-    return result == 0 && kinds & TALLY_KIND_METRIC ? metrics_list(visit, context) : result;
-}
-
-int tally_source_list(const char *source, const char *chip, tally_event_visitor *visit,
-                      void *context)
-{
-    if (!source || !visit)
-        return fail(TALLY_EINVAL, "%s: an argument is NULL", __func__);
-    if (chip && !text_same(source, "cuda"))
-        return fail(TALLY_EINVAL, "only the source cuda has chips");
-
-    GUEST_CALL;
-    struct source_listing listing = { source, chip, call_program,
-                                      &(struct program_visitor){ visit, context } };
-
-    for (const struct source *const *each = all_sources; *each; each++) {
-        int result = (*each)->list_named ? (*each)->list_named(&listing) : TALLY_ENOEVENT;
-
-        if (result != TALLY_ENOEVENT)
-            return result;
-        if (!(*each)->list_named && text_same(source, (*each)->name))
-            return (*each)->list(TALLY_KIND_ALL, listing.visit, listing.context);
-    }
-    return fail(TALLY_ENOEVENT, "there is no source '" NAME_FORMAT "'; there are " SOURCE_NAMES,
-                source);
-}
-
-int tally_event_write(const struct tally_event *event, int64_t count)
-{
-    if (!event)
-        return fail(TALLY_EINVAL, "%s: the event is NULL", __func__);
-
-    GUEST_CALL;
-    int result = event->source && event->source->write ? event->source->write(event, count)
-                                                       : TALLY_EUNSUPPORTED;
-
-    return result == 0
-               ? 0
-               : fail(result, "cannot set '" NAME_FORMAT "': %s", event->name,
-                      result == TALLY_EUNSUPPORTED ? "it is no setting" : tally_last_error());
-}
-
-static const char *or_empty(const char *text)
-{
-    return text ? text : "";
-}
-
-const char *tally_event_name(const struct tally_event *event)
-{
-    return event ? event->name : "";
-}
-
-const char *tally_event_description(const struct tally_event *event)
-{
-    return event ? or_empty(event->description) : "";
-}
-
-const char *tally_event_note(const struct tally_event *event)
-{
-    return event ? or_empty(event->note) : "";
-}
-
-const char *tally_event_unit(const struct tally_event *event)
-{
-    return event ? or_empty(event->unit) : "";
-}
-
-double tally_event_scale(const struct tally_event *event)
-{
-    return event ? event->scale : 0;
-}
-
-enum tally_kind tally_event_kind(const struct tally_event *event)
-{
-    return event ? event->kind : 0;
-}
-
-bool tally_event_is_machine_wide(const struct tally_event *event)
-{
-    return event && event->is_machine_wide;
-}
-
-bool tally_event_is_gauge(const struct tally_event *event)
-{
-    return event && event->is_gauge;
-}
-
-const char *tally_event_formula(const struct tally_event *event)
-{
-    return event && event->formula ? event->formula->text : "";
-}
-
-const struct tally_event *tally_event_term(const struct tally_event *event, size_t index)
-{
-    return event && index < event->term_count ? event->terms[index] : NULL;
 }

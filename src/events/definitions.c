@@ -5,16 +5,17 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "events/catalog.h"
 #include "events/derive.h"
 
-/* A failure that says nothing about the name must not pass for its absence. */
+/* For exists(), during definitions_find(). A lack of memory or descriptors is kept as an error, so
+ * that it is not taken for the absence of an event. */
+static event_lookup *lookup;
 static int lookup_error;
 
 static bool exists(const char *name)
 {
     const struct tally_event *event;
-    int result = catalog_find_locked(&event, name);
+    int result = lookup(&event, name);
 
     if (result == TALLY_ENOMEM || result == TALLY_ESYSTEM)
         lookup_error = result;
@@ -58,7 +59,7 @@ static int add_kind(struct definitions *found, const struct core_kind *kind, con
 }
 
 struct definitions *definitions_find(const char *formula, const struct core_kind *kind,
-                                     bool keeps_counts, int *error)
+                                     bool keeps_counts, event_lookup *find, int *error)
 {
     const struct cores *cores;
     int result = cores_get(&cores);
@@ -77,6 +78,7 @@ struct definitions *definitions_find(const char *formula, const struct core_kind
     found->cores = cores;
     found->count = found->defined_count = 0;
     found->are_alike = !kind || !cores->is_hybrid;
+    lookup = find;
     lookup_error = 0;
     for (size_t i = 0; i < cores->count && result == 0; i++)
         if (!kind || kind == &cores->kinds[i])
@@ -91,7 +93,7 @@ struct definitions *definitions_find(const char *formula, const struct core_kind
 }
 
 int definitions_modify(struct tally_event *event, const char *name, const struct core_kind *kind,
-                       const char *modifiers)
+                       const char *modifiers, event_lookup *find)
 {
     char plain_name[EVENT_NAME_MAX + 1];
     const struct tally_event *plain;
@@ -99,6 +101,6 @@ int definitions_modify(struct tally_event *event, const char *name, const struct
     snprintf(plain_name, sizeof plain_name, "%s%s%s%s", kind ? kind->pmu : "", kind ? "/" : "",
              name, kind ? "/" : "");
 
-    int result = catalog_find_locked(&plain, plain_name);
-    return result < 0 ? result : derive_with_modifiers(event, plain, modifiers);
+    int result = find(&plain, plain_name);
+    return result < 0 ? result : derive_with_modifiers(event, plain, modifiers, find);
 }

@@ -1,9 +1,9 @@
 /* What a formula of the CPU tables means on this machine. All need the catalog's lock. */
 #pragma once
 
-#include "os/cores.h"
+#include "events/event.h"
+#include "os/machine/cores.h"
 #include "pmu_tables/expansion.h"
-#include "sources/source.h"
 
 struct definitions {
     const struct cores *cores;
@@ -20,8 +20,8 @@ struct definitions {
 
 /* For `kind`, or for each if that is NULL. The result is for free(); NULL is an error, recorded. */
 struct definitions *definitions_find(const char *formula, const struct core_kind *kind,
-                                     bool keeps_counts, int *error);
+                                     bool keeps_counts, event_lookup *find, int *error);
 
 /* Resolves NAME:MODIFIERS from the event that the catalog has for NAME. */
 int definitions_modify(struct tally_event *event, const char *name, const struct core_kind *kind,
-                       const char *modifiers);
+                       const char *modifiers, event_lookup *find);

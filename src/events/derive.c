@@ -6,16 +6,15 @@
 
 #include "base/error.h"
 #include "base/guest.h"
-#include "events/catalog.h"
 #include "formula/parser.h"
-#include "os/access.h"
-#include "os/pmu.h"
-#include "sources/perf/perf_source.h"
+#include "os/perf/access.h"
+#include "os/perf/pmu.h"
 
 struct derivation {
     struct formula_builder builder;
     const struct tally_event *const *operands;
     size_t operand_count;
+    event_lookup *find;
     const struct tally_event *terms[TALLY_TERMS_MAX];
     size_t term_count;
 };
@@ -57,7 +56,7 @@ static int emit_operand(struct formula_builder *builder, const char *name, size_
     const struct tally_event *event;
 
     if (name) {
-        int result = catalog_find_locked(&event, name);
+        int result = derivation->find(&event, name);
 
         if (result < 0)
             return fail(result, "its formula's event '" NAME_FORMAT "': %s", name,
@@ -89,12 +88,13 @@ static int keep_terms(struct tally_event *event, const struct tally_event *const
 }
 
 int derive(struct tally_event *event, const char *formula,
-           const struct tally_event *const *operands, size_t operand_count)
+           const struct tally_event *const *operands, size_t operand_count, event_lookup *find)
 {
     struct derivation derivation = {
         .builder.emit_operand = emit_operand,
         .operands = operands,
         .operand_count = operand_count,
+        .find = find,
     };
     int result = formula_parse(&derivation.builder, formula);
 
@@ -114,7 +114,7 @@ int derive(struct tally_event *event, const char *formula,
 }
 
 int derive_with_modifiers(struct tally_event *event, const struct tally_event *plain,
-                          const char *modifiers)
+                          const char *modifiers, event_lookup *find)
 {
     const struct tally_event *terms[TALLY_TERMS_MAX];
 
@@ -124,9 +124,9 @@ int derive_with_modifiers(struct tally_event *event, const struct tally_event *p
         char name[EVENT_NAME_MAX + 2];
 
         snprintf(name, sizeof name, "%s%s", plain->terms[i]->name,
-                 plain->terms[i]->source == &perf_source ? modifiers : "");
+                 plain->terms[i]->source->takes_modifiers ? modifiers : "");
 
-        int result = catalog_find_locked(&terms[i], name);
+        int result = find(&terms[i], name);
         if (result < 0)
             return result;
     }

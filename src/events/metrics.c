@@ -7,10 +7,9 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/text.h"
-#include "events/catalog.h"
 #include "events/definitions.h"
 #include "events/derive.h"
-#include "os/nvidia.h"
+#include "sources/registry.h"
 
 static const struct part {
     const char *name;
@@ -23,9 +22,6 @@ static const struct part {
 #include "metrics.inc"
 #undef ROW
 };
-
-/* A GPU's part has the prefix of its events, so that naming it starts CUDA as naming them does. */
-#define GPU_PREFIX "cuda:::"
 
 /* Counts are whole numbers, so a metric is counted in billionths, and rounded. */
 #define IN_BILLIONTHS "1000000000 * (%s) + 0.5"
@@ -44,19 +40,20 @@ static bool belongs_to(const struct part *part, const char *metric)
     return rest && (!*rest || *rest == '.');
 }
 
-static bool is_of_gpu(const struct part *part)
+/* A device's part has the prefix of its source, so that naming it starts that source. */
+static bool is_of_device(const struct part *part)
 {
-    return text_after(part->name, GPU_PREFIX) != NULL;
+    return strstr(part->name, ":::") != NULL;
 }
 
-static int define(struct tally_event *event, const char *text, const char *note)
+static int define(struct tally_event *event, const char *text, const char *note, event_lookup *find)
 {
     char *formula;
 
     if (asprintf(&formula, IN_BILLIONTHS, text) < 0)
         return fail_no_memory();
 
-    int result = derive(event, formula, NULL, 0);
+    int result = derive(event, formula, NULL, 0, find);
     event->note = note;
     free(formula);
     return result;
@@ -82,14 +79,17 @@ static struct tally_event describe(const struct part *part)
                                  .kind = TALLY_KIND_METRIC };
 }
 
-/* Each of the GPU's events in the formula gets the modifiers, such as ":device=1". */
-static int resolve_on_gpu(const struct part *part, const char *modifiers, struct tally_event *event)
+/* Each of the device's events in the formula gets the modifiers, such as ":device=1". */
+static int resolve_on_device(const struct part *part, const char *modifiers,
+                             struct tally_event *event, event_lookup *find)
 {
     char formula[4 * (EVENT_NAME_MAX + 1)] = "";
     const char *rest = part->formula;
+    char prefix[SOURCE_NAMES_MAX];
 
+    snprintf(prefix, sizeof prefix, "%.*s:::", (int)strcspn(part->name, ":"), part->name);
     *event = describe(part);
-    for (const char *start; (start = strstr(rest, GPU_PREFIX));) {
+    for (const char *start; (start = strstr(rest, prefix));) {
         const char *end = strchr(start, '}');
         char name[2 * EVENT_NAME_MAX];
         const struct tally_event *term;
@@ -97,7 +97,7 @@ static int resolve_on_gpu(const struct part *part, const char *modifiers, struct
 
         snprintf(name, sizeof name, "%.*s%s", (int)(end - start), start, modifiers);
 
-        int result = catalog_find_locked(&term, name);
+        int result = find(&term, name);
         if (result < 0)
             return result;
         if (term->absence) {
@@ -109,15 +109,15 @@ static int resolve_on_gpu(const struct part *part, const char *modifiers, struct
         rest = end;
     }
     text_copy(formula + strlen(formula), sizeof formula - strlen(formula), rest);
-    return define(event, formula, NULL);
+    return define(event, formula, NULL, find);
 }
 
 /* With `takes_any_kind`, a part that the kinds differ in is that of the first which has it. */
 static int resolve_plain(const struct part *part, const struct core_kind *kind, bool takes_any_kind,
-                         struct tally_event *event)
+                         struct tally_event *event, event_lookup *find)
 {
     int result;
-    struct definitions *found = definitions_find(part->formula, kind, true, &result);
+    struct definitions *found = definitions_find(part->formula, kind, true, find, &result);
 
     *event = describe(part);
     if (!found)
@@ -127,32 +127,34 @@ static int resolve_plain(const struct part *part, const struct core_kind *kind, 
     while (first + 1 < found->count && !found->items[first].is_defined)
         first++;
     if (found->are_alike)
-        result = define(event, found->common.text, found->common.note);
+        result = define(event, found->common.text, found->common.note, find);
     else if (found->defined_count == 0)
         explain_absence(event, part, found->items[0].on_kind.note);
     else if (kind || takes_any_kind)
-        result = define(event, found->items[first].on_kind.text, found->items[first].on_kind.note);
+        result =
+            define(event, found->items[first].on_kind.text, found->items[first].on_kind.note, find);
     else
         event->note = NEEDS_KIND;
     free(found);
     return result;
 }
 
-int metrics_resolve(const char *name, const struct core_kind *kind, struct tally_event *event)
+int metrics_resolve(const char *name, const struct core_kind *kind, struct tally_event *event,
+                    event_lookup *find)
 {
-    const char *papi_name = text_after(name, "topdown:::");
+    const char *papi_name = text_after(name, TOPDOWN_NAME ":::");
 
     for (const struct part *part = parts; part < parts + LENGTH(parts); part++) {
         const char *modifiers = text_after(name, part->name);
 
         if (papi_name && part->papi_name && text_same(papi_name, part->papi_name))
-            return resolve_plain(part, kind, true, event);
-        if (modifiers && (!*modifiers || *modifiers == ':') && is_of_gpu(part))
-            return kind ? TALLY_ENOEVENT : resolve_on_gpu(part, modifiers, event);
+            return resolve_plain(part, kind, true, event, find);
+        if (modifiers && (!*modifiers || *modifiers == ':') && is_of_device(part))
+            return kind ? TALLY_ENOEVENT : resolve_on_device(part, modifiers, event, find);
         if (modifiers && !*modifiers)
-            return resolve_plain(part, kind, false, event);
+            return resolve_plain(part, kind, false, event, find);
         if (modifiers && *modifiers == ':')
-            return definitions_modify(event, part->name, kind, modifiers);
+            return definitions_modify(event, part->name, kind, modifiers, find);
     }
     return TALLY_ENOEVENT;
 }
@@ -161,9 +163,9 @@ int metrics_list(tally_event_visitor *visit, void *context)
 {
     int result = 0;
 
-    /* Whoever lists goes on to look the names up, which for a GPU's would start CUDA. */
+    /* Whoever lists goes on to look the names up, which for a device's would load its driver. */
     for (const struct part *part = parts; part < parts + LENGTH(parts) && result == 0; part++)
-        if (!is_of_gpu(part))
+        if (!is_of_device(part))
             result = visit(
                 &(struct tally_listed_event){ part->name, part->description, TALLY_KIND_METRIC },
                 context);
@@ -204,7 +206,7 @@ static int search_parts(struct search *search, const char *metric, const char *m
     if (result < 0)
         return fail_errno(-result, "cannot tell which CPU this is");
     for (size_t i = 0; i < LENGTH(parts) && result == 0; i++) {
-        if (is_of_gpu(&parts[i]) || !belongs_to(&parts[i], metric))
+        if (is_of_device(&parts[i]) || !belongs_to(&parts[i], metric))
             continue;
         result = consider(search, NULL, parts[i].name, modifiers, &event);
         needs_kind[i] = result == 0 && event->note == NEEDS_KIND;
@@ -218,12 +220,13 @@ static int search_parts(struct search *search, const char *metric, const char *m
 }
 
 /* Returns how many parts the device has. One that cannot be counted has none. */
-static size_t search_gpu(struct search *search, const char *metric, int device)
+static size_t search_device(struct search *search, const struct source *source, const char *metric,
+                            int device)
 {
-    char whole[sizeof GPU_PREFIX + EVENT_NAME_MAX];
+    char whole[2 * EVENT_NAME_MAX];
     size_t count = 0;
 
-    snprintf(whole, sizeof whole, GPU_PREFIX "%s", metric);
+    snprintf(whole, sizeof whole, "%s:::%s", source->name, metric);
     for (const struct part *part = parts; part < parts + LENGTH(parts); part++) {
         char name[EVENT_NAME_MAX + 1];
         const struct tally_event *event;
@@ -236,6 +239,17 @@ static size_t search_gpu(struct search *search, const char *metric, int device)
             search->found = event;
     }
     return count;
+}
+
+static void search_devices(struct search *search, const char *metric)
+{
+    for (const struct source *const *source = all_sources; *source; source++) {
+        if (!(*source)->has_devices || !(*source)->has_devices())
+            continue;
+        for (int device = 0; !search->found; device++)
+            if (search_device(search, *source, metric, device) == 0)
+                break;
+    }
 }
 
 int tally_metric_part(const struct tally_event **part, const char *metric, size_t index)
@@ -254,9 +268,8 @@ int tally_metric_part(const struct tally_event **part, const char *metric, size_
     /* If the CPU has no part, its first stands for them all, and says why. */
     if (search.count == 0 && search.count++ == index)
         search.found = search.first;
-    if (result == 0 && !search.found && !strchr(name, '.') && nvidia_has_driver())
-        for (int device = 0; !search.found && search_gpu(&search, name, device) > 0; device++)
-            continue;
+    if (result == 0 && !search.found && !strchr(name, '.'))
+        search_devices(&search, name);
     *part = search.found;
     if (result == 0 && !search.first)
         return fail(TALLY_ENOEVENT,

@@ -38,7 +38,8 @@ static void write_sum(FILE *text, const struct definitions *found, struct tally_
     }
 }
 
-static int derive_sum(struct tally_event *event, const struct definitions *found)
+static int derive_sum(struct tally_event *event, const struct definitions *found,
+                      event_lookup *find)
 {
     char *sum = NULL;
     size_t size;
@@ -48,13 +49,14 @@ static int derive_sum(struct tally_event *event, const struct definitions *found
         write_sum(text, found, event);
 
     bool is_written = text && !(ferror(text) | fclose(text)) && sum;
-    int result = is_written ? derive(event, sum, NULL, 0) : fail_no_memory();
+    int result = is_written ? derive(event, sum, NULL, 0, find) : fail_no_memory();
     free(sum);
     return result;
 }
 
 static int resolve_plain(const char *row_name, const char *description,
-                         const struct core_kind *kind, struct tally_event *event)
+                         const struct core_kind *kind, struct tally_event *event,
+                         event_lookup *find)
 {
     char formula[EVENT_NAME_MAX + 3];
     int result;
@@ -63,32 +65,33 @@ static int resolve_plain(const char *row_name, const char *description,
     *event =
         (struct tally_event){ .description = description, .scale = 1, .kind = TALLY_KIND_PRESET };
 
-    struct definitions *found = definitions_find(formula, kind, false, &result);
+    struct definitions *found = definitions_find(formula, kind, false, find, &result);
     if (!found)
         return result;
     if (found->are_alike || found->defined_count == 0)
         event->note = found->items[0].on_kind.note;
     if (found->are_alike)
-        result = derive(event, found->common.text, NULL, 0);
+        result = derive(event, found->common.text, NULL, 0, find);
     else if (found->defined_count > 0)
-        result = derive_sum(event, found);
+        result = derive_sum(event, found, find);
     free(found);
     return result;
 }
 
-int presets_resolve(const char *name, const struct core_kind *kind, struct tally_event *event)
+int presets_resolve(const char *name, const struct core_kind *kind, struct tally_event *event,
+                    event_lookup *find)
 {
     const char *count = text_after(name, COUNT_PREFIX);
 
     if (count && !strpbrk(count, "{}/:"))
-        return resolve_plain(count, NULL, kind, event);
+        return resolve_plain(count, NULL, kind, event, find);
     for (size_t i = 0; i < LENGTH(presets) && text_after(name, "PAPI_"); i++) {
         const char *modifiers = text_after(name, presets[i].name);
 
         if (modifiers && !*modifiers)
-            return resolve_plain(presets[i].name, presets[i].description, kind, event);
+            return resolve_plain(presets[i].name, presets[i].description, kind, event, find);
         if (modifiers && *modifiers == ':')
-            return definitions_modify(event, presets[i].name, kind, modifiers);
+            return definitions_modify(event, presets[i].name, kind, modifiers, find);
     }
     return TALLY_ENOEVENT;
 }

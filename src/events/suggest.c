@@ -4,13 +4,13 @@
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "base/names.h"
 #include "base/text.h"
-#include "sources/source.h"
+#include "events/metrics.h"
+#include "sources/registry.h"
 
 enum {
-    SLIPS_MAX = 3,
-    LETTERS_PER_SLIP = 3
+    TYPOS_MAX = 3,
+    LETTERS_PER_TYPO = 3
 };
 
 struct search {
@@ -27,11 +27,11 @@ static const char *without_pmu(const char *name)
     return separator ? separator + strlen("::") : name;
 }
 
-static size_t slips_between(const char *typed, const char *known)
+static size_t typos_between(const char *typed, const char *known)
 {
     size_t typed_length = strlen(typed);
     size_t known_length = strlen(known);
-    size_t allowed = MIN(SLIPS_MAX, MAX(1, typed_length / LETTERS_PER_SLIP));
+    size_t allowed = MIN(TYPOS_MAX, MAX(1, typed_length / LETTERS_PER_TYPO));
 
     if (typed_length > known_length + allowed || known_length > typed_length + allowed)
         return SIZE_MAX;
@@ -43,8 +43,8 @@ static size_t slips_between(const char *typed, const char *known)
 static int consider(const struct tally_listed_event *event, void *context)
 {
     struct search *search = context;
-    size_t whole = slips_between(search->whole, without_pmu(event->name));
-    size_t stem = slips_between(search->stem, without_pmu(event->name));
+    size_t whole = typos_between(search->whole, without_pmu(event->name));
+    size_t stem = typos_between(search->stem, without_pmu(event->name));
     size_t distance = MIN(whole, stem);
 
     if (distance < search->best_distance) {
@@ -66,19 +66,16 @@ static bool is_metric_of_several_parts(const char *name)
            !text_same(bare, tally_event_name(part));
 }
 
-/* The length of COMPONENT in COMPONENT:::NAME, if Tally has no such component. Otherwise 0. */
-static int missing_component_length(const char *name)
+/* Whether the name is COMPONENT:::REST, and Tally has no such component. */
+static bool has_unknown_component(char component[EVENT_NAME_MAX + 1], const char *name)
 {
-    const char *colons = strstr(name, ":::");
-    char known[] = SOURCE_NAMES ", perf_event, perf_event_uncore, topdown";
-    char *rest = known;
+    text_copy(component, EVENT_NAME_MAX + 1, name);
 
-    if (!colons)
-        return 0;
-    for (const char *component; (component = names_take(&rest));)
-        if (text_after(name, component) == colons)
-            return 0;
-    return (int)(colons - name);
+    char *colons = strstr(component, ":::");
+    if (!colons || colons == component)
+        return false;
+    *colons = '\0';
+    return !registry_knows_prefix(component) && !text_same(component, TOPDOWN_NAME);
 }
 
 void suggest_explain_unknown(const char *name)
@@ -96,20 +93,18 @@ void suggest_explain_unknown(const char *name)
     search.stem[strcspn(search.stem, ":")] = '\0';
     tally_event_list(kinds, consider, &search);
 
-    int component_length = missing_component_length(name);
+    char component[EVENT_NAME_MAX + 1];
+    char sources[SOURCE_NAMES_MAX];
     if (strchr(name, '#'))
         error_set("no such event; a list of events cannot have comments, so take the # part out");
     else if (strpbrk(name, "{}"))
         error_set("leave out the braces, which only tally stat takes; events that fit the PMU "
                   "together are counted together");
-    else if (text_after(name, "PAPI_CUDA_"))
-        error_set(
-            "the GPU's presets are for PAPI's calls only; papi_avail -e shows a preset's metrics");
     else if (is_metric_of_several_parts(name))
         error_set("it is a metric of several parts; use tally stat -M, or tally_metric_part()");
-    else if (component_length > 0)
-        error_set("no such event; Tally has no component '%.*s'; its sources are " SOURCE_NAMES,
-                  MIN(component_length, 100), name);
+    else if (has_unknown_component(component, name))
+        error_set("no such event; Tally has no component '" NAME_FORMAT "'; its sources are %s",
+                  component, registry_join_names(sources));
     else if (search.best[0] && text_after(name, search.best) && text_same(search.stem, search.best))
         error_set("%s takes no such modifier", search.best);
     else if (search.best[0])

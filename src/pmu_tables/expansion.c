@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
-#include "os/machine.h"
+#include "os/machine/machine.h"
 
 enum {
     NAME_MAX_LENGTH = 200,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/name_map.h"
-#include "os/cores.h"
+#include "os/machine/cores.h"
 #include "pmu_tables/json_file.h"
 
 struct vendor_event {

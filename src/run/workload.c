@@ -16,8 +16,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "os/cpus.h"
 #include "os/files.h"
+#include "os/machine/cpus.h"
 #include "os/tasks.h"
 #include "run/helpers.h"
 #include "run/witness.h"

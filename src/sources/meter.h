@@ -8,8 +8,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "os/perf.h"
-#include "os/user_read.h"
+#include "os/perf/perf.h"
+#include "os/perf/user_read.h"
 
 enum {
     METER_COUNTERS_MAX = 32

@@ -4,16 +4,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "sources/appio/appio_source.h"
-#include "sources/cuda/cuda_source.h"
-#include "sources/node/node_source.h"
-#include "sources/perf/perf_source.h"
-#include "sources/rusage/rusage_source.h"
-#include "sources/sde/sde_source.h"
-
-const struct source *const all_sources[] = { &perf_source, &rusage_source, &sde_source,
-                                             &node_source, &appio_source,  &cuda_source,
-                                             NULL };
 
 void plan_add(struct plan *plan, struct meter *meters)
 {
@@ -49,15 +39,23 @@ int plan_reject(struct plan *plan, size_t term, int error, bool may_substitute)
     return plan->options->partial ? 0 : error;
 }
 
-int plan_open_each(struct plan *plan, const struct source *source,
-                   int (*open_term)(struct plan *plan, size_t term))
+static int open_each(struct plan *plan)
 {
     for (size_t term = 0; term < plan->term_count; term++) {
-        int result = plan_wants(plan, term, source) ? open_term(plan, term) : 0;
+        int result = plan_wants(plan, term) ? plan->source->open_term(plan, term) : 0;
 
         if (result < 0 && (result = plan_reject(plan, term, result, false)) < 0)
             return result;
     }
+    return 0;
+}
+
+int plan_open_source(struct plan *plan, const struct source *source)
+{
+    plan->source = source;
+    for (size_t term = 0; term < plan->term_count; term++)
+        if (plan_wants(plan, term))
+            return source->open ? source->open(plan) : open_each(plan);
     return 0;
 }
 

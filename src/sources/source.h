@@ -5,7 +5,9 @@
 
 #include <tally/tally.h>
 
+#include "os/machine/cores.h"
 #include "sources/meter.h"
+#include "sources/quantity.h"
 #include "sources/step.h"
 
 enum {
@@ -27,7 +29,8 @@ struct tally_event {
     /* An event is either counted by a source, */
     const struct source *source;
     const void *detail;                   /* the source's own */
-    const struct tally_event *substitute; /* from a later source, for when this one is closed */
+    enum quantity quantity;               /* if a later source could stand in for this one */
+    const struct tally_event *substitute; /* that source's event, which the catalog fills in */
 
     /* or derived from such events. A preset that this CPU lacks is neither. */
     const struct formula *formula;
@@ -42,7 +45,7 @@ struct term {
     const struct tally_event *asked;
     const struct tally_event *event; /* the same, or its substitute */
     uint64_t period;                 /* interrupt after this many, if the source can; or 0 */
-    unsigned team;    /* neighbours of one team, if it is not 0, are best counted together */
+    unsigned group;   /* adjacent terms with the same number, if not 0, belong to one formula */
     struct step step; /* set by the source that opens it */
     int status;
     int first_error;
@@ -50,22 +53,23 @@ struct term {
     const char *note; /* a constant */
 };
 
-/* The sources, in turn, fill this in as a set is opened. */
+/* How a set is counted. One source after the other adds its meters as the set is opened. */
 struct plan {
     const struct tally_set_options *options;
+    const struct source *source; /* the one that is adding now */
     struct term *terms;
     size_t term_count;
     size_t failed_term;
-    bool must_pause;     /* for overflow: open meters that can, where the source has them */
-    bool may_form_teams; /* some events are formulas over several terms, which they share */
+    bool must_pause;  /* for overflow: open meters that can, where the source has them */
+    bool may_regroup; /* some events are formulas over several terms, which they share */
     struct meter *meters;
     struct meter **end;
 };
 
-/* From a source's `open`, if `may_form_teams`: the terms will have to take turns, so each formula
- * should have a team of its own. The set is then planned anew. */
+/* From a source's `open`, if `may_regroup`: the terms will be multiplexed, so each formula
+ * should have a group of its own. The set is then planned anew. */
 enum {
-    PLAN_NEEDS_TEAMS = 1
+    PLAN_NEEDS_GROUPS = 1
 };
 
 struct source_listing {
@@ -78,42 +82,60 @@ struct source_listing {
 struct source {
     const char *name;
 
+    /* Optional. The names by which users list its events, if those are not `name`. NULL past the
+     * last. */
+    const char *(*family_name)(size_t index);
+
+    const char *other_prefixes; /* more that it accepts before :::, with commas between; or NULL */
+    bool takes_modifiers;       /* such as :u. A preset passes its own on to such terms. */
+    bool has_chips;             /* it can list the events of a chip that is not here */
+
     /* Fills in all but the name. TALLY_ENOEVENT if the name is none of this source's; the error
      * text is then a hint, or "". */
     int (*resolve)(const char *name, struct tally_event *event);
     int (*list)(unsigned kinds, tally_event_visitor *visit, void *context);
 
-    /* For each term that the plan wants of this source: adds meters, or calls plan_reject(). */
+    /* One of these two. open() adds meters for each term that plan_wants(), or calls plan_reject().
+     * open_term() is for terms that are opened one by one and have no substitute. */
     int (*open)(struct plan *plan);
+    int (*open_term)(struct plan *plan, size_t term);
 
-    /* Optional, and before `resolve`, with no lock held. NVIDIA's libraries fork as they start, to
-     * load the kernel's module, and a fork waits for every lock. */
+    /* The rest are optional. */
+
+    /* Runs before `resolve`, with no lock held, for a library that forks as it starts. A fork waits
+     * for every lock. */
     void (*prepare)(const char *name);
 
-    /* Optional. TALLY_ENOEVENT if the listing is of another source. */
+    /* As `resolve`, for a slow search that is worth making only if no source knows the name. */
+    int (*resolve_slowly)(const char *name, struct tally_event *event);
+
+    /* Makes `event` the part of `whole` that is counted on one kind of core. */
+    int (*restrict_to_kind)(struct tally_event *event, const struct tally_event *whole,
+                            const struct core_kind *kind);
+
+    /* Its event for a quantity, for when an earlier source may not count that. */
+    const struct tally_event *(*substitute)(enum quantity quantity);
+
+    /* Lists one family. TALLY_ENOEVENT if the listing is of another source. */
     int (*list_named)(const struct source_listing *listing);
 
-    /* Optional. TALLY_EUNSUPPORTED, with no text, if the event is no setting. */
+    /* Whether this machine may have devices with parts of metrics. It loads no library. */
+    bool (*has_devices)(void);
+
+    /* TALLY_EUNSUPPORTED, with no text, if the event is no setting. */
     int (*write)(const struct tally_event *event, int64_t count);
 
-    /* Optional. */
+    /* Closes what it has kept open for later sets. */
     void (*release_idle)(void);
 };
 
-/* The sources and families that users can name. */
-#define SOURCE_NAMES                                                                               \
-    "perf, rapl, powercap, coretemp, lmsensors, stealtime, io, appio, net, infiniband, lustre, "   \
-    "cuda, "                                                                                       \
-    "nvml, "                                                                                       \
-    "amd_smi, rocm_smi, sde"
-
-/* Up to a NULL. */
-extern const struct source *const all_sources[];
-
-static inline bool plan_wants(const struct plan *plan, size_t term, const struct source *source)
+static inline bool plan_wants(const struct plan *plan, size_t term)
 {
-    return plan->terms[term].status == 0 && plan->terms[term].event->source == source;
+    return plan->terms[term].status == 0 && plan->terms[term].event->source == plan->source;
 }
+
+/* Lets a source add its meters, if the plan has terms for it. */
+int plan_open_source(struct plan *plan, const struct source *source);
 
 /* Takes over a list of meters. Those added first are read closest to the measured code. */
 void plan_add(struct plan *plan, struct meter *meters);
@@ -121,10 +143,6 @@ void plan_add(struct plan *plan, struct meter *meters);
 /* Reports that a term cannot be counted, with the reason in tally_last_error(). Returns 0 if the
  * set can go on without it, and else `error`. */
 int plan_reject(struct plan *plan, size_t term, int error, bool may_substitute);
-
-/* A source's `open`, where each term is opened by itself and has no substitute. */
-int plan_open_each(struct plan *plan, const struct source *source,
-                   int (*open_term)(struct plan *plan, size_t term));
 
 /* For a source's `resolve`: if the error says that the source does not work here, it makes `event`
  * one that fails for the recorded reason when it is opened, and returns 0. */

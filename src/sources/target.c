@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "base/error.h"
-#include "os/cgroup.h"
-#include "os/cpus.h"
 #include "os/files.h"
+#include "os/machine/cgroup.h"
+#include "os/machine/cpus.h"
 
 static int check_online(const struct int_list *cpus, const struct int_list *online)
 {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/perf/pfm_abi.h"
+#include "vendor/pfm/pfm_abi.h"
 
 enum {
     LAYER_NONE = 0,

@@ -44,6 +44,9 @@ extern cupti_callback *_Atomic standin_subscriber;
 extern void *standin_subscriber_data;
 extern bool standin_has_started;
 
+/* If set, CUPTI calls it while it collects the counts of a range. */
+extern void (*standin_on_decode)(void);
+
 #pragma GCC visibility pop
 
 static inline bool has_fault(const char *name)

@@ -360,6 +360,8 @@ int cuptiRangeProfilerStop(struct cupti_stop *stopping)
 #ifndef LACKS_A_FUNCTION
 int cuptiRangeProfilerDecodeData(struct cupti_decode *decoding)
 {
+    if (standin_on_decode)
+        standin_on_decode();
     decoding->dropped = has_fault("drops");
     decoding->profiler->data->passes++;
     decoding->profiler->data->ranges = 1;

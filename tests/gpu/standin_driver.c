@@ -9,6 +9,7 @@
 cupti_callback *_Atomic standin_subscriber;
 void *standin_subscriber_data;
 bool standin_has_started;
+void (*standin_on_decode)(void);
 
 static struct cuda_context primaries[2] = { { .device = 0 }, { .device = 1 } };
 static _Thread_local struct cuda_context *stack[8];

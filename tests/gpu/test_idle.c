@@ -1,4 +1,5 @@
 /* The profiler of a stopped set: it stays for the next start, and is in nobody's way. */
+#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -107,6 +108,44 @@ ISOLATED_TEST(it_goes_before_a_graph_is_captured)
     tally_set_close(set);
 }
 
+static pthread_t capturer;
+static bool was_profiled_in_capture;
+
+static void *capture(void *unused)
+{
+    cuCtxPushCurrent_v2(context);
+    standin_capture(1);
+    was_profiled_in_capture = context->is_profiled;
+    return unused;
+}
+
+/* A stop collects counts twice: for its values, and as it ends the last range. */
+static void capture_as_the_stop_ends(void)
+{
+    static int calls;
+
+    if (++calls != 2)
+        return;
+    assert_int_equal(pthread_create(&capturer, NULL, capture, NULL), 0);
+    /* If nobody listens, nothing holds the capture up, and it can be waited for here. */
+    if (!standin_subscriber) {
+        pthread_join(capturer, NULL);
+        fail_msg("the capture began unseen");
+    }
+}
+
+ISOLATED_TEST(it_goes_before_a_capture_that_another_thread_begins_during_the_stop)
+{
+    struct tally_set *set = open_in_new_context(WARPS);
+
+    assert_ok(tally_set_start(set));
+    standin_on_decode = capture_as_the_stop_ends;
+    assert_ok(tally_set_stop(set, NULL));
+    assert_int_equal(pthread_join(capturer, NULL), 0);
+    assert_false(was_profiled_in_capture);
+    tally_set_close(set);
+}
+
 static void ignore_callback(void *data, int domain, uint32_t id, const void *details)
 {
     (void)data, (void)domain, (void)id, (void)details;
@@ -201,6 +240,7 @@ int main(void)
         ISOLATED(it_gives_way_to_another_set_and_another_context),
         ISOLATED(it_goes_before_its_context),
         ISOLATED(it_goes_before_a_graph_is_captured),
+        ISOLATED(it_goes_before_a_capture_that_another_thread_begins_during_the_stop),
         ISOLATED(it_goes_before_the_program_uses_cupti),
         ISOLATED(it_does_not_stay_unwatched_or_with_patched_kernels),
         ISOLATED(its_thread_takes_no_signal),

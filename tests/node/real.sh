@@ -26,6 +26,6 @@ check json out 'all(.events[]; .value >= 0 and .unit == "us" and .machine_wide)'
 count --per-core -e task-clock,net:::lo:rx:bytes true
 check json out '[.events[] | select(.name != "task-clock").scope] == ["all"]'
 refuses "did you mean net:::lo:rx:bytes?" stat -e net:::lo:rx:byets true
-refuses "there are perf, rapl" list --source nett
+refuses "there are perf, io, sde, rapl" list --source nett
 
 finish

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/node/sensors_abi.h"
+#include "vendor/sensors/sensors_abi.h"
 
 #pragma GCC visibility push(default)
 int sensors_init(FILE *configuration);

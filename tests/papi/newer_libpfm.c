@@ -1,7 +1,7 @@
 /* A libpfm.so.4 from the future: its only PMU has a number past any that exists today. */
 #include <string.h>
 
-#include "sources/perf/pfm_abi.h"
+#include "vendor/pfm/pfm_abi.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #pragma GCC visibility push(default)

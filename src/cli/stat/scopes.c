@@ -5,8 +5,8 @@
 
 #include "base/array.h"
 #include "cli/cli.h"
-#include "os/cpus.h"
 #include "os/files.h"
+#include "os/machine/cpus.h"
 #include "os/tasks.h"
 
 #define TOPOLOGY "/sys/devices/system/cpu/cpu%d/topology/"

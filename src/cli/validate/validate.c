@@ -8,7 +8,7 @@
 #include "cli/availability.h"
 #include "cli/cli.h"
 #include "cli/validate/report.h"
-#include "os/cores.h"
+#include "os/machine/cores.h"
 
 static const char HELP[] =
     "Usage: tally validate [--json]\n"

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "compat/papi/codes.h"
 #include "compat/papi/components.h"
-#include "os/pmu.h"
+#include "os/perf/pmu.h"
 
 enum {
     COUNTERS_MAX = 32

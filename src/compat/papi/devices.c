@@ -5,8 +5,8 @@
 #include "compat/papi/errors.h"
 #include "compat/papi/gpu_devices.h"
 #include "compat/papi/library.h"
-#include "os/cpus.h"
 #include "os/files.h"
+#include "os/machine/cpus.h"
 
 #if TALLY_PAPI_ABI >= 700
 

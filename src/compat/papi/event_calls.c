@@ -13,7 +13,7 @@
 #include "compat/papi/preset_table.h"
 #include "compat/papi/sde_component.h"
 #include "compat/papi/user_events.h"
-#include "os/nvidia.h"
+#include "vendor/nvidia/driver.h"
 
 int PAPI_event_name_to_code(const char *name, int *code)
 {
@@ -100,7 +100,7 @@ static int step_preset(int *code, int modifier, int component)
 
 #if TALLY_PAPI_ABI >= 702
     if (modifier == PAPI_PRESET_ENUM_FIRST_COMP) {
-        if (!component_was_asked_for(COMPONENT_CUDA) && !nvidia_has_driver())
+        if (!component_was_asked_for(COMPONENT_CUDA) && !driver_is_in_kernel())
             return PAPI_ENOEVNT;
         *code = FIRST_CUDA_PRESET;
         return PAPI_OK;

@@ -15,7 +15,7 @@
 #include "compat/papi/library.h"
 #include "compat/papi/tlbs.h"
 #include "os/files.h"
-#include "os/machine.h"
+#include "os/machine/machine.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
 

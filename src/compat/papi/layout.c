@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "os/cpus.h"
 #include "os/files.h"
-#include "os/topology.h"
+#include "os/machine/cpus.h"
+#include "os/machine/topology.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
 

@@ -205,15 +205,10 @@ static int open_term(struct plan *plan, size_t term)
     return 0;
 }
 
-static int open_meters(struct plan *plan)
-{
-    return plan_open_each(plan, &appio_source, open_term);
-}
-
 const struct source appio_source = {
     .name = "appio",
     .resolve = resolve,
     .list = list,
     .list_named = list_named,
-    .open = open_meters,
+    .open_term = open_term,
 };

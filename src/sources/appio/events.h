@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "appio/interface.h"
+#include "sources/appio/interface.h"
 
 #define APPIO_PREFIX "appio:::"
 

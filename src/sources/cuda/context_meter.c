@@ -8,11 +8,11 @@
 #include "base/guest.h"
 #include "base/text.h"
 #include "sources/cuda/callbacks.h"
+#include "sources/cuda/graphs.h"
 #include "sources/cuda/idle.h"
 #include "sources/cuda/meters.h"
 #include "vendor/nvidia/cupti.h"
 #include "vendor/nvidia/driver.h"
-#include "vendor/nvidia/graphs.h"
 
 struct session {
     struct cuda_batch batch;
@@ -22,7 +22,7 @@ struct session {
     size_t meter_count, started_count;
 
     uint64_t round; /* of readings: each meter takes its value once in each */
-    uint32_t stretches;
+    uint32_t range_count;
     double sums[PROFILER_METRICS_MAX], last[PROFILER_METRICS_MAX];
     char failure[ERROR_TEXT_MAX]; /* lasts until the next start */
 };
@@ -40,7 +40,7 @@ static struct gpu {
     atomic_bool is_taken;
     struct session *_Atomic patching; /* the running session, if it patches code */
     pthread_mutex_t mutex;            /* for the session, since any thread may use a graph */
-} gpus[BOARD_DEVICES_MAX] = { [0 ... BOARD_DEVICES_MAX - 1].mutex = PTHREAD_MUTEX_INITIALIZER };
+} gpus[CUDA_DEVICES_MAX] = { [0 ... CUDA_DEVICES_MAX - 1].mutex = PTHREAD_MUTEX_INITIALIZER };
 
 static void before_graph(void *unused, int domain, uint32_t id, const void *call)
 {
@@ -98,14 +98,12 @@ static void end_session(struct session *session, bool may_stay)
     struct gpu *gpu = &gpus[session->batch.device];
 
     pthread_mutex_lock(&gpu->mutex);
-    may_stay = may_stay && !session->patches_code && !session->failure[0] &&
-               profiler_end_stretch(&session->profiler, session->last) == 0;
-    if (!may_stay)
+    if (may_stay && !session->patches_code && !session->failure[0])
+        idle_keep(&session->profiler, session->batch.device);
+    else
         profiler_close(&session->profiler);
     gpu->patching = NULL;
     pthread_mutex_unlock(&gpu->mutex);
-    if (may_stay)
-        idle_keep(&session->profiler, session->batch.device);
     if (session->patches_code)
         callbacks_end(LISTENER_OF_GRAPHS);
     gpu->is_taken = false;
@@ -134,7 +132,7 @@ static int start_profiler(struct session *session)
     int result = profiler->handle ? 0 : profiler_open(profiler, session->batch.chip);
 
     if (result == 0)
-        result = profiler_begin_stretch(profiler);
+        result = profiler_begin_range(profiler);
     memset(session->sums, 0, sizeof session->sums);
     memset(session->last, 0, sizeof session->last);
     session->failure[0] = '\0';
@@ -192,15 +190,15 @@ static void stop(struct meter *meter)
         end_session(session, true);
 }
 
-static void next_stretch(struct session *session)
+static void next_range(struct session *session)
 {
-    int result = profiler_end_stretch(&session->profiler, session->last);
+    int result = profiler_end_range(&session->profiler, session->last);
 
     for (size_t i = 0; i < session->batch.count && result == 0; i++)
         session->sums[i] += session->last[i];
-    session->stretches++;
+    session->range_count++;
     if (result == 0)
-        result = profiler_begin_stretch(&session->profiler);
+        result = profiler_begin_range(&session->profiler);
     if (result < 0)
         text_copy(session->failure, sizeof session->failure, tally_last_error());
 }
@@ -215,13 +213,13 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
     if (self->round == session->round) {
         session->round++;
         if (!session->failure[0])
-            next_stretch(session);
+            next_range(session);
     }
     self->round = session->round;
     snapshot->clock = (struct page_clock){ .origin_ns = clock_ns(CLOCK_MONOTONIC) };
     if (self->event->is_gauge) {
         snapshot->is_gauge = true;
-        snapshot->epoch = session->stretches;
+        snapshot->epoch = session->range_count;
         snapshot->epoch_step = 1;
         snapshot->loss = RATIO_LOSS;
     }

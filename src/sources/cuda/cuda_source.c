@@ -84,7 +84,7 @@ static int parse(struct cuda_metric *metric, const char *name)
 
         if (text_after(modifier, "stat="))
             insert_stat(metric->name, text_after(modifier, "stat="));
-        else if (device && text_to_u64(device, &number) && number < BOARD_DEVICES_MAX)
+        else if (device && text_to_u64(device, &number) && number < CUDA_DEVICES_MAX)
             metric->device = (int)number;
         else if (text_after(modifier, "chip="))
             text_copy(metric->wanted_chip, sizeof metric->wanted_chip,
@@ -95,7 +95,7 @@ static int parse(struct cuda_metric *metric, const char *name)
             return fail(TALLY_EMODIFIER,
                         "'" NAME_FORMAT "' is not one of its modifiers, which are "
                         "stat=sum, avg, min or max, device=0 to %d, pass= and chip=",
-                        modifier, BOARD_DEVICES_MAX - 1);
+                        modifier, CUDA_DEVICES_MAX - 1);
     }
     return 0;
 }
@@ -152,9 +152,13 @@ static void describe(struct tally_event *event, const struct cuda_metric *metric
     event->scale = event->is_gauge && !strstr(metric->name, "per_second") ? 1e-6 : 1;
 }
 
-/* Where CUDA does not work, a name is no slip: it just cannot be counted. */
+/* Where CUDA does not work, any name resolves, and fails when it is opened. */
 static int resolve(const char *name, struct tally_event *event)
 {
+    if (text_after(name, "PAPI_CUDA_"))
+        return fail(
+            TALLY_ENOEVENT,
+            "the GPU's presets are for PAPI's calls only; papi_avail -e shows a preset's metrics");
     if (!text_after(name, PREFIX))
         return TALLY_ENOEVENT;
 
@@ -182,7 +186,7 @@ struct metric_listing {
     uint8_t *availability; /* may be NULL */
 };
 
-static bool is_on_board(const struct metric_listing *listing, const char *metric)
+static bool is_on_device(const struct metric_listing *listing, const char *metric)
 {
     struct configuration configuration;
 
@@ -203,7 +207,7 @@ static int list_metric(const char *metric, void *context)
     char name[sizeof PREFIX + METRIC_NAME_SIZE];
     struct tally_listed_event event = { name, facts.description, TALLY_KIND_GPU };
 
-    if (!is_on_board(whole, metric))
+    if (!is_on_device(whole, metric))
         return 0;
 
     int result = chip_describe(&facts, listing->chip, metric);
@@ -257,6 +261,8 @@ static int list(unsigned kinds, tally_event_visitor *visit, void *context)
 
 const struct source cuda_source = {
     .name = "cuda",
+    .has_chips = true,
+    .has_devices = driver_is_in_kernel,
     .resolve = resolve,
     .list = list,
     .prepare = prepare,

@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "base/guest.h"
 #include "sources/cuda/callbacks.h"
-#include "vendor/nvidia/board.h"
-#include "vendor/nvidia/graphs.h"
-#include "vendor/nvidia/program_use.h"
+#include "sources/cuda/commands/shared_results.h"
+#include "sources/cuda/graphs.h"
+#include "sources/cuda/program_use.h"
 
 static const uint64_t IDLE_NS = 500 * NS_PER_MS;
 static const uint64_t EXIT_WAIT_NS = 2 * NS_PER_S;
@@ -19,7 +19,7 @@ static pthread_mutex_t slots_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct slot {
     struct profiler *profiler;
     uint64_t deadline_ns;
-} slots[BOARD_DEVICES_MAX];
+} slots[CUDA_DEVICES_MAX];
 
 /* This one is taken first. Only it is held while the subscription changes, since CUPTI may then
  * wait for callbacks. */
@@ -91,7 +91,7 @@ void idle_close_all(void)
     pthread_mutex_unlock(&state_mutex);
 }
 
-/* ---- Giving way ---- */
+/* ---- Closing it before it disturbs the program ---- */
 
 /* A profiler cannot be closed once its context has gone. And closing it frees memory on the GPU,
  * which would spoil the capture of a graph even from another thread. */
@@ -141,17 +141,9 @@ static void *close_in_time(void *unused)
     }
 }
 
-/* The program's signals are not for it. */
 static bool start_thread(pthread_t *thread)
 {
-    sigset_t all, old;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-
-    int error = pthread_create(thread, NULL, close_in_time, NULL);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return error == 0;
+    return signals_start_blocking_thread(thread, close_in_time) == 0;
 }
 
 /* Nothing may call CUDA while it is taken apart. The closing is left to another thread, because it
@@ -202,23 +194,29 @@ static bool prepare_to_keep(void)
     return has_thread && is_listening;
 }
 
+/* The subscription comes first, and the slots stay locked until the profiler is in one. So a
+ * capture that began earlier is seen as the range ends, and a later one waits in on_callback(). */
 void idle_keep(struct profiler *profiler, int device)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    bool is_kept = false;
+    double unused[PROFILER_METRICS_MAX];
 
     pthread_once(&once, set_up);
-    if (is_owner()) {
-        pthread_mutex_lock(&state_mutex);
-        is_kept = prepare_to_keep();
-        lock_slots();
-        slots[device] =
-            (struct slot){ is_kept ? profiler : NULL, clock_ns(CLOCK_MONOTONIC) + IDLE_NS };
-        unlock_slots();
-        pthread_mutex_unlock(&state_mutex);
-    }
-    if (!is_kept)
+    if (!is_owner()) {
         profiler_close(profiler);
+        return;
+    }
+    pthread_mutex_lock(&state_mutex);
+
+    bool may_keep = prepare_to_keep();
+    lock_slots();
+    if (may_keep && profiler_end_range(profiler, unused) == 0)
+        slots[device] = (struct slot){ profiler, clock_ns(CLOCK_MONOTONIC) + IDLE_NS };
+    else
+        profiler_close(profiler);
+    unlock_slots();
+    close_due(0);
+    pthread_mutex_unlock(&state_mutex);
 }
 
 bool idle_take(struct profiler *profiler, int device, const struct cuda_context *context)

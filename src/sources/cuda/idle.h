@@ -9,7 +9,7 @@
  * noticed. */
 void idle_prepare(void);
 
-/* Takes an open profiler that is not counting. Where keeping it is not safe, it is closed. */
+/* Ends the range of a profiler and keeps it. Where keeping it is not safe, it is closed. */
 void idle_keep(struct profiler *profiler, int device);
 
 /* Gives the profiler back to its owner, and returns whether it is still open for that context.

@@ -1,8 +1,8 @@
 /* The two ways to count a GPU: in this process, and in its commands. */
 #pragma once
 
+#include "sources/cuda/commands/shared_results.h"
 #include "sources/source.h"
-#include "vendor/nvidia/board.h"
 
 /* What a name means. */
 struct cuda_metric {
@@ -27,15 +27,14 @@ struct cuda_batch {
 
 int context_meters_open(struct plan *plan, const struct cuda_batch *batch);
 
-/* All of a set's devices share one board, which the first call makes. */
-struct shared_board;
-int board_meters_open(struct plan *plan, const struct cuda_batch *batch,
-                      struct shared_board **board);
+/* All of a set's devices share one segment, which the first call makes. */
+struct results_segment;
+int command_meters_open(struct plan *plan, const struct cuda_batch *batch,
+                        struct results_segment **segment);
 
 #define RATIO_LOSS                                                                                 \
-    "it does not add up from one stretch of GPU work to the next, so it has a value only from "    \
-    "one "                                                                                         \
-    "start or read to the next, in one context"
+    "it does not add up from one range of GPU work to the next, so it has a value only from "      \
+    "one start or read to the next, in one context"
 
 /* Stores a value in units of `scale`, if it is a number. */
 static inline void store_value(struct snapshot *snapshot, double value, double scale)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "sources/cuda/cuda_source.h"
 #include "sources/cuda/meters.h"
 
 static const struct cuda_metric *metric_of(const struct plan *plan, size_t term)
@@ -88,20 +87,20 @@ static int add(struct cuda_batch *batch, const struct plan *plan, size_t term)
     return result;
 }
 
-static int open_device(struct plan *plan, int device, struct shared_board **board)
+static int open_device(struct plan *plan, int device, struct results_segment **segment)
 {
     struct cuda_batch batch = { .device = device };
     int result = 0;
 
     for (size_t term = 0; term < plan->term_count && result == 0; term++)
-        if (plan_wants(plan, term, &cuda_source) && metric_of(plan, term)->device == device &&
+        if (plan_wants(plan, term) && metric_of(plan, term)->device == device &&
             (result = add(&batch, plan, term)) < 0)
             result = plan_reject(plan, term, result, false);
     if (result < 0 || batch.count == 0)
         return result;
 
     int error = plan->options->target == TALLY_TARGET_COMMANDS
-                    ? board_meters_open(plan, &batch, board)
+                    ? command_meters_open(plan, &batch, segment)
                     : context_meters_open(plan, &batch);
     for (size_t i = 0; error < 0 && i < batch.count && result == 0; i++)
         result = plan_reject(plan, batch.terms[i], error, false);
@@ -110,15 +109,15 @@ static int open_device(struct plan *plan, int device, struct shared_board **boar
 
 int cuda_open_meters(struct plan *plan)
 {
-    struct shared_board *board = NULL;
+    struct results_segment *segment = NULL;
     uint64_t devices = 0;
     int result = 0;
 
     for (size_t term = 0; term < plan->term_count; term++)
-        if (plan_wants(plan, term, &cuda_source))
+        if (plan_wants(plan, term))
             devices |= 1ULL << metric_of(plan, term)->device;
     for (int device = 0; devices >> device && result == 0; device++)
         if (devices >> device & 1)
-            result = open_device(plan, device, &board);
+            result = open_device(plan, device, &segment);
     return result;
 }

@@ -7,53 +7,72 @@
 #include "base/error.h"
 #include "base/locks.h"
 #include "base/text.h"
+#include "sources/node/discovery.h"
 #include "sources/node/probe_meter.h"
-#include "sources/node/survey.h"
 
-static const struct family *const families[] = {
-    &rapl_family,     &powercap_family,   &coretemp_family,  &stealtime_family,
-    &net_family,      &infiniband_family, &lustre_family,    &amd_smi_family,
-    &rocm_smi_family, &nvml_family,       &lmsensors_family,
-};
+/* X(NAME) stands for NAME_family. */
+#define FAMILIES(X)                                                                                \
+    X(rapl)                                                                                        \
+    X(powercap)                                                                                    \
+    X(coretemp)                                                                                    \
+    X(stealtime)                                                                                   \
+    X(net)                                                                                         \
+    X(infiniband)                                                                                  \
+    X(lustre)                                                                                      \
+    X(amd_smi)                                                                                     \
+    X(rocm_smi)                                                                                    \
+    X(nvml)                                                                                        \
+    X(lmsensors)
+
+#define DECLARE(name) extern const struct family name##_family;
+FAMILIES(DECLARE)
+
+#define ADDRESS(name) &name##_family,
+static const struct family *const families[] = { FAMILIES(ADDRESS) };
 
 /* Guarded by LOCK_NODE. A forked child keeps them. */
-static struct findings findings[LENGTH(families)];
+static struct probe_list probes[LENGTH(families)];
 
 static enum tally_kind kind_of(const struct family *family)
 {
-    return family->start_gpu_library ? TALLY_KIND_GPU : TALLY_KIND_NODE;
+    return family->start_library ? TALLY_KIND_GPU : TALLY_KIND_NODE;
 }
 
 /* ---- Names ---- */
 
-/* Two interfaces may differ in letter case alone, so the exact name comes first. */
-static const struct finding *find_loosely(const struct findings *known, const char *name)
+static const char *family_name(size_t index)
 {
-    const struct finding *found = name_map_get(&known->by_name, name);
+    return index < LENGTH(families) ? families[index]->name : NULL;
+}
 
-    for (const struct finding *each = known->first; each && !found; each = each->next)
+/* Two interfaces may differ in letter case alone, so the exact name comes first. */
+static const struct named_probe *find_loosely(const struct probe_list *known, const char *name)
+{
+    const struct named_probe *found = name_map_get(&known->by_name, name);
+
+    for (const struct named_probe *each = known->first; each && !found; each = each->next)
         if (text_same(each->name, name))
             found = name_map_get(&known->by_name, each->name);
     return found;
 }
 
-static int find(const struct finding **found, size_t index, const char *name)
+static int find(const struct named_probe **found, size_t index, const char *name)
 {
     int result = 0;
 
     lock(LOCK_NODE);
-    if (!name_map_get(&findings[index].by_name, name))
-        result = survey_run(families[index], &findings[index]);
-    *found = find_loosely(&findings[index], name);
+    if (!name_map_get(&probes[index].by_name, name))
+        result = discovery_run(families[index], &probes[index]);
+    *found = find_loosely(&probes[index], name);
     unlock(LOCK_NODE);
     return result;
 }
 
-/* On a machine that has nothing of a family, a name is no slip: it just cannot be counted. */
+/* If the machine has no probe of the family, any name resolves, and fails when it is opened. */
 static int resolve_in(size_t index, const char *name, struct tally_event *event)
 {
     const struct family *family = families[index];
-    const struct finding *found;
+    const struct named_probe *found;
     int result = find(&found, index, name);
 
     *event = (struct tally_event){
@@ -84,8 +103,8 @@ static const char *name_within(const struct family *family, const char *name)
 static void prepare(const char *name)
 {
     for (size_t i = 0; i < LENGTH(families); i++)
-        if (families[i]->start_gpu_library && name_within(families[i], name))
-            families[i]->start_gpu_library();
+        if (families[i]->start_library && name_within(families[i], name))
+            families[i]->start_library();
 }
 
 static int resolve(const char *name, struct tally_event *event)
@@ -101,24 +120,24 @@ static int list_family(size_t index, bool may_be_empty, tally_event_visitor *vis
 {
     const struct family *family = families[index];
 
-    if (family->start_gpu_library)
-        family->start_gpu_library();
+    if (family->start_library)
+        family->start_library();
     lock(LOCK_NODE);
 
-    int result = survey_run(family, &findings[index]);
-    struct findings known = findings[index];
+    int result = discovery_run(family, &probes[index]);
+    struct probe_list known = probes[index];
     unlock(LOCK_NODE);
     if (result < 0)
         return may_be_empty && result != TALLY_ESYSTEM ? 0 : result;
 
-    const struct finding *finding = NULL;
+    const struct named_probe *named = NULL;
     for (size_t i = 0; i < known.count && result == 0; i++) {
         char name[EVENT_NAME_MAX + 1];
 
-        finding = finding ? finding->next : known.first;
-        snprintf(name, sizeof name, "%s:::%s", family->name, finding->name);
-        if (!finding->probe.is_alias)
-            result = visit(&(struct tally_listed_event){ name, finding->probe.description,
+        named = named ? named->next : known.first;
+        snprintf(name, sizeof name, "%s:::%s", family->name, named->name);
+        if (!named->probe.is_alias)
+            result = visit(&(struct tally_listed_event){ name, named->probe.description,
                                                          kind_of(family), .is_machine_wide = true },
                            context);
     }
@@ -193,11 +212,6 @@ static int open_term(struct plan *plan, size_t term)
                : fail(first, "%s; or else: %s", first_reason, tally_last_error());
 }
 
-static int open_meters(struct plan *plan)
-{
-    return plan_open_each(plan, &node_source, open_term);
-}
-
 static int write_event(const struct tally_event *event, int64_t count)
 {
     const struct probe *probe = event->detail;
@@ -215,10 +229,11 @@ static int write_event(const struct tally_event *event, int64_t count)
 
 const struct source node_source = {
     .name = "node",
+    .family_name = family_name,
     .resolve = resolve,
     .list = list,
     .prepare = prepare,
     .list_named = list_named,
-    .open = open_meters,
+    .open_term = open_term,
     .write = write_event,
 };

@@ -50,36 +50,5 @@ struct probe {
     struct probe *next_part;
 };
 
-/* A search for a family's probes. It remembers its first failure, so its users need not. */
-struct survey;
-
-/* Copies the probe and its strings. */
-void survey_add(struct survey *survey, struct probe probe, const char *name, ...) PRINTF_LIKE(3, 4);
-
-/* For a probe of a file: adds it if FOLDER/FILE exists. */
-void survey_add_file(struct survey *survey, struct probe probe, const char *folder,
-                     const char *file, const char *name, ...) PRINTF_LIKE(5, 6);
-
-/* The names in a folder, none if it is not there. They last as long as the survey. */
-struct name_list survey_list(struct survey *survey, const char *path, ...) PRINTF_LIKE(2, 3);
-
-/* A text that lasts as long as the survey. */
-const char *survey_text(struct survey *survey, const char *format, ...) PRINTF_LIKE(2, 3);
-
-/* Says why there are no probes, in place of the family's own sentence. */
-void survey_explain(struct survey *survey, int error, const char *reason);
-
-struct family {
-    const char *name;
-    void (*find)(struct survey *survey);
-    const char *absence;             /* why it may have no probes */
-    void (*start_gpu_library)(void); /* if it has one: before `find`, with no lock held */
-    bool calls_library; /* another library, which `find` loads: it is listed only by name */
-};
-
-extern const struct family rapl_family, powercap_family, coretemp_family, stealtime_family,
-    net_family, infiniband_family, lustre_family, amd_smi_family, rocm_smi_family, nvml_family,
-    lmsensors_family;
-
 /* Allocates nothing, unless the probe's own function does. Returns 0 or a negative errno value. */
 int probe_read(const struct probe *probe, int64_t *raw);

@@ -6,14 +6,14 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/guest.h"
-#include "os/access.h"
-#include "sources/node/odometer.h"
+#include "os/perf/access.h"
+#include "sources/node/wrapping_counter.h"
 
 struct probe_meter {
     struct meter meter;
     const struct probe *probe;
-    struct perf_fd event;     /* if the probe is one */
-    struct odometer odometer; /* if it wraps */
+    struct perf_fd event;            /* if the probe is one */
+    struct wrapping_counter counter; /* if it wraps */
 
     /* The count goes on from where it began, so that a factor loses no precision to its size. */
     int64_t origin;
@@ -21,32 +21,10 @@ struct probe_meter {
     uint32_t resets;
 };
 
-int probe_read(const struct probe *probe, int64_t *raw)
-{
-    char text[400];
-    const char *word = text;
-    char *end;
-
-    if (probe->read)
-        return probe->read(probe, raw);
-
-    int result = probe->key ? sys_read_field(text, sizeof text, probe->key, "%s", probe->path)
-                            : sys_read(text, sizeof text, "%s", probe->path);
-    *raw = 0;
-    if (result < 0)
-        return result == -ENODATA && probe->is_zero_if_missing ? 0 : result;
-    for (int column = 0; column < probe->column; column++) {
-        word += strcspn(word, " \t");
-        word += strspn(word, " \t");
-    }
-    *raw = (int64_t)strtoull(word, &end, 10);
-    return end == word ? -ENODATA : 0;
-}
-
 static int read_raw(struct probe_meter *self, int64_t *raw)
 {
     if (self->probe->wrap.range)
-        return odometer_read(&self->odometer, raw);
+        return wrapping_counter_read(&self->counter, raw);
     if (!self->probe->perf.type)
         return probe_read(self->probe, raw);
     return perf_read(self->event, raw, sizeof *raw) == sizeof *raw ? 0 : -EBADF;
@@ -92,7 +70,7 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
     if (!probe->is_gauge) {
         self->resets += (uint64_t)raw < (uint64_t)self->last;
         self->last = raw;
-        snapshot->epoch = self->resets + self->odometer.lapses;
+        snapshot->epoch = self->resets + self->counter.discontinuities;
         snapshot->loss =
             probe->wrap.range
                 ? "it was reset, or went unread for so long that it may have wrapped around unseen"
@@ -116,7 +94,7 @@ static int start(struct meter *meter)
 
     if (!is_intact(meter))
         return fail(TALLY_ELOST, PERF_CLOSED);
-    return self->probe->wrap.range ? odometer_keep(&self->odometer) : 0;
+    return self->probe->wrap.range ? wrapping_counter_watch(&self->counter) : 0;
 }
 
 static void close_meter(struct meter *meter, bool in_forked_child)
@@ -126,7 +104,7 @@ static void close_meter(struct meter *meter, bool in_forked_child)
     if (self->event.fd >= 0)
         perf_close(&self->event);
     if (!in_forked_child)
-        odometer_drop(&self->odometer);
+        wrapping_counter_unwatch(&self->counter);
     free(self);
 }
 
@@ -173,7 +151,7 @@ int probe_meter_open(struct meter **meters, const struct probe *probe, uint16_t 
     if (!self)
         return fail_no_memory();
     *self = (struct probe_meter){
-        { &ops, *meters, 1, { term } }, probe, .event.fd = -1, .odometer.probe = probe
+        { &ops, *meters, 1, { term } }, probe, .event.fd = -1, .counter.probe = probe
     };
 
     int result = probe->perf.type ? open_perf(self) : 0;

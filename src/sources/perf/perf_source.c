@@ -7,8 +7,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "sources/perf/core_kinds.h"
-#include "sources/perf/meters.h"
-#include "sources/perf/thread_counters.h"
+#include "sources/perf/meters/meters.h"
+#include "sources/perf/meters/thread_counters.h"
+#include "sources/perf/names/parsers.h"
 
 typedef int name_parser(char *name, struct parsed_event *parsed);
 
@@ -82,7 +83,7 @@ static int finish(struct tally_event *event, struct parsed_event *parsed)
     event->is_machine_wide = spec->shared_pmu[0] != '\0';
     /* The kernel's accounting does not say on which CPU something happened. */
     if (spec->cpu != ANY_CPU)
-        event->substitute = NULL;
+        event->quantity = QUANTITY_NONE;
     if (spec->unit[0])
         event->unit = spec->unit;
     if (event->is_machine_wide && !event->note)
@@ -112,7 +113,8 @@ static int resolve(const char *name, struct tally_event *event)
     return result < 0 ? result : finish(event, &parsed);
 }
 
-int perf_source_resolve_from_files(const char *name, struct tally_event *event)
+/* The vendors' files that TALLY_EVENT_PATH names. */
+static int resolve_from_files(const char *name, struct tally_event *event)
 {
     struct parsed_event parsed;
     int result = without_prefix(name) ? parse_with(vendor_parse, without_prefix(name), &parsed)
@@ -121,15 +123,12 @@ int perf_source_resolve_from_files(const char *name, struct tally_event *event)
     return result < 0 ? result : finish(event, &parsed);
 }
 
-int perf_source_keep_kind(struct tally_event *event, const struct tally_event *whole,
-                          const struct core_kind *kind)
+static int restrict_to_kind(struct tally_event *event, const struct tally_event *whole,
+                            const struct core_kind *kind)
 {
     struct parsed_event parsed = { .event = *whole, .has_chosen_kind = true };
-
-    if (whole->source != &perf_source)
-        return fail(TALLY_EMODIFIER, "it is no event of the core; leave %s/ out", kind->pmu);
-
     int result = core_kinds_keep_one(&parsed.spec, spec_of(whole), kind);
+
     parsed.event.note = NULL;
     return result < 0 ? result : finish(event, &parsed);
 }
@@ -158,7 +157,11 @@ static int list(unsigned kinds, tally_event_visitor *visit, void *context)
 
 const struct source perf_source = {
     .name = "perf",
+    .other_prefixes = "perf_event, perf_event_uncore",
+    .takes_modifiers = true,
     .resolve = resolve,
+    .resolve_slowly = resolve_from_files,
+    .restrict_to_kind = restrict_to_kind,
     .list = list,
     .open = perf_open_meters,
     .release_idle = thread_counters_release_idle,

@@ -5,18 +5,7 @@
 
 #include <sys/types.h>
 
-#include "base/array.h"
-#include "sources/rusage/rusage_source.h"
-
-struct account {
-    enum quantity quantity;
-    uint64_t sum;
-    bool is_incomplete;
-
-    /* Children of the process that are no part of the subject, or NULL */
-    const struct int_list *older_children;
-    size_t older_children_found;
-};
+#include "sources/rusage/account.h"
 
 /* `who` is RUSAGE_THREAD, RUSAGE_SELF or RUSAGE_CHILDREN. */
 int account_own(struct account *account, int who);

@@ -19,7 +19,7 @@ static uint64_t own_share(const struct account *account, pid_t thread)
 /* `own` is from before the read, which is not yet in what it reads. */
 static int add(struct account *account, pid_t process, pid_t thread, uint64_t own)
 {
-    const char *key = rusage_io_key(account->quantity);
+    const char *key = account->io_key;
     uint64_t number;
     int result = thread ? sys_read_number(&number, key, "/proc/%d/task/%d/io", process, thread)
                         : sys_read_number(&number, key, "/proc/%d/io", process);
@@ -57,7 +57,7 @@ int io_reaped(struct account *account)
     };
 
     for (int try = 1;; try++) {
-        struct account before = { account->quantity };
+        struct account before = { account->quantity, account->io_key };
         struct account whole = before;
         struct account after = before;
         int result = tasks_visit_threads(getpid(), add_own_thread, &before);

@@ -2,7 +2,9 @@
  * These work as those of accounts.h do. */
 #pragma once
 
-#include "sources/rusage/accounts.h"
+#include <sys/types.h>
+
+#include "sources/rusage/account.h"
 
 int io_thread(struct account *account, pid_t thread);
 int io_process(struct account *account, pid_t process);

@@ -64,14 +64,14 @@ static const struct tally_event events[QUANTITY_COUNT] = {
              "Bytes that were due for storage, and were cut off or deleted first"),
 };
 
-const char *rusage_io_key(enum quantity quantity)
+static const char *io_key(enum quantity quantity)
 {
-    return events[quantity].name + strlen(IO_PREFIX);
+    return is_io(quantity) ? events[quantity].name + strlen(IO_PREFIX) : NULL;
 }
 
-const struct tally_event *rusage_substitute(enum quantity quantity)
+static const struct tally_event *substitute(enum quantity quantity)
 {
-    return quantity == QUANTITY_NONE ? NULL : &events[quantity];
+    return &events[quantity];
 }
 
 static int resolve(const char *name, struct tally_event *event)
@@ -98,6 +98,11 @@ static int list(unsigned kinds, tally_event_visitor *visit, void *context)
                                                          events[i].kind, false },
                            context);
     return result;
+}
+
+static const char *family_name(size_t index)
+{
+    return index == 0 ? "io" : NULL;
 }
 
 static int list_named(const struct source_listing *listing)
@@ -216,8 +221,9 @@ static int read_commands(const struct rusage_meter *self, struct account *accoun
 
 static int read_account(struct rusage_meter *self, struct account *account)
 {
-    *account =
-        (struct account){ .quantity = self->quantity, .older_children = &self->older_children };
+    *account = (struct account){ .quantity = self->quantity,
+                                 .io_key = io_key(self->quantity),
+                                 .older_children = &self->older_children };
     if (self->quantity == QUANTITY_WALL_TIME) {
         *account = (struct account){ .sum = clock_ns(CLOCK_MONOTONIC) };
         return 0;
@@ -413,15 +419,12 @@ static int open_term(struct plan *plan, size_t term)
     return 0;
 }
 
-static int open_meters(struct plan *plan)
-{
-    return plan_open_each(plan, &rusage_source, open_term);
-}
-
 const struct source rusage_source = {
     .name = "rusage",
+    .family_name = family_name,
     .resolve = resolve,
+    .substitute = substitute,
     .list = list,
     .list_named = list_named,
-    .open = open_meters,
+    .open_term = open_term,
 };

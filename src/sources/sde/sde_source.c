@@ -99,14 +99,9 @@ static int open_term(struct plan *plan, size_t term)
     return 0;
 }
 
-static int open_meters(struct plan *plan)
-{
-    return plan_open_each(plan, &sde_source, open_term);
-}
-
 const struct source sde_source = {
     .name = "sde",
     .resolve = resolve,
     .list = list,
-    .open = open_meters,
+    .open_term = open_term,
 };

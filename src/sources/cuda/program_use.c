@@ -1,0 +1,67 @@
+#include "sources/cuda/program_use.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "sources/cuda/redirect.h"
+#include "vendor/nvidia/cupti.h"
+
+/* The calls that take the subscription or the counters, or that shut CUPTI down. */
+#define CLAIMS(CLAIM)                                                                              \
+    CLAIM(cuptiSubscribe)                                                                          \
+    CLAIM(cuptiSubscribe_v2)                                                                       \
+    CLAIM(cuptiActivityEnable)                                                                     \
+    CLAIM(cuptiActivityEnableContext)                                                              \
+    CLAIM(cuptiProfilerGetCounterAvailability)                                                     \
+    CLAIM(cuptiProfilerBeginSession)                                                               \
+    CLAIM(cuptiRangeProfilerEnable)                                                                \
+    CLAIM(cuptiPmSamplingGetCounterAvailability)                                                   \
+    CLAIM(cuptiPmSamplingEnable)                                                                   \
+    CLAIM(cuptiPCSamplingEnable)                                                                   \
+    CLAIM(cuptiSassMetricsEnable)                                                                  \
+    CLAIM(cuptiProfilerDeInitialize)                                                               \
+    CLAIM(cuptiFinalize)
+
+/* Each has at most four parameters, all of which are passed in integer registers. */
+typedef int claim_function(void *, void *, void *, void *);
+
+static void (*before_claim)(void);
+
+#define WRAP(name)                                                                                 \
+    static claim_function *original_##name;                                                        \
+    static int wrap_##name(void *first, void *second, void *third, void *fourth)                   \
+    {                                                                                              \
+        before_claim();                                                                            \
+        return original_##name(first, second, third, fourth);                                      \
+    }
+CLAIMS(WRAP)
+
+static const struct claim {
+    const char *name;
+    claim_function **original;
+    claim_function *wrapper;
+} claims[] = {
+#define ROW(name) { #name, &original_##name, wrap_##name },
+    CLAIMS(ROW)
+};
+
+int program_use_watch(void (*make_way)(void))
+{
+    struct redirection redirections[LENGTH(claims)];
+
+    before_claim = make_way;
+    for (size_t i = 0; i < LENGTH(claims); i++) {
+        void *original = cupti_find_function(claims[i].name);
+
+        *claims[i].original = (claim_function *)original;
+        redirections[i] = (struct redirection){ original, (void *)claims[i].wrapper };
+    }
+
+    int result = redirect_calls(redirections, LENGTH(redirections));
+    if (result < 0)
+        return fail(TALLY_EUNSUPPORTED,
+                    "Tally would be in the way of the command's own use of CUPTI, since it cannot "
+                    "write to /proc/self/mem there: %s",
+                    strerror(-result));
+    return 0;
+}
