@@ -27,9 +27,6 @@ enum {
 /* For a subcommand that has no other options. Returns GO_ON, or the exit status. */
 int take_json_option(bool *as_json, const char *help, int argc, char **argv);
 
-/* For an option that may be given again. `*list` is NULL or for free(). */
-void append_names(char **list, const char *names);
-
 /* For an option's value, which is a whole number from 1 up. Returns 0, or logs an error. */
 int take_number(int *number, int letter);
 

@@ -44,14 +44,6 @@ int take_number(int *number, int letter)
     return 0;
 }
 
-void append_names(char **list, const char *names)
-{
-    char *joined = must_format("%s%s%s", *list ? *list : "", *list ? "," : "", names);
-
-    free(*list);
-    *list = joined;
-}
-
 int finish_output(FILE *out, const char *name)
 {
     bool has_failed = ferror(out);

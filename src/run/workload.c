@@ -11,6 +11,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,7 +29,11 @@ enum {
     EXIT_SIGNAL_BASE = 128
 };
 
+/* How often a process that is not our child is looked at. */
+static const uint64_t WATCH_INTERVAL_NS = 10 * NS_PER_MS;
+
 static sigset_t awaited;
+static int signal_fd = -1;
 
 static struct {
     sigset_t mask;
@@ -109,10 +114,12 @@ int workload_prepare(char **command, const char *pinned_cpus)
     int error = command ? witness_start(command) : 0;
     if (error)
         return log_error("cannot run %s: %s", command[0], strerror(error));
+    if ((signal_fd = signalfd(-1, &awaited, SFD_CLOEXEC)) < 0)
+        return log_error("cannot wait for signals: %s", strerror(errno));
     return pinned_cpus ? prepare_pinning(pinned_cpus) : 0;
 }
 
-__attribute__((noreturn)) static void become(char **command, int report)
+__attribute__((noreturn)) static void execute(char **command, int report)
 {
     setrlimit(RLIMIT_NOFILE, &original.descriptors);
     sigaction(SIGCHLD, &original.on_child, NULL);
@@ -130,7 +137,7 @@ static pid_t spawn(char **command, int report)
     pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 
     if (child == 0)
-        become(command, report); /* NOLINT(clang-analyzer-unix.Vfork) */
+        execute(command, report); /* NOLINT(clang-analyzer-unix.Vfork) */
     return child;
 }
 
@@ -147,7 +154,7 @@ static pid_t spawn_traced(char **command, int report)
     if (child == 0) {
         close(gate[1]);
         if (read(gate[0], &go, 1) == 1)
-            become(command, report);
+            execute(command, report);
         _exit(EXIT_TALLY_FAILED);
     }
 
@@ -220,12 +227,25 @@ int workload_launch(struct workload *workload, char **command)
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
+static uint64_t peak_memory_of(const struct rusage *command)
+{
+    /* The kernel's counts of pages lag by a batch on each CPU. */
+    static const uint64_t SLACK_KIB = 512;
+    uint64_t peak_kib = (uint64_t)command->ru_maxrss;
+    uint64_t own_kib;
+
+    if (sys_read_number(&own_kib, "VmHWM", "/proc/self/status") < 0)
+        return 0;
+    return peak_kib > own_kib + SLACK_KIB ? peak_kib << 10 : 0;
+}
+
 static void note_change(struct workload *workload, int status, const struct rusage *usage)
 {
     bool is_stopped = workload->tracer ? tracer_is_job_stop(status) : WIFSTOPPED(status);
 
     workload->stop_signal = is_stopped ? WSTOPSIG(status) : 0;
     workload->cpu_ns = timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
+    workload->peak_memory = peak_memory_of(usage);
     workload->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     workload->exit_status =
         workload->fatal_signal ? EXIT_SIGNAL_BASE + workload->fatal_signal : WEXITSTATUS(status);
@@ -262,25 +282,10 @@ static bool has_gone(pid_t process)
            sys_read_number(&threads, "Threads", "/proc/%d/status", process) == 0 && threads == 1;
 }
 
-/* False if none came in time. */
-static bool take_signal(siginfo_t *signal, uint64_t deadline_ns)
+/* False if none is waiting. */
+static bool take_signal(siginfo_t *signal)
 {
-    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    uint64_t left_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
-    struct timespec timeout = timespec_from_ns(MIN(left_ns, 3600 * NS_PER_S));
-
-    return sigtimedwait(&awaited, signal, &timeout) > 0;
-}
-
-static bool wait_without_command(struct workload *workload, uint64_t deadline_ns)
-{
-    siginfo_t signal;
-
-    do {
-        if (take_signal(&signal, deadline_ns))
-            return true;
-    } while (clock_ns(CLOCK_MONOTONIC) < deadline_ns);
-    return workload->watched && has_gone(workload->watched);
+    return sigtimedwait(&awaited, signal, &(struct timespec){ 0 }) > 0;
 }
 
 /* The command's orphans are our children. */
@@ -297,7 +302,7 @@ static void finish_command(struct workload *workload)
 {
     siginfo_t signal;
 
-    while (take_signal(&signal, 0))
+    while (take_signal(&signal))
         forwarding_take(&workload->forwarding, &signal);
     for (int number = 1; number < SIGRTMIN; number++)
         if (asks_to_end(number) && sigismember(&workload->forwarding.delivered, number))
@@ -316,22 +321,29 @@ static void follow_stop(struct workload *workload)
     workload->stop_signal = 0;
 }
 
-bool workload_wait(struct workload *workload, uint64_t deadline_ns)
+int workload_signal_fd(void)
 {
-    if (!workload->child)
-        return wait_without_command(workload, deadline_ns);
-    do {
-        uint64_t due_ns = forwarding_send_due(&workload->forwarding);
-        siginfo_t signal;
+    return signal_fd;
+}
 
-        if (take_signal(&signal, MIN(due_ns, deadline_ns)))
-            forwarding_take(&workload->forwarding, &signal);
-        if (reap(workload)) {
-            finish_command(workload);
-            return true;
-        }
-        follow_stop(workload);
-    } while (clock_ns(CLOCK_MONOTONIC) < deadline_ns);
+bool workload_step(struct workload *workload, uint64_t *deadline_ns)
+{
+    siginfo_t signal;
+    bool has_signal = take_signal(&signal);
+
+    if (!workload->child) {
+        *deadline_ns =
+            workload->watched ? clock_ns(CLOCK_MONOTONIC) + WATCH_INTERVAL_NS : UINT64_MAX;
+        return has_signal || (workload->watched && has_gone(workload->watched));
+    }
+    if (has_signal)
+        forwarding_take(&workload->forwarding, &signal);
+    if (reap(workload)) {
+        finish_command(workload);
+        return true;
+    }
+    follow_stop(workload);
+    *deadline_ns = forwarding_send_due(&workload->forwarding);
     return false;
 }
 

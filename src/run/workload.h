@@ -26,6 +26,10 @@ struct workload {
     int request_to_end;     /* a signal such as SIGINT that it has got, or 0 */
     bool has_left_children; /* that are still running */
     uint64_t cpu_ns;        /* of the command and all that it waited for */
+
+    /* The most bytes that one of those processes had resident. The kernel begins that figure with
+     * tally's own, so it is 0 for a command that has stayed below that. */
+    uint64_t peak_memory;
 };
 
 /* Once, before any set is opened or thread is started. `command` is NULL, or the end of main()'s
@@ -39,8 +43,12 @@ void workload_add_setting(struct workload *workload, const char *setting);
 /* Returns 0, or logs an error and returns the exit status for a command that cannot be run. */
 int workload_launch(struct workload *workload, char **command);
 
-/* Waits for the end, or until CLOCK_MONOTONIC reaches the deadline. True at the end. */
-bool workload_wait(struct workload *workload, uint64_t deadline_ns);
+/* It is readable while a signal waits for workload_step(). */
+int workload_signal_fd(void);
+
+/* Deals with what has happened, and does not wait. True at the end. Otherwise it stores by when it
+ * must be called again, on CLOCK_MONOTONIC. */
+bool workload_step(struct workload *workload, uint64_t *deadline_ns);
 
 /* The last thing to do. With a signal, it ends tally by that: a shell goes by how its child has
  * died, and not by the status, when it decides whether Ctrl-C ends a loop. */

@@ -131,6 +131,23 @@ run as_rank 1 2 "$TALLY" record -o r true
 check exits 125
 check [ "$(ls r)" = rank-00000.tally ]
 
+# Repeats are recordings of their own, and end with the first that fails.
+record -r 3 -e page-faults "$STEPS" +w -w +a faults=10 -a
+check exits 0
+for repeat in 1 2 3; do
+    reports r/$repeat
+    check faults a 10
+    check json out '.complete and (.totals[0].value < 2000 or env.SANITIZED)'
+done
+rm -r r/1
+refuses "already holds a recording" record -r 1 -o r true
+record -r 5 sh -c 'echo run >>runs; [ "$(wc -l <runs)" -lt 2 ]'
+check exits 1
+check has err "run 2 of 5 failed"
+check [ "$(echo r/*)" = "r/1 r/2" ]
+run as_rank 1 2 "$TALLY" record -r 2 -o r3 true
+check has err "does not work under a launcher"
+
 record no-such-command
 check exits 127
 run "$TALLY" record -o r true

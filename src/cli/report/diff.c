@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/comma_list.h"
 #include "base/name_map.h"
 #include "base/names.h"
 #include "base/text.h"
@@ -320,7 +321,7 @@ static int take_options(struct comparison *self, int argc, char **argv)
     for (int letter;
          status == GO_ON && (letter = getopt_long(argc, argv, ":e:h", options, NULL)) >= 0;) {
         if (letter == 'e')
-            append_names(&self->wanted, optarg);
+            comma_list_add(&self->wanted, optarg);
         else if (letter == OPTION_LIMIT)
             status = take_limit(self);
         else if (letter != OPTION_NOISE)

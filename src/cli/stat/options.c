@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/comma_list.h"
 #include "cli/cli.h"
 #include "os/launcher.h"
 
@@ -72,11 +73,11 @@ static const struct option long_options[] = {
     { 0 },
 };
 
-static int set_division(struct stat_options *options, enum division division)
+static int set_division(struct count_request *request, enum division division)
 {
-    if (options->division != UNDIVIDED && options->division != division)
+    if (request->division != UNDIVIDED && request->division != division)
         return log_error("choose one of --per-socket, --per-core and --per-thread");
-    options->division = division;
+    request->division = division;
     return 0;
 }
 
@@ -89,7 +90,7 @@ static int set_format(struct stat_options *options, enum stat_format format)
 }
 
 /* Each -d adds the next row. */
-static void add_details(struct stat_options *options)
+static void add_details(struct count_request *request)
 {
     static const char *const levels[] = {
         "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
@@ -99,8 +100,8 @@ static void add_details(struct stat_options *options)
     };
 
     for (size_t i = 0; i < LENGTH(levels); i++) {
-        if (!options->details || !strstr(options->details, levels[i])) {
-            append_names(&options->details, levels[i]);
+        if (!request->details || !strstr(request->details, levels[i])) {
+            comma_list_add(&request->details, levels[i]);
             return;
         }
     }
@@ -108,6 +109,7 @@ static void add_details(struct stat_options *options)
 
 static int take_option(struct stat_options *options, int letter, char **argv)
 {
+    struct count_request *request = &options->job.request;
     bool is_no_delay = letter == 'D' && strcmp(optarg, "0") == 0;
     bool takes_number = letter < OPTION_CSV && strchr("pIrD", letter) && !is_no_delay;
     int number = 0;
@@ -115,40 +117,40 @@ static int take_option(struct stat_options *options, int letter, char **argv)
 
     switch (letter) {
     case 'e':
-        append_names(&options->events, optarg);
+        comma_list_add(&request->events, optarg);
         break;
     case 'M':
-        append_names(&options->metrics, optarg);
+        comma_list_add(&request->metrics, optarg);
         break;
     case 'p':
-        if (options->set.id)
+        if (request->set.id)
             return log_error("-p can be given only once");
-        options->set.id = number;
+        request->set.id = number;
         break;
     case 'C':
-        options->set.cpus = optarg;
-        options->set.target = TALLY_TARGET_CPUS;
+        request->set.cpus = optarg;
+        request->set.target = TALLY_TARGET_CPUS;
         break;
     case 'a':
-        options->set.target = TALLY_TARGET_CPUS;
+        request->set.target = TALLY_TARGET_CPUS;
         break;
     case 'G':
-        options->set.cgroup = optarg;
+        request->set.cgroup = optarg;
         break;
     case 'I':
-        options->interval_ns = (uint64_t)number * NS_PER_MS;
+        request->interval_ns = (uint64_t)number * NS_PER_MS;
         break;
     case 'D':
-        options->delay_ns = (uint64_t)number * NS_PER_MS;
+        request->delay_ns = (uint64_t)number * NS_PER_MS;
         break;
     case 'd':
-        add_details(options);
+        add_details(request);
         break;
     case 'x':
         options->separator = strcmp(optarg, "\\t") == 0 ? "\t" : optarg;
         return *optarg ? set_format(options, FORMAT_PERF_CSV) : log_error("-x needs a separator");
     case 'r':
-        options->runs = (unsigned)number;
+        options->job.runs = (unsigned)number;
         break;
     case 'o':
         options->output = optarg;
@@ -157,20 +159,20 @@ static int take_option(struct stat_options *options, int letter, char **argv)
         options->wants_help = true;
         break;
     case OPTION_EXACT:
-        options->set.exact = true;
+        request->set.exact = true;
         break;
     case OPTION_PASSES:
-        options->has_passes = options->set.exact = true;
+        request->has_passes = request->set.exact = true;
         break;
     case OPTION_PIN:
-        options->pinned_cpus = optarg;
+        options->job.pinned_cpus = optarg;
         break;
     case OPTION_PER_SOCKET:
-        return set_division(options, PER_SOCKET);
+        return set_division(request, PER_SOCKET);
     case OPTION_PER_CORE:
-        return set_division(options, PER_CORE);
+        return set_division(request, PER_CORE);
     case OPTION_PER_THREAD:
-        return set_division(options, PER_THREAD);
+        return set_division(request, PER_THREAD);
     case OPTION_CSV:
         return set_format(options, FORMAT_CSV);
     case OPTION_JSON:
@@ -183,7 +185,8 @@ static int take_option(struct stat_options *options, int letter, char **argv)
 
 static int settle_target(struct stat_options *options)
 {
-    struct tally_set_options *set = &options->set;
+    struct count_request *request = &options->job.request;
+    struct tally_set_options *set = &request->set;
 
     if (set->id && (set->cgroup || set->target == TALLY_TARGET_CPUS))
         return log_error("-p does not go with -a, -C or -G");
@@ -193,24 +196,25 @@ static int settle_target(struct stat_options *options)
     } else if (set->cgroup) {
         set->target = TALLY_TARGET_CGROUP;
     }
-    if (!options->command && set->target == TALLY_TARGET_COMMANDS)
+    if (!options->job.command && set->target == TALLY_TARGET_COMMANDS)
         return log_error("name a command to count, as in: tally stat -- ls");
     return 0;
 }
 
 static int check_combination(const struct stat_options *options)
 {
-    const char *repeats = options->has_passes ? "--passes" : options->runs > 1 ? "-r" : NULL;
+    const struct count_request *request = &options->job.request;
+    const char *repeats = request->has_passes ? "--passes" : options->job.runs > 1 ? "-r" : NULL;
 
-    if (repeats && !options->command)
+    if (repeats && !options->job.command)
         return log_error("%s needs a command to repeat", repeats);
-    if (repeats && options->interval_ns)
+    if (repeats && request->interval_ns)
         return log_error("%s does not go with -I", repeats);
-    if (options->pinned_cpus && !options->command)
+    if (options->job.pinned_cpus && !options->job.command)
         return log_error("--pin needs a command to pin");
-    if (options->division == PER_THREAD && options->set.target >= TALLY_TARGET_CPUS)
+    if (request->division == PER_THREAD && request->set.target >= TALLY_TARGET_CPUS)
         return log_error("--per-thread does not go with -a, -C or -G; --per-core does");
-    if (stat_follows_threads(options) && (repeats || options->interval_ns || options->delay_ns))
+    if (request_follows_threads(request) && (repeats || request->interval_ns || request->delay_ns))
         return log_error("--per-thread does not go with %s: a command's threads come and go",
                          repeats ? repeats : "-I or -D");
     return 0;
@@ -218,15 +222,16 @@ static int check_combination(const struct stat_options *options)
 
 int stat_parse_options(struct stat_options *options, int argc, char **argv)
 {
+    struct count_request *request = &options->job.request;
     struct launch launch = launch_find();
 
     *options = (struct stat_options){
-        .set = { .size = sizeof options->set,
-                 .target = TALLY_TARGET_COMMANDS,
-                 .domain = TALLY_DOMAIN_PERMITTED,
-                 .partial = true },
-        .runs = 1,
-        .rank = launch_has_peers(&launch) ? launch.rank : -1,
+        .job.request.set = { .size = sizeof request->set,
+                             .target = TALLY_TARGET_COMMANDS,
+                             .domain = TALLY_DOMAIN_PERMITTED,
+                             .partial = true },
+        .job.runs = 1,
+        .job.rank = launch_has_peers(&launch) ? launch.rank : -1,
     };
     for (int letter; (letter = getopt_long(argc, argv, "+:e:M:p:aC:G:I:D:dx:r:o:h", long_options,
                                            NULL)) >= 0;) {
@@ -235,20 +240,14 @@ int stat_parse_options(struct stat_options *options, int argc, char **argv)
         if (status != 0)
             return status;
     }
-    options->command = optind < argc ? argv + optind : NULL;
+    options->job.command = optind < argc ? argv + optind : NULL;
+    options->job.needs_stdout = options->output && strcmp(options->output, "-") == 0;
+    request->is_quiet = options->format != FORMAT_TABLE && !options->output;
     if (options->wants_help)
         return 0;
 
     int status = settle_target(options);
     if (status == 0)
         status = check_combination(options);
-    return status ? status : groups_take(&options->groups, &options->events);
-}
-
-void stat_free_options(struct stat_options *options)
-{
-    free(options->events);
-    free(options->metrics);
-    free(options->details);
-    groups_free(&options->groups);
+    return status ? status : groups_take(&request->groups, &request->events);
 }

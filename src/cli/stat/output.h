@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cli/stat/options.h"
-#include "cli/stat/results.h"
+#include "run/counters/results.h"
 
 void print_table(FILE *out, const struct results *results, const struct stat_options *options);
 void print_table_interval(FILE *out, const struct results *results, bool is_first);

@@ -55,12 +55,12 @@ static void print_row(FILE *out, const struct results *results, const struct res
         fputs(separator, out);
     }
     /* For perf, that is how many CPUs the row adds up. */
-    if (options->division == PER_SOCKET || options->division == PER_CORE)
+    if (options->job.request.division == PER_SOCKET || options->job.request.division == PER_CORE)
         fputs(separator, out);
     print_value(out, result, separator);
     fputs(separator, out);
     write_printable(out, tally_event_name(result->event));
-    if (options->runs > 1) {
+    if (options->job.runs > 1) {
         long double error = series_deviation(counts) / sqrt(run_count);
 
         fprintf(out, "%s%.2Lf%%", separator, counts->mean ? 100 * error / fabsl(counts->mean) : 0);

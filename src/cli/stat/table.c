@@ -143,7 +143,7 @@ static void print_notes(FILE *out, const struct results *results)
 
 static void print_target(FILE *out, const struct stat_options *options)
 {
-    const struct tally_set_options *set = &options->set;
+    const struct tally_set_options *set = &options->job.request.set;
 
     if (set->target == TALLY_TARGET_PROCESS) {
         fprintf(out, "process %d", set->id);
@@ -153,8 +153,8 @@ static void print_target(FILE *out, const struct stat_options *options)
     } else if (set->target == TALLY_TARGET_CPUS) {
         fprintf(out, "%s%s", set->cpus ? "CPUs " : "the whole machine", set->cpus ? set->cpus : "");
     } else {
-        for (char **word = options->command; *word; word++) {
-            fputs(word == options->command ? "" : " ", out);
+        for (char **word = options->job.command; *word; word++) {
+            fputs(word == options->job.command ? "" : " ", out);
             write_printable(out, *word);
         }
     }

@@ -140,6 +140,13 @@ int recording_join(struct recording *recording, const char *path, const char *me
     return result < 0 ? result : finish_opening(recording, make_state(-1, &file, &header), path);
 }
 
+void recording_close(struct recording *recording)
+{
+    munmap(recording->state, STATE_SIZE);
+    free(recording->path);
+    *recording = (struct recording){ 0 };
+}
+
 /* ---- Sentences ---- */
 
 void recording_tell(const struct recording *recording, enum trouble trouble, const char *format,

@@ -52,6 +52,8 @@ int recording_create(struct recording *recording, struct guest_file *memory, con
 /* -EXDEV if the file is another machine's, or of another version. `memory_name` may be NULL. */
 int recording_join(struct recording *recording, const char *path, const char *memory_name);
 
+void recording_close(struct recording *recording);
+
 /* Leaves a sentence for whoever reads the file, unless there is one of that kind. */
 void recording_tell(const struct recording *recording, enum trouble trouble, const char *format,
                     ...) PRINTF_LIKE(3, 4);

@@ -1,10 +1,10 @@
-#include "cli/stat/counters.h"
+#include "run/counters/counters.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
-#include "cli/cli.h"
+#include "base/log.h"
 
 static const struct tally_value NOTHING = { TALLY_NO_COUNT, .quality = TALLY_UNMEASURED };
 
@@ -19,18 +19,18 @@ static void add_item(struct counters *counters, size_t index)
     if (!ARRAY_MAKE_ROOM(counters->items, index))
         exit_for_lack_of_memory();
     counters->items[index] = (struct scope_counters){
-        .readings = must_have(calloc(counters->plan->unit_count, sizeof(struct reading)))
+        .readings = must_have(calloc(counters->plan->entry_count, sizeof(struct reading)))
     };
 }
 
-int counters_init(struct counters *counters, const struct stat_options *options,
-                  const struct stat_plan *plan)
+int counters_init(struct counters *counters, const struct count_request *request,
+                  const struct count_plan *plan)
 {
-    *counters = (struct counters){ options, plan };
+    *counters = (struct counters){ request, plan };
     counters->buffer =
-        must_have(calloc(plan->unit_count + options->groups.count, sizeof *counters->buffer));
+        must_have(calloc(plan->entry_count + request->groups.count, sizeof *counters->buffer));
 
-    int status = scopes_make(&counters->scopes, options);
+    int status = scopes_make(&counters->scopes, request);
     for (size_t i = 0; i < counters->scopes.count; i++)
         add_item(counters, i);
     return status;
@@ -46,9 +46,9 @@ void counters_free(struct counters *counters)
 {
     for (size_t i = 0; i < counters->scopes.count; i++) {
         close_set(&counters->items[i]);
-        for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
-            free(counters->items[i].readings[unit].note);
-            free(counters->items[i].readings[unit].loss);
+        for (size_t entry = 0; entry < counters->plan->entry_count; entry++) {
+            free(counters->items[i].readings[entry].note);
+            free(counters->items[i].readings[entry].loss);
         }
         free(counters->items[i].readings);
     }
@@ -60,9 +60,10 @@ void counters_free(struct counters *counters)
 
 static bool is_in_set(const struct counters *counters, size_t scope, size_t index)
 {
-    const struct unit *unit = &counters->plan->units[index];
+    const struct plan_entry *entry = &counters->plan->entries[index];
 
-    return unit->pass == counters->pass && scope_takes(&counters->scopes.items[scope], unit->event);
+    return entry->pass == counters->pass &&
+           scope_takes(&counters->scopes.items[scope], entry->event);
 }
 
 /* ---- Opening ---- */
@@ -70,7 +71,7 @@ static bool is_in_set(const struct counters *counters, size_t scope, size_t inde
 static struct tally_set_options options_for(const struct counters *counters,
                                             const struct scope *scope)
 {
-    struct tally_set_options options = counters->options->set;
+    struct tally_set_options options = counters->request->set;
 
     if (scope->cpus)
         options.cpus = scope->cpus;
@@ -87,20 +88,20 @@ static bool has_clock_term(const struct tally_event *event)
     return tally_event_kind(event) == TALLY_KIND_METRIC && strchr(tally_event_unit(event), '/');
 }
 
-/* With an error, the scope has no set, and all its units fail for the last reason. */
+/* With an error, the scope has no set, and all its entries fail for the last reason. */
 static void begin_readings(struct counters *counters, size_t scope, int error)
 {
     struct scope_counters *item = &counters->items[scope];
 
-    for (size_t unit = 0, member = 0; unit < counters->plan->unit_count; unit++) {
-        struct reading *reading = &item->readings[unit];
+    for (size_t entry = 0, member = 0; entry < counters->plan->entry_count; entry++) {
+        struct reading *reading = &item->readings[entry];
 
-        if (!is_in_set(counters, scope, unit))
+        if (!is_in_set(counters, scope, entry))
             continue;
         reading_set_note(reading, error ? tally_last_error() : tally_set_note(item->set, member));
         reading->status = error ? error : tally_set_status(item->set, member);
 
-        const struct tally_event *event = counters->plan->units[unit].event;
+        const struct tally_event *event = counters->plan->entries[entry].event;
         const char *source = tally_set_source(item->set, member++);
         reading->is_accounted = strcmp(source, "rusage") == 0 || strcmp(source, "io") == 0;
         reading->follows_tasks = strcmp(source, "perf") == 0 &&
@@ -116,16 +117,16 @@ static void begin_readings(struct counters *counters, size_t scope, int error)
 
 static int open_scope(struct counters *counters, size_t scope)
 {
-    const struct stat_plan *plan = counters->plan;
-    const struct groups *groups = &counters->options->groups;
+    const struct count_plan *plan = counters->plan;
+    const struct groups *groups = &counters->request->groups;
     const struct tally_event **events =
-        must_have(calloc(plan->unit_count + groups->count, sizeof(void *)));
+        must_have(calloc(plan->entry_count + groups->count, sizeof(void *)));
     struct tally_set_options options = options_for(counters, &counters->scopes.items[scope]);
     size_t count = 0;
 
-    for (size_t unit = 0; unit < plan->unit_count; unit++)
-        if (is_in_set(counters, scope, unit))
-            events[count++] = plan->units[unit].event;
+    for (size_t entry = 0; entry < plan->entry_count; entry++)
+        if (is_in_set(counters, scope, entry))
+            events[count++] = plan->entries[entry].event;
     /* They come last, and nothing looks at their values. Exact counts need no groups. */
     for (size_t i = 0; i < groups->count && count > 0 && !options.exact; i++)
         if (scope_takes(&counters->scopes.items[scope], groups->sums[i]))
@@ -215,10 +216,10 @@ static void take_scope(struct counters *counters, size_t scope, bool is_last)
         tally_set_stop(item->set, counters->buffer);
     else
         tally_set_reset(item->set, counters->buffer);
-    for (size_t unit = 0, member = 0; unit < counters->plan->unit_count; unit++) {
-        struct reading *reading = &item->readings[unit];
+    for (size_t entry = 0, member = 0; entry < counters->plan->entry_count; entry++) {
+        struct reading *reading = &item->readings[entry];
 
-        if (!is_in_set(counters, scope, unit))
+        if (!is_in_set(counters, scope, entry))
             continue;
         if (*tally_set_loss(item->set, member) &&
             counters->buffer[member].enabled_ns >= reading->loss_ns) {
@@ -227,7 +228,7 @@ static void take_scope(struct counters *counters, size_t scope, bool is_last)
             reading->loss = must_have(strdup(tally_set_loss(item->set, member)));
         }
         add_window(reading, &counters->buffer[member++],
-                   tally_event_is_gauge(counters->plan->units[unit].event));
+                   tally_event_is_gauge(counters->plan->entries[entry].event));
     }
 }
 
@@ -248,10 +249,10 @@ void counters_give_up(struct counters *counters, const char *reason)
 {
     for (size_t scope = 0; scope < counters->scopes.count; scope++) {
         close_set(&counters->items[scope]);
-        for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
-            struct reading *reading = &counters->items[scope].readings[unit];
+        for (size_t entry = 0; entry < counters->plan->entry_count; entry++) {
+            struct reading *reading = &counters->items[scope].readings[entry];
 
-            if (is_in_set(counters, scope, unit) && reading->status == 0)
+            if (is_in_set(counters, scope, entry) && reading->status == 0)
                 reading_set_note(reading, reason);
         }
     }
@@ -275,8 +276,8 @@ void counters_refresh(struct counters *counters)
     for (size_t i = 0; i < counters->scopes.count; i++) {
         bool is_accounted = false;
 
-        for (size_t unit = 0; unit < counters->plan->unit_count; unit++)
-            is_accounted |= counters->items[i].readings[unit].is_accounted;
+        for (size_t entry = 0; entry < counters->plan->entry_count; entry++)
+            is_accounted |= counters->items[i].readings[entry].is_accounted;
         if (is_accounted)
             tally_set_read(counters->items[i].set, counters->buffer);
     }
@@ -325,14 +326,14 @@ void counters_end_thread(void *context, pid_t thread)
 /* ---- Reporting ---- */
 
 /* For an event whose terms were counted in different passes. The caller frees `own_loss`. */
-static struct reading combine(const struct stat_plan *plan, const struct reading *readings,
+static struct reading combine(const struct count_plan *plan, const struct reading *readings,
                               const struct tally_event *event, char **own_loss)
 {
     struct tally_value values[TALLY_TERMS_MAX];
     struct reading combined = { .note = (char *)tally_event_note(event) };
 
     for (size_t i = 0; tally_event_term(event, i); i++) {
-        const struct reading *term = &readings[stat_plan_find(plan, tally_event_term(event, i))];
+        const struct reading *term = &readings[count_plan_find(plan, tally_event_term(event, i))];
 
         values[i] = term->sum;
         if (term->loss)
@@ -349,7 +350,7 @@ static struct reading combine(const struct stat_plan *plan, const struct reading
 
 void counters_report(const struct counters *counters, struct results *results, bool is_whole_run)
 {
-    const struct stat_plan *plan = counters->plan;
+    const struct count_plan *plan = counters->plan;
     size_t row = 0;
 
     for (size_t i = 0; i < counters->scopes.count; i++) {
@@ -358,16 +359,16 @@ void counters_report(const struct counters *counters, struct results *results, b
 
         for (size_t e = 0; e < plan->event_count; e++) {
             const struct tally_event *event = plan->events[e];
-            size_t unit = stat_plan_find(plan, event);
+            size_t entry = count_plan_find(plan, event);
 
             /* Ratios of intervals do not add up. */
-            if (!scope_takes(scope, event) || (is_whole_run && counters->options->interval_ns &&
+            if (!scope_takes(scope, event) || (is_whole_run && counters->request->interval_ns &&
                                                tally_event_kind(event) == TALLY_KIND_METRIC))
                 continue;
 
             char *own_loss = NULL;
-            struct reading found = unit < plan->unit_count
-                                       ? readings[unit]
+            struct reading found = entry < plan->entry_count
+                                       ? readings[entry]
                                        : combine(plan, readings, event, &own_loss);
             const struct tally_value *value = is_whole_run ? &found.sum : &found.value;
             if (row == results->count)

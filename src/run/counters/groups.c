@@ -1,12 +1,14 @@
-#include "cli/stat/groups.h"
+#include "run/counters/groups.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/comma_list.h"
+#include "base/log.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "cli/cli.h"
 
 static int add_sum(struct groups *groups, const struct tally_event **members, size_t count)
 {
@@ -53,7 +55,7 @@ static int take_group(struct groups *groups, char **list, char *names, const cha
         char *whole = modify(name, modifiers);
         const struct tally_event *event;
 
-        append_names(list, whole);
+        comma_list_add(list, whole);
         if (tally_event_find(&event, whole) < 0)
             status = log_error("%s", tally_last_error());
         else if (count == TALLY_TERMS_MAX)
@@ -83,7 +85,7 @@ int groups_take(struct groups *groups, char **list)
                 "the braces of a group do not match; write it as in {cycles,instructions}");
             break;
         }
-        append_names(list, before);
+        comma_list_add(list, before);
         if (names)
             status = take_group(groups, list, names, text_trim(strsep(&rest, ",\r\n")));
     }

@@ -1,13 +1,13 @@
 /* Some events, read at intervals into the recording. */
 #pragma once
 
-#include "cli/record/folder.h"
-#include "cli/stat/counters.h"
 #include "recorder/buffers/stream.h"
+#include "run/counters/counters.h"
+#include "run/record/folder.h"
 
 struct sampler {
-    struct stat_options options;
-    struct stat_plan plan;
+    struct count_request request;
+    struct count_plan plan;
     struct counters counters;
     const struct recording *recording;
     struct stream stream;
@@ -18,7 +18,7 @@ struct sampler {
 
 /* `events` may be NULL. Returns 0, or logs an error. */
 int sampler_start(struct sampler *sampler, const struct rank_recording *rank,
-                  const struct stat_options *options, char *events);
+                  const struct count_request *request, char *events);
 
 /* Some counters move in steps, and have no value until one has passed. Such a sample can wait. */
 bool sampler_is_too_early(struct sampler *sampler);

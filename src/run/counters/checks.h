@@ -1,14 +1,14 @@
-/* Finds out what `tally stat` does not count, before the run and after it. */
+/* Finds out what is not counted, before the run and after it. */
 #pragma once
 
-#include "cli/stat/counters.h"
+#include "run/counters/counters.h"
 
 /* Tells of events that were asked for in vain now, and not after a long run. Returns 0, with the
  * first pass open, or the exit status. */
 int open_and_check(struct counters *counters);
 
 /* Returns 0, or logs an error for an event that -D cannot delay. */
-int check_delay(const struct stat_plan *plan, const struct stat_options *options);
+int check_delay(const struct count_plan *plan, const struct count_request *request);
 
 /* The kernel stops counting a program that gains privileges, and gives no sign of it. `cpu_ns` is
  * what the command has really used. */

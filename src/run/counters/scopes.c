@@ -1,10 +1,10 @@
-#include "cli/stat/scopes.h"
+#include "run/counters/scopes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
-#include "cli/cli.h"
+#include "base/log.h"
 #include "os/files.h"
 #include "os/machine/cpus.h"
 #include "os/tasks.h"
@@ -117,9 +117,9 @@ static void tell_cores_apart(struct place *places, size_t count)
     qsort(places, count, sizeof *places, compare_places);
 }
 
-static int add_cpus(struct scopes *scopes, const struct stat_options *options)
+static int add_cpus(struct scopes *scopes, const struct count_request *request)
 {
-    const char *chosen = options->set.cpus;
+    const char *chosen = request->set.cpus;
     struct int_list cpus;
     int status = 0;
 
@@ -140,25 +140,25 @@ static int add_cpus(struct scopes *scopes, const struct stat_options *options)
     }
     qsort(places, cpus.count, sizeof *places, compare_places);
     tell_cores_apart(places, cpus.count);
-    add_places(scopes, places, cpus.count, options->division == PER_CORE);
+    add_places(scopes, places, cpus.count, request->division == PER_CORE);
     add(scopes, (struct scope){ "all", .reaches = REACH_ALL });
     free(places);
     int_list_free(&cpus);
     return status;
 }
 
-int scopes_make(struct scopes *scopes, const struct stat_options *options)
+int scopes_make(struct scopes *scopes, const struct count_request *request)
 {
     *scopes = (struct scopes){ 0 };
-    if (options->division == PER_SOCKET || options->division == PER_CORE)
-        return add_cpus(scopes, options);
-    if (options->division == UNDIVIDED) {
+    if (request->division == PER_SOCKET || request->division == PER_CORE)
+        return add_cpus(scopes, request);
+    if (request->division == UNDIVIDED) {
         add(scopes, (struct scope){ .reaches = REACH_TASK | REACH_SOCKET | REACH_ALL });
         return 0;
     }
     add(scopes, (struct scope){ "all", .reaches = REACH_SOCKET | REACH_ALL });
-    if (options->set.id && tasks_visit_threads(options->set.id, add_thread, scopes) < 0)
-        return log_error("there is no running process %d", options->set.id);
+    if (request->set.id && tasks_visit_threads(request->set.id, add_thread, scopes) < 0)
+        return log_error("there is no running process %d", request->set.id);
     return 0;
 }
 

@@ -1,13 +1,13 @@
-/* The sets of `tally stat`: one for each scope, with the units of one pass. */
+/* The sets that count a workload: one for each scope, with the entries of one pass. */
 #pragma once
 
 #include "base/array.h"
-#include "cli/stat/plan.h"
-#include "cli/stat/results.h"
-#include "cli/stat/scopes.h"
+#include "run/counters/plan.h"
+#include "run/counters/results.h"
+#include "run/counters/scopes.h"
 #include "run/workload.h"
 
-/* What is known of one unit in one scope. */
+/* What is known of one entry in one scope. */
 struct reading {
     int status;
     char *note;
@@ -23,12 +23,12 @@ struct reading {
 
 struct scope_counters {
     struct tally_set *set;    /* or NULL */
-    struct reading *readings; /* one for each unit */
+    struct reading *readings; /* one for each entry */
 };
 
 struct counters {
-    const struct stat_options *options;
-    const struct stat_plan *plan;
+    const struct count_request *request;
+    const struct count_plan *plan;
     struct scopes scopes;
     struct scope_counters *items; /* one for each scope */
     struct int_list live;         /* the scopes of a command's threads that have not ended */
@@ -37,8 +37,8 @@ struct counters {
 };
 
 /* These return 0, or log an error. */
-int counters_init(struct counters *counters, const struct stat_options *options,
-                  const struct stat_plan *plan);
+int counters_init(struct counters *counters, const struct count_request *request,
+                  const struct count_plan *plan);
 int counters_open(struct counters *counters, size_t pass);
 int counters_start(struct counters *counters);
 

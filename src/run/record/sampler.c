@@ -1,31 +1,31 @@
-#include "cli/record/sampler.h"
+#include "run/record/sampler.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
-#include "cli/stat/checks.h"
+#include "base/log.h"
+#include "run/counters/checks.h"
 
 int sampler_start(struct sampler *sampler, const struct rank_recording *rank,
-                  const struct stat_options *options, char *events)
+                  const struct count_request *request, char *events)
 {
     const struct recording *recording = &rank->recording;
     struct stream *stream = &sampler->stream;
     int status = 0;
 
     sampler->recording = recording;
-    sampler->options = (struct stat_options){ .events = events, .set = options->set };
+    sampler->request = (struct count_request){ .events = events, .set = request->set };
     if (!stream_open(stream, recording, &rank->file))
         exit_for_lack_of_memory();
     stream_put_thread(stream, (struct thread_record){ RECORDING_SAMPLER, getpid() }, "", 0);
     if (!events)
         return 0;
-    if ((status = stat_plan_make(&sampler->plan, &sampler->options)) != 0 ||
-        (status = counters_init(&sampler->counters, &sampler->options, &sampler->plan)) != 0 ||
+    if ((status = count_plan_make(&sampler->plan, &sampler->request)) != 0 ||
+        (status = counters_init(&sampler->counters, &sampler->request, &sampler->plan)) != 0 ||
         (status = counters_open(&sampler->counters, 0)) != 0)
         return status;
-    while (sampler->column_count < sampler->plan.unit_count &&
-           stream_put_column(stream, sampler->plan.units[sampler->column_count].event, 0, 0))
+    while (sampler->column_count < sampler->plan.entry_count &&
+           stream_put_column(stream, sampler->plan.entries[sampler->column_count].event, 0, 0))
         sampler->column_count++;
     status = counters_start(&sampler->counters);
     sampler->last_ns = recording_now_ns(recording);
@@ -94,7 +94,7 @@ void sampler_finish(struct sampler *sampler, int64_t end_ns, uint64_t cpu_ns, bo
     counters_take(&sampler->counters, true);
     check_coverage(&sampler->counters, cpu_ns);
     for (size_t i = 0; i < sampler->column_count; i++) {
-        const struct tally_event *event = sampler->plan.units[i].event;
+        const struct tally_event *event = sampler->plan.entries[i].event;
         struct reading *reading = &sampler->counters.items[0].readings[i];
 
         /* What is only now found wrong with the whole run shows in its last sample. */
@@ -112,5 +112,5 @@ void sampler_free(struct sampler *sampler)
 {
     stream_close(&sampler->stream);
     counters_free(&sampler->counters);
-    stat_plan_free(&sampler->plan);
+    count_plan_free(&sampler->plan);
 }

@@ -1,4 +1,4 @@
-#include "run/saver.h"
+#include "run/record/saver.h"
 
 #include <errno.h>
 #include <signal.h>

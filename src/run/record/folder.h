@@ -15,5 +15,11 @@ struct rank_recording {
 int folder_begin(struct rank_recording *rank, const char *folder, const struct launch *launch,
                  char **command);
 
+void folder_end(struct rank_recording *rank);
+
+/* For a folder that is to hold repeats. Returns 0, or logs an error if it has a recording or a
+ * folder with one: runs of different programs must not be taken for repeats. */
+int folder_check_unused(const char *folder);
+
 /* For a command that could not be run: the folder can be used again. */
 void folder_withdraw(const char *folder, const char *path);

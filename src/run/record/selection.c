@@ -1,12 +1,13 @@
-#include "cli/record/selection.h"
+#include "run/record/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/comma_list.h"
+#include "base/log.h"
 #include "base/text.h"
-#include "cli/cli.h"
-#include "cli/stat/checks.h"
 #include "os/files.h"
+#include "run/counters/checks.h"
 
 #define DEFAULT_EVENTS "task-clock,page-faults,context-switches,cycles,instructions"
 
@@ -16,7 +17,7 @@ static void add_once(char **list, const char *name)
     char *padded_name = must_format(",%s,", name);
 
     if (!strstr(padded_list, padded_name))
-        append_names(list, name);
+        comma_list_add(list, name);
     free(padded_name);
     free(padded_list);
 }
@@ -56,22 +57,23 @@ static const char *usual_for_regions(const struct selection *selection)
     return has_pmu ? "cycles,instructions" : "task-clock,page-faults";
 }
 
-int selection_make(struct selection *selection, const struct stat_options *options)
+int selection_make(struct selection *selection, const struct count_request *request, bool is_quiet)
 {
-    struct stat_options chosen = *options;
-    bool is_default = !options->events && !options->metrics;
+    struct count_request chosen = *request;
+    bool is_default = !request->events && !request->metrics;
     struct counters trial = { 0 };
 
     *selection = (struct selection){ 0 };
-    chosen.events = is_default ? DEFAULT_EVENTS : options->events;
+    chosen.is_quiet = is_quiet || is_default;
+    chosen.events = is_default ? DEFAULT_EVENTS : request->events;
 
-    int status = stat_plan_make(&selection->asked, &chosen);
+    int status = count_plan_make(&selection->asked, &chosen);
     if (status == 0)
-        status = counters_init(&trial, options, &selection->asked);
+        status = counters_init(&trial, &chosen, &selection->asked);
     if (status == 0)
         status = open_and_check(&trial);
-    for (size_t i = 0; i < selection->asked.unit_count && status == 0; i++) {
-        const struct tally_event *event = selection->asked.units[i].event;
+    for (size_t i = 0; i < selection->asked.entry_count && status == 0; i++) {
+        const struct tally_event *event = selection->asked.entries[i].event;
         const struct reading *reading = &trial.items[0].readings[i];
 
         if (reading->status == 0)
@@ -97,7 +99,7 @@ void selection_free(struct selection *selection)
     free(selection->of_gpus);
     free(selection->of_machine);
     free(selection->of_regions);
-    stat_plan_free(&selection->asked);
+    count_plan_free(&selection->asked);
 }
 
 /* ---- The machine ---- */
@@ -154,8 +156,8 @@ static void record_metric(const struct tally_event *event, struct stream *stream
 
 void selection_record(const struct selection *selection, struct stream *stream)
 {
-    for (size_t i = 0; i < selection->asked.unit_count; i++) {
-        const struct tally_event *event = selection->asked.units[i].event;
+    for (size_t i = 0; i < selection->asked.entry_count; i++) {
+        const struct tally_event *event = selection->asked.entries[i].event;
 
         if (tally_event_kind(event) == TALLY_KIND_METRIC && tally_event_term(event, 0))
             record_metric(event, stream);

@@ -1,12 +1,14 @@
 /* The first rank to come makes a file that names the run. The others join if it names theirs. */
-#include "cli/record/folder.h"
+#include "run/record/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -16,9 +18,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/folders.h"
 #include "base/log.h"
-#include "trace/read/inputs.h"
-#include "trace/write/outputs.h"
 
 #define CLAIM "tally-run"
 
@@ -34,7 +35,8 @@ static bool has_rank_files(const char *folder)
     DIR *entries = opendir(folder);
     const struct dirent *entry = NULL;
 
-    while (entries && (entry = readdir(entries)) && !is_recording_name(entry->d_name))
+    while (entries && (entry = readdir(entries)) &&
+           fnmatch(RECORDING_FILE_PATTERN, entry->d_name, FNM_EXTMATCH))
         continue;
     if (entries)
         closedir(entries);
@@ -158,9 +160,13 @@ int folder_begin(struct rank_recording *rank, const char *folder, const struct l
                  char **command)
 {
     struct file_header header = { RECORDING_MAGIC, RECORDING_VERSION, .block_count = 1 };
+    char *made = must_have(strdup(folder));
+    int status =
+        make_folders(made) ? 0 : log_error("cannot make the folder %s: %s", made, strerror(errno));
 
-    if (!make_folder(folder))
-        return EXIT_TALLY_FAILED;
+    free(made);
+    if (status != 0)
+        return status;
 
     /* The command may change its own folder. */
     char *real = realpath(folder, NULL);
@@ -169,7 +175,7 @@ int folder_begin(struct rank_recording *rank, const char *folder, const struct l
 
     char *claim_path = must_format("%s/" CLAIM, real);
     char *path = must_format("%s/rank-%05d" RECORDING_SUFFIX, real, launch->rank);
-    int status = claim(folder, claim_path, launch, &header.facts.run);
+    status = claim(folder, claim_path, launch, &header.facts.run);
     if (status == 0) {
         describe_run(&header.facts, launch, command);
         header.check = run_facts_check(&header.facts);
@@ -179,6 +185,31 @@ int folder_begin(struct rank_recording *rank, const char *folder, const struct l
     free(claim_path);
     free(real);
     return status;
+}
+
+void folder_end(struct rank_recording *rank)
+{
+    if (!rank->recording.state)
+        return;
+    recording_close(&rank->recording);
+    guest_file_close(&rank->memory);
+    guest_file_close(&rank->file);
+}
+
+int folder_check_unused(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    bool is_used = false;
+
+    for (const struct dirent *entry; entries && !is_used && (entry = readdir(entries));) {
+        char *path = must_format("%s/%s", folder, entry->d_name);
+
+        is_used = strcmp(entry->d_name, "..") != 0 && has_rank_files(path);
+        free(path);
+    }
+    if (entries)
+        closedir(entries);
+    return is_used ? refuse(folder) : 0;
 }
 
 void folder_withdraw(const char *folder, const char *path)

@@ -1,9 +1,9 @@
-/* The parts of the target that `tally stat` counts apart: sockets, cores or threads. */
+/* The parts of the target that are counted apart: sockets, cores or threads. */
 #pragma once
 
 #include <sys/types.h>
 
-#include "cli/stat/options.h"
+#include "run/counters/request.h"
 
 /* How finely an event can be divided. */
 enum reach {
@@ -26,7 +26,7 @@ struct scopes {
 };
 
 /* The threads of a command are not known yet. Returns 0, or logs an error. */
-int scopes_make(struct scopes *scopes, const struct stat_options *options);
+int scopes_make(struct scopes *scopes, const struct count_request *request);
 void scopes_free(struct scopes *scopes);
 
 struct scope *scopes_add_thread(struct scopes *scopes, pid_t thread);

@@ -1,22 +1,22 @@
-#include "cli/stat/checks.h"
+#include "run/counters/checks.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/log.h"
 #include "base/text.h"
-#include "cli/cli.h"
 
 /* Its reason in the first scope, unless some scope counts it: a core may be of a kind that lacks
  * it. */
-static const struct reading *find_failure(const struct counters *counters, size_t unit)
+static const struct reading *find_failure(const struct counters *counters, size_t entry)
 {
     const struct reading *failure = NULL;
 
     for (size_t i = counters->scopes.count; i-- > 0;) {
-        if (!scope_takes(&counters->scopes.items[i], counters->plan->units[unit].event))
+        if (!scope_takes(&counters->scopes.items[i], counters->plan->entries[entry].event))
             continue;
-        failure = &counters->items[i].readings[unit];
+        failure = &counters->items[i].readings[entry];
         if (failure->status == 0)
             return NULL;
     }
@@ -24,21 +24,21 @@ static const struct reading *find_failure(const struct counters *counters, size_
 }
 
 /* Neighbours that fail for one reason share a line. */
-static void tell_failures(const struct counters *counters)
+static void print_failures(const struct counters *counters)
 {
-    const struct stat_plan *plan = counters->plan;
+    const struct count_plan *plan = counters->plan;
     char *names = NULL;
 
-    for (size_t i = 0; i < plan->unit_count; i++) {
+    for (size_t i = 0; i < plan->entry_count; i++) {
         const struct reading *failure = find_failure(counters, i);
         const struct reading *next =
-            i + 1 < plan->unit_count ? find_failure(counters, i + 1) : NULL;
+            i + 1 < plan->entry_count ? find_failure(counters, i + 1) : NULL;
 
         if (!failure)
             continue;
 
         char *more = must_format("%s%s'%.100s'", names ? names : "", names ? ", " : "",
-                                 tally_event_name(plan->units[i].event));
+                                 tally_event_name(plan->entries[i].event));
         free(names);
         names = more;
         if (next && strcmp(next->note, failure->note) == 0)
@@ -49,25 +49,24 @@ static void tell_failures(const struct counters *counters)
     }
 }
 
-static int check_units(const struct counters *counters)
+static int check_entries(const struct counters *counters)
 {
-    const struct stat_options *options = counters->options;
-    const struct stat_plan *plan = counters->plan;
+    const struct count_request *request = counters->request;
+    const struct count_plan *plan = counters->plan;
     size_t failure_count = 0;
     bool refuses = false;
 
-    for (size_t i = 0; i < plan->unit_count; i++) {
+    for (size_t i = 0; i < plan->entry_count; i++) {
         const struct reading *failure = find_failure(counters, i);
 
         failure_count += failure != NULL;
-        refuses |= failure && options->set.exact && failure->status == TALLY_ECOUNTERS;
+        refuses |= failure && request->set.exact && failure->status == TALLY_ECOUNTERS;
     }
-    refuses |= failure_count == plan->unit_count;
+    refuses |= failure_count == plan->entry_count;
 
-    bool would_spoil_data = options->format != FORMAT_TABLE && !options->output;
-    bool tells = refuses || ((options->events || options->metrics) && !would_spoil_data);
+    bool tells = refuses || ((request->events || request->metrics) && !request->is_quiet);
     if (tells)
-        tell_failures(counters);
+        print_failures(counters);
     return refuses ? EXIT_TALLY_FAILED : 0;
 }
 
@@ -77,16 +76,16 @@ static int try_every_pass(struct counters *counters)
 
     for (size_t pass = counters->plan->pass_count; pass-- > 0 && status == 0;)
         status = counters_open(counters, pass);
-    return status ? status : check_units(counters);
+    return status ? status : check_entries(counters);
 }
 
 int open_and_check(struct counters *counters)
 {
-    if (!stat_follows_threads(counters->options))
+    if (!request_follows_threads(counters->request))
         return try_every_pass(counters);
 
     /* There are no threads yet, so the whole command stands in for them. */
-    struct stat_options undivided = *counters->options;
+    struct count_request undivided = *counters->request;
     struct counters trial;
 
     undivided.division = UNDIVIDED;
@@ -98,12 +97,12 @@ int open_and_check(struct counters *counters)
     return status ? status : counters_open(counters, 0);
 }
 
-int check_delay(const struct stat_plan *plan, const struct stat_options *options)
+int check_delay(const struct count_plan *plan, const struct count_request *request)
 {
-    for (size_t i = 0; options->delay_ns && i < plan->unit_count; i++) {
-        const struct tally_event *event = plan->units[i].event;
+    for (size_t i = 0; request->delay_ns && i < plan->entry_count; i++) {
+        const struct tally_event *event = plan->entries[i].event;
 
-        for (size_t term = 0; event; event = tally_event_term(plan->units[i].event, term++))
+        for (size_t term = 0; event; event = tally_event_term(plan->entries[i].event, term++))
             if (tally_event_kind(event) == TALLY_KIND_GPU && !tally_event_is_machine_wide(event))
                 return log_error(
                     "-D does not go with '%.100s', which is counted for whole programs",
@@ -118,13 +117,13 @@ static bool find_enabled_ns(uint64_t *longest_ns, const struct counters *counter
     bool has_counter = false;
 
     *longest_ns = 0;
-    for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
+    for (size_t entry = 0; entry < counters->plan->entry_count; entry++) {
         uint64_t enabled_ns = 0;
 
         for (size_t i = 0; i < counters->scopes.count; i++) {
-            const struct reading *reading = &counters->items[i].readings[unit];
+            const struct reading *reading = &counters->items[i].readings[entry];
 
-            if (reading->follows_tasks && counters->plan->units[unit].pass == counters->pass) {
+            if (reading->follows_tasks && counters->plan->entries[entry].pass == counters->pass) {
                 has_counter = true;
                 enabled_ns += reading->sum.enabled_ns;
             }
@@ -156,11 +155,11 @@ void check_coverage(struct counters *counters, uint64_t cpu_ns)
 
     if (!find_enabled_ns(&enabled_ns, counters))
         return;
-    for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
+    for (size_t entry = 0; entry < counters->plan->entry_count; entry++) {
         for (size_t i = 0; i < counters->scopes.count; i++) {
-            struct reading *reading = &counters->items[i].readings[unit];
+            struct reading *reading = &counters->items[i].readings[entry];
 
-            if (reading->follows_tasks && counters->plan->units[unit].pass == counters->pass)
+            if (reading->follows_tasks && counters->plan->entries[entry].pass == counters->pass)
                 check_reading(reading, enabled_ns, cpu_ns);
         }
     }
@@ -179,22 +178,22 @@ static void mark_reading(struct reading *reading, const char *note)
 
 static bool is_of_command(const struct counters *counters, const struct tally_event *event)
 {
-    return counters->options->set.target == TALLY_TARGET_COMMANDS &&
+    return counters->request->set.target == TALLY_TARGET_COMMANDS &&
            !tally_event_is_machine_wide(event) &&
            !text_same(tally_event_name(event), "duration_time");
 }
 
 void mark_left_children(struct counters *counters)
 {
-    for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
-        const struct unit *counted = &counters->plan->units[unit];
+    for (size_t entry = 0; entry < counters->plan->entry_count; entry++) {
+        const struct plan_entry *counted = &counters->plan->entries[entry];
 
         if (counted->pass != counters->pass || !is_of_command(counters, counted->event))
             continue;
         /* A thread that has ended has its whole count, and its set is closed. */
         for (size_t i = 0; i < counters->scopes.count; i++)
             if (counters->items[i].set)
-                mark_reading(&counters->items[i].readings[unit],
+                mark_reading(&counters->items[i].readings[entry],
                              "processes went on after the command, and are counted only until "
                              "its end");
     }
@@ -202,13 +201,13 @@ void mark_left_children(struct counters *counters)
 
 void explain_delayed_estimates(struct counters *counters)
 {
-    for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
+    for (size_t entry = 0; entry < counters->plan->entry_count; entry++) {
         for (size_t i = 0; i < counters->scopes.count; i++) {
-            struct reading *reading = &counters->items[i].readings[unit];
+            struct reading *reading = &counters->items[i].readings[entry];
             const struct tally_value *sum = &reading->sum;
 
             if (sum->quality == TALLY_ESTIMATED && sum->running_ns == sum->enabled_ns &&
-                is_of_command(counters, counters->plan->units[unit].event))
+                is_of_command(counters, counters->plan->entries[entry].event))
                 reading_set_note(reading, "it may have some of the delay in it, since the kernel "
                                           "accounts for a running process only roughly");
         }
@@ -217,12 +216,12 @@ void explain_delayed_estimates(struct counters *counters)
 
 void mark_pass(struct counters *counters, const char *note, bool has_failed)
 {
-    for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
-        if (counters->plan->units[unit].pass != counters->pass)
+    for (size_t entry = 0; entry < counters->plan->entry_count; entry++) {
+        if (counters->plan->entries[entry].pass != counters->pass)
             continue;
         for (size_t i = 0; i < counters->scopes.count; i++) {
-            mark_reading(&counters->items[i].readings[unit], note);
-            counters->items[i].readings[unit].has_failed_pass = has_failed;
+            mark_reading(&counters->items[i].readings[entry], note);
+            counters->items[i].readings[entry].has_failed_pass = has_failed;
         }
     }
 }
@@ -230,14 +229,14 @@ void mark_pass(struct counters *counters, const char *note, bool has_failed)
 void drop_failed_passes(struct counters *counters)
 {
     for (size_t i = 0; i < counters->scopes.count; i++) {
-        for (size_t unit = 0; unit < counters->plan->unit_count; unit++) {
-            struct reading *reading = &counters->items[i].readings[unit];
+        for (size_t entry = 0; entry < counters->plan->entry_count; entry++) {
+            struct reading *reading = &counters->items[i].readings[entry];
 
             if (!reading->has_failed_pass || reading->status != 0)
                 continue;
 
             /* A GPU metric of several passes has its value in the last. */
-            size_t last = stat_plan_find(counters->plan, counters->plan->units[unit].whole);
+            size_t last = count_plan_find(counters->plan, counters->plan->entries[entry].whole);
             struct reading *whole = &counters->items[i].readings[last];
 
             free(whole->loss);

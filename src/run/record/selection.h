@@ -1,8 +1,8 @@
 /* Which events a recording counts where. */
 #pragma once
 
-#include "cli/stat/plan.h"
 #include "recorder/buffers/stream.h"
+#include "run/counters/plan.h"
 
 /* Each list has commas between its names, and is NULL if it has none. */
 struct selection {
@@ -11,13 +11,13 @@ struct selection {
     char *of_machine; /* sampled by one rank of each machine */
     char *of_regions;
     const char *unless_chosen; /* for the regions of a program that names no events; may be "" */
-    struct stat_plan asked;
+    struct count_plan asked;
     char **notes;
     size_t note_count;
 };
 
-/* `options` has what -e and -M asked for. Returns 0, or logs an error. */
-int selection_make(struct selection *selection, const struct stat_options *options);
+/* Returns 0, or logs an error. Unless it `is_quiet`, it also logs which events are left out. */
+int selection_make(struct selection *selection, const struct count_request *request, bool is_quiet);
 void selection_free(struct selection *selection);
 
 /* Adds the energy and the GPUs' gauges that this machine has. */

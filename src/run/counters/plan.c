@@ -1,11 +1,11 @@
-#include "cli/stat/plan.h"
+#include "run/counters/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/log.h"
 #include "base/names.h"
-#include "cli/cli.h"
 
 #define DEFAULT_EVENTS                                                                             \
     "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
@@ -14,7 +14,7 @@ enum {
     EVENTS_MAX = 4096 /* as for a set */
 };
 
-static int add_event(struct stat_plan *plan, const struct tally_event *event)
+static int add_event(struct count_plan *plan, const struct tally_event *event)
 {
     if (plan->event_count == EVENTS_MAX)
         return log_error("at most %d events can be counted", EVENTS_MAX);
@@ -24,7 +24,7 @@ static int add_event(struct stat_plan *plan, const struct tally_event *event)
     return 0;
 }
 
-static int add_named_event(struct stat_plan *plan, const char *name)
+static int add_named_event(struct count_plan *plan, const char *name)
 {
     const struct tally_event *event;
 
@@ -37,7 +37,7 @@ static bool is_of_gpu(const struct tally_event *event)
     return tally_event_kind(tally_event_term(event, 0)) == TALLY_KIND_GPU;
 }
 
-static int add_metric(struct stat_plan *plan, const char *name)
+static int add_metric(struct count_plan *plan, const char *name)
 {
     int status = 0;
 
@@ -54,8 +54,8 @@ static int add_metric(struct stat_plan *plan, const char *name)
     return status;
 }
 
-static int add_each(struct stat_plan *plan, const char *list,
-                    int (*add)(struct stat_plan *plan, const char *name))
+static int add_each(struct count_plan *plan, const char *list,
+                    int (*add)(struct count_plan *plan, const char *name))
 {
     char *copy = must_have(strdup(list ? list : ""));
     char *rest = copy;
@@ -67,30 +67,30 @@ static int add_each(struct stat_plan *plan, const char *list,
     return status;
 }
 
-size_t stat_plan_find(const struct stat_plan *plan, const struct tally_event *event)
+size_t count_plan_find(const struct count_plan *plan, const struct tally_event *event)
 {
-    for (size_t index = plan->unit_count; index > 0; index--)
-        if (plan->units[index - 1].whole == event)
+    for (size_t index = plan->entry_count; index > 0; index--)
+        if (plan->entries[index - 1].whole == event)
             return index - 1;
-    return plan->unit_count;
+    return plan->entry_count;
 }
 
-/* Whether the counters have room for the event beside the units of a pass. Tracepoints are slow to
- * try, and take none. */
-static bool fits(const struct stat_plan *plan, size_t pass, const struct tally_event *event)
+/* Whether the counters have room for the event beside the entries of a pass. Tracepoints are slow
+ * to try, and take none. */
+static bool fits(const struct count_plan *plan, size_t pass, const struct tally_event *event)
 {
     struct tally_set_options options = {
         .size = sizeof options, .target = TALLY_TARGET_COMMANDS, .exact = true, .partial = true
     };
-    const struct tally_event **events = must_have(calloc(plan->unit_count + 1, sizeof(void *)));
+    const struct tally_event **events = must_have(calloc(plan->entry_count + 1, sizeof(void *)));
     struct tally_set *set = NULL;
     size_t count = 0;
     bool has_room = true;
 
-    for (size_t i = 0; i < plan->unit_count; i++)
-        if (plan->units[i].pass == pass &&
-            tally_event_kind(plan->units[i].event) != TALLY_KIND_TRACEPOINT)
-            events[count++] = plan->units[i].event;
+    for (size_t i = 0; i < plan->entry_count; i++)
+        if (plan->entries[i].pass == pass &&
+            tally_event_kind(plan->entries[i].event) != TALLY_KIND_TRACEPOINT)
+            events[count++] = plan->entries[i].event;
     events[count++] = event;
     if (tally_event_kind(event) != TALLY_KIND_TRACEPOINT)
         tally_set_open_events(&set, events, count, &options);
@@ -101,16 +101,16 @@ static bool fits(const struct stat_plan *plan, size_t pass, const struct tally_e
     return has_room;
 }
 
-/* Puts the unit into the first pass that has room, from its own on. Returns that pass. */
-static size_t place(struct stat_plan *plan, struct unit unit, bool has_passes)
+/* Puts the entry into the first pass that has room, from its own on. Returns that pass. */
+static size_t place(struct count_plan *plan, struct plan_entry entry, bool has_passes)
 {
-    while (has_passes && unit.pass < plan->pass_count && !fits(plan, unit.pass, unit.event))
-        unit.pass++;
-    if (!ARRAY_MAKE_ROOM(plan->units, plan->unit_count))
+    while (has_passes && entry.pass < plan->pass_count && !fits(plan, entry.pass, entry.event))
+        entry.pass++;
+    if (!ARRAY_MAKE_ROOM(plan->entries, plan->entry_count))
         exit_for_lack_of_memory();
-    plan->units[plan->unit_count++] = unit;
-    plan->pass_count += unit.pass == plan->pass_count;
-    return unit.pass;
+    plan->entries[plan->entry_count++] = entry;
+    plan->pass_count += entry.pass == plan->pass_count;
+    return entry.pass;
 }
 
 /* One of the passes, from 1, of a GPU metric that needs several. NULL if there is no such pass. */
@@ -137,49 +137,49 @@ static bool has_term_of_several_passes(const struct tally_event *event)
 }
 
 /* A formula stays in one pass if it can, since its terms are then of the same run. */
-static void add_unit(struct stat_plan *plan, const struct tally_event *event, bool has_passes)
+static void add_entry(struct count_plan *plan, const struct tally_event *event, bool has_passes)
 {
     const struct tally_event *step;
     size_t pass = 0;
 
-    if (stat_plan_find(plan, event) < plan->unit_count)
+    if (count_plan_find(plan, event) < plan->entry_count)
         return;
     if (has_passes && (has_term_of_several_passes(event) ||
                        (tally_event_term(event, 1) && !fits(plan, SIZE_MAX, event)))) {
         for (size_t i = 0; tally_event_term(event, i); i++)
-            add_unit(plan, tally_event_term(event, i), has_passes);
+            add_entry(plan, tally_event_term(event, i), has_passes);
         return;
     }
     for (size_t number = 1; has_passes && (step = find_pass(event, number)); number++)
-        pass = place(plan, (struct unit){ step, pass, event }, has_passes) + 1;
+        pass = place(plan, (struct plan_entry){ step, pass, event }, has_passes) + 1;
     if (pass == 0)
-        place(plan, (struct unit){ event, 0, event }, has_passes);
+        place(plan, (struct plan_entry){ event, 0, event }, has_passes);
 }
 
-int stat_plan_make(struct stat_plan *plan, const struct stat_options *options)
+int count_plan_make(struct count_plan *plan, const struct count_request *request)
 {
-    const char *events = options->events;
+    const char *events = request->events;
 
     /* On a CPU, the clock runs whether or not a task does. */
-    if (!events && !options->metrics)
-        events = options->set.target == TALLY_TARGET_CPUS ? "cpu-clock," DEFAULT_EVENTS
+    if (!events && !request->metrics)
+        events = request->set.target == TALLY_TARGET_CPUS ? "cpu-clock," DEFAULT_EVENTS
                                                           : "task-clock," DEFAULT_EVENTS;
-    *plan = (struct stat_plan){ .can_count_gpus = options->set.target == TALLY_TARGET_COMMANDS };
+    *plan = (struct count_plan){ .can_count_gpus = request->set.target == TALLY_TARGET_COMMANDS };
 
     int status = add_each(plan, events, add_named_event);
     if (status == 0)
-        status = add_each(plan, options->metrics, add_metric);
+        status = add_each(plan, request->metrics, add_metric);
     if (status == 0)
-        status = add_each(plan, options->details, add_named_event);
+        status = add_each(plan, request->details, add_named_event);
     if (status == 0 && plan->event_count == 0)
         status = log_error("name at least one event; tally list shows them");
     for (size_t i = 0; i < plan->event_count && status == 0; i++)
-        add_unit(plan, plan->events[i], options->has_passes);
+        add_entry(plan, plan->events[i], request->has_passes);
     return status;
 }
 
-void stat_plan_free(struct stat_plan *plan)
+void count_plan_free(struct count_plan *plan)
 {
     free(plan->events);
-    free(plan->units);
+    free(plan->entries);
 }

@@ -1,11 +1,11 @@
-#include "cli/stat/results.h"
+#include "run/counters/results.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
-#include "cli/cli.h"
+#include "base/log.h"
 
 void series_add(struct series *series, long double value)
 {

@@ -1,0 +1,43 @@
+#include "run/loop.h"
+
+#include <poll.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+
+static void run_if_due(struct timer *timer)
+{
+    uint64_t due_ns = timer->due_ns;
+
+    if (due_ns == 0 || due_ns > clock_ns(CLOCK_MONOTONIC))
+        return;
+    timer->due_ns = 0;
+    timer->run(timer->context);
+    if (timer->interval_ns) {
+        uint64_t missed = (clock_ns(CLOCK_MONOTONIC) - due_ns) / timer->interval_ns;
+
+        timer->due_ns = due_ns + (missed + 1) * timer->interval_ns;
+    }
+}
+
+static void wait_until(int fd, uint64_t deadline_ns)
+{
+    struct pollfd signals = { fd, POLLIN };
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    uint64_t left_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
+    struct timespec timeout = timespec_from_ns(MIN(left_ns, 3600 * NS_PER_S));
+
+    ppoll(&signals, 1, &timeout, NULL);
+}
+
+void loop_run(struct workload *workload, struct timer *timers, size_t timer_count)
+{
+    for (uint64_t deadline_ns; !workload_step(workload, &deadline_ns);) {
+        for (size_t i = 0; i < timer_count; i++)
+            run_if_due(&timers[i]);
+        for (size_t i = 0; i < timer_count; i++)
+            if (timers[i].due_ns)
+                deadline_ns = MIN(deadline_ns, timers[i].due_ns);
+        wait_until(workload_signal_fd(), deadline_ns);
+    }
+}

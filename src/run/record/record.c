@@ -1,0 +1,280 @@
+#include "run/record/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "recorder/variables.h"
+#include "recording/clock.h"
+#include "run/loop.h"
+#include "run/record/folder.h"
+#include "run/record/sampler.h"
+#include "run/record/saver.h"
+#include "run/record/selection.h"
+
+static const int64_t CLOCK_STEP_MIN_NS = NS_PER_MS;
+
+/* Past those that scripts pick for themselves. */
+enum {
+    INHERITED_DESCRIPTOR_MIN = 300
+};
+
+/* One recording of the command. */
+struct run {
+    const struct record_job *job;
+    bool is_repeat;
+    struct rank_recording rank;
+    int inherited; /* a descriptor of the buffers, or -1 */
+    struct saver saver;
+    struct workload workload;
+    struct selection selection;
+    struct sampler command, gpus, machine;
+    int64_t end_ns;   /* of the command */
+    bool has_machine; /* this rank is the one that samples it */
+    int machine_lock; /* or -1 */
+};
+
+static void warn_of_launcher(const char *program)
+{
+    static const char *const launchers[] = { "mpirun", "mpiexec", "srun", "aprun", "jsrun" };
+    const char *name = basename(program);
+
+    for (size_t i = 0; i < LENGTH(launchers); i++)
+        if (strcmp(name, launchers[i]) == 0)
+            log_warning("this records only what runs on this machine, and as one rank; put "
+                        "%s first, as in: %s -n 4 tally record -o run1 -- ./app",
+                        name, name);
+}
+
+/* A name in the abstract namespace is a lock of the machine that no file system has to serve, and
+ * that goes with its holder. Nothing can connect to it. */
+static bool take_machine_lock(struct run *run)
+{
+    const struct run_facts *facts = &run->rank.recording.state->header.facts;
+    struct sockaddr_un name = { AF_UNIX };
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "tally-%" PRIx64 "-%.40s", facts->run,
+             facts->boot_id);
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&name, sizeof name) < 0 && errno == EADDRINUSE) {
+        close(fd);
+        return false;
+    }
+    run->has_machine = true;
+    run->machine_lock = fd;
+    return true;
+}
+
+/* When the rank that samples the machine ends, another takes over. */
+static void sample_machine(struct run *run)
+{
+    if (run->has_machine) {
+        if (!sampler_is_too_early(&run->machine))
+            sampler_take(&run->machine);
+    } else if (take_machine_lock(run)) {
+        selection_add_machine(&run->selection);
+        if (run->selection.of_machine)
+            sampler_start(&run->machine, &run->rank, &run->job->request, run->selection.of_machine);
+    }
+}
+
+/* A process that has given up its rights, or sees other process ids, can reach the buffers only by
+ * a descriptor that it has inherited. Returns that, or -1. */
+static int name_buffers(char *name, const struct guest_file *memory)
+{
+    int inherited = fcntl(memory->fd, F_DUPFD, INHERITED_DESCRIPTOR_MIN);
+
+    *name = '\0';
+    if (memory->fd >= 0)
+        shared_memory_name(name, memory, inherited < 0 ? memory->fd : inherited);
+    return inherited;
+}
+
+static int launch(struct run *run)
+{
+    struct workload *workload = &run->workload;
+    const char *events = run->selection.of_regions;
+    char buffers[SHARED_MEMORY_NAME_SIZE];
+
+    run->inherited = name_buffers(buffers, &run->rank.memory);
+
+    char *own[] = {
+        must_format(RECORDING_BUFFERS_VARIABLE "=%s", buffers),
+        must_format(RECORDING_FILE_VARIABLE "=%s", run->rank.recording.path),
+        must_format(RECORDING_EVENTS_VARIABLE "=%s", events ? events : ""),
+        must_format(RECORDING_DEFAULTS_VARIABLE "=%s", run->selection.unless_chosen),
+    };
+
+    for (size_t i = 0; i < LENGTH(own); i++)
+        workload_add_setting(workload, own[i]);
+    counters_add_settings(&run->command.counters, workload);
+    counters_add_settings(&run->gpus.counters, workload);
+
+    int status = workload_launch(workload, run->job->command);
+    for (size_t i = 0; i < LENGTH(own); i++)
+        free(own[i]);
+    return status;
+}
+
+static void sample(void *context)
+{
+    struct run *run = context;
+
+    sampler_take(&run->command);
+    sample_machine(run);
+}
+
+static void follow(struct run *run)
+{
+    struct workload *workload = &run->workload;
+    uint64_t interval_ns = run->job->request.interval_ns;
+    struct timer timer = { clock_ns(CLOCK_MONOTONIC) + interval_ns, interval_ns, sample, run };
+
+    loop_run(workload, &timer, 1);
+    run->end_ns = recording_now_ns(&run->rank.recording);
+    sampler_finish(&run->command, run->end_ns, workload->cpu_ns, workload->has_left_children);
+    sampler_finish(&run->gpus, run->end_ns, 0, workload->has_left_children);
+    sampler_finish(&run->machine, run->end_ns, 0, false);
+    if (workload->has_left_children)
+        stream_put_note(&run->command.stream,
+                        "processes went on after the command, and are sampled only until its end",
+                        0);
+}
+
+static void note_clock_step(struct run *run)
+{
+    int64_t step_ns = recording_clock_offset_ns() - run->rank.recording.clock_offset_ns;
+
+    if (llabs(step_ns) < CLOCK_STEP_MIN_NS)
+        return;
+
+    char *note = must_format("the host's clock jumped by %.3f s, so processes that began later are "
+                             "that far off on the timeline",
+                             (double)step_ns / NS_PER_S);
+    stream_put_note(&run->command.stream, note, 0);
+    free(note);
+}
+
+static int finish(struct run *run)
+{
+    const struct recording *recording = &run->rank.recording;
+    const struct file_header *header = &recording->state->header;
+    int status = run->workload.exit_status;
+    struct finish_record record = { run->end_ns, status };
+
+    /* The end goes into the file last, since it says that all the rest is there. */
+    saver_stop(&run->saver);
+    note_clock_step(run);
+    stream_put(&run->command.stream, (struct record_parts){ RECORD_FINISH, &record, sizeof record },
+               0);
+    stream_save(&run->command.stream);
+    for (size_t i = 0; i < TROUBLE_COUNT; i++)
+        if (header->troubles[i][0])
+            log_error("%s: %.*s", recording->path, (int)sizeof *header->troubles,
+                      header->troubles[i]);
+    return status == 0 && header->troubles[TROUBLE_LOST_RECORDS][0] ? EXIT_TALLY_FAILED : status;
+}
+
+static int start(struct run *run)
+{
+    const struct recording *recording = &run->rank.recording;
+    const char *loss = recording->state->header.troubles[TROUBLE_LOST_RECORDS];
+    int status = saver_start(&run->saver, recording, &run->rank.file);
+
+    if (status != 0)
+        return status;
+
+    /* First, since what NVIDIA's libraries start would be counted as the command's. */
+    sample_machine(run);
+    if (run->selection.of_gpus)
+        status = sampler_start(&run->gpus, &run->rank, &run->job->request, run->selection.of_gpus);
+    if (status == 0)
+        status =
+            sampler_start(&run->command, &run->rank, &run->job->request, run->selection.of_command);
+    if (status != 0)
+        return status;
+    selection_record(&run->selection, &run->command.stream);
+    stream_save(&run->command.stream);
+    return *loss ? log_error("%s: %s", recording->path, loss) : launch(run);
+}
+
+static int record_into(struct run *run, const char *folder, const struct launch *place)
+{
+    int status = selection_make(&run->selection, &run->job->request, run->is_repeat);
+
+    if (status != 0 || (status = folder_begin(&run->rank, folder, place, run->job->command)) != 0)
+        return status;
+    if ((status = start(run)) != 0) {
+        saver_stop(&run->saver);
+        folder_withdraw(folder, run->rank.recording.path);
+        return status;
+    }
+    follow(run);
+    return finish(run);
+}
+
+static void free_run(struct run *run)
+{
+    sampler_free(&run->command);
+    sampler_free(&run->gpus);
+    sampler_free(&run->machine);
+    selection_free(&run->selection);
+    folder_end(&run->rank);
+    if (run->machine_lock >= 0)
+        close(run->machine_lock);
+    if (run->inherited >= 0)
+        close(run->inherited);
+}
+
+/* `number` counts from 1. Stores the signal that has ended the command, or 0. */
+static int record_once(const struct record_job *job, unsigned number, const struct launch *place,
+                       int *fatal_signal)
+{
+    struct run run = { job, .is_repeat = number > 1, .inherited = -1, .machine_lock = -1 };
+    char *folder = job->runs ? must_format("%s/%u", job->folder, number) : NULL;
+
+    run.workload.is_last = number >= job->runs;
+
+    int status = record_into(&run, folder ? folder : job->folder, place);
+    *fatal_signal = run.workload.fatal_signal;
+    free_run(&run);
+    free(folder);
+    return status;
+}
+
+static int check_repeats(const struct record_job *job, const struct launch *place)
+{
+    if (job->runs && launch_has_peers(place))
+        return log_error("-r does not work under a launcher, where a program can join its job only "
+                         "once; launch each run by itself, with -o %s/1, -o %s/2 and so on",
+                         job->folder, job->folder);
+    return job->runs ? folder_check_unused(job->folder) : 0;
+}
+
+/* As in a shell's loop, a signal ends the repeats only if the command does not survive it. */
+int record_run(const struct record_job *job)
+{
+    const struct launch place = launch_find();
+    int fatal_signal = 0;
+    int status = check_repeats(job, &place);
+
+    if (status == 0)
+        status = workload_prepare(job->command, NULL);
+    warn_of_launcher(job->command[0]);
+    for (unsigned number = 1; status == 0 && number <= MAX(job->runs, 1); number++) {
+        status = record_once(job, number, &place, &fatal_signal);
+        if (status != 0 && number < job->runs)
+            log_error("run %u of %u failed, so no more are made", number, job->runs);
+    }
+    workload_finish(fatal_signal);
+    return status;
+}

@@ -1,0 +1,15 @@
+/* Runs one rank's command, and samples it. The library in the command writes the regions into
+ * shared buffers, which are saved from here. */
+#pragma once
+
+#include "run/counters/request.h"
+
+struct record_job {
+    struct count_request request;
+    char **command;
+    const char *folder;
+    unsigned runs; /* 0 for one recording in `folder` itself, and else each has a folder in it */
+};
+
+/* Returns the exit status. If a signal has ended the command, that ends tally too. */
+int record_run(const struct record_job *job);
