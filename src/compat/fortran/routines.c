@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "compat/papi/components.h"
+#include "compat/papi/components/settings.h"
 #include "compat/papi/errors.h"
-#include "compat/papi/library.h"
+#include "compat/papi/state.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define ALSO(name, spelling)                                                                       \

@@ -1,9 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+tally_glob(sources ${CMAKE_CURRENT_SOURCE_DIR})
 list(APPEND sources ../fortran/routines.c)
 
 # These calls are a few instructions long, and a frame pointer would add three.
 if(NOT TALLY_SANITIZE)
-  set_source_files_properties(counting.c PROPERTIES COMPILE_OPTIONS -fomit-frame-pointer)
+  set_source_files_properties(sets/counting.c PROPERTIES COMPILE_OPTIONS -fomit-frame-pointer)
 endif()
 
 # One library for each of PAPI's binary interfaces.

@@ -1,15 +1,17 @@
 /* PAPI_get_opt, PAPI_set_opt, and the calls that are short for them. */
 #include <sys/time.h>
 
-#include "compat/papi/components.h"
+#include "base/guest.h"
+#include "compat/papi/components/settings.h"
 #include "compat/papi/errors.h"
-#include "compat/papi/hardware.h"
-#include "compat/papi/library.h"
-#include "compat/papi/overflow.h"
-#include "compat/papi/user_events.h"
+#include "compat/papi/events/user_events_file.h"
+#include "compat/papi/machine/hardware.h"
+#include "compat/papi/sets/counting.h"
+#include "compat/papi/sets/overflow.h"
+#include "compat/papi/state.h"
 #include "os/files.h"
 
-/* Kept for programs that read them back. The kernel decides when events take turns. */
+/* Kept for programs that read them back. The kernel decides when to switch between events. */
 static atomic_int multiplex_ns = DEFAULT_INTERVAL_NS;
 
 /* ---- Options of one set ---- */
@@ -138,8 +140,7 @@ static int handle_in(int which, const PAPI_option_t *option)
 static int set_option_of_set(int which, const PAPI_option_t *option)
 {
     CLAIMED claimed;
-    int result =
-        event_set_claim_keeping_counts(&claimed, handle_in(which, option), CLAIM_TO_CHANGE);
+    int result = counting_claim_keeping_counts(&claimed, handle_in(which, option), CLAIM_TO_CHANGE);
 
     if (result == PAPI_OK)
         result = event_set_check_bound(claimed.set);

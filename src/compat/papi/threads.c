@@ -6,8 +6,8 @@
 #include "base/guest.h"
 #include "base/locks.h"
 #include "compat/papi/errors.h"
-#include "compat/papi/handles.h"
-#include "compat/papi/library.h"
+#include "compat/papi/sets/handles.h"
+#include "compat/papi/state.h"
 #include "os/tasks.h"
 
 /* A record lives as long as its thread, and is in the list while it is registered. */

@@ -1,0 +1,3 @@
+#include "compat/papi/sets/slots.h"
+
+struct slot slots[HANDLE_COUNT];
