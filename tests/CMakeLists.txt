@@ -47,6 +47,8 @@ function(check name command)
   set(environment BIN=${bin} TALLY=${bin}/tally LOAD=${bin}/load WITHOUT_PERF=${bin}/without_perf
                   BUILD=${PROJECT_BINARY_DIR} SOURCE=${PROJECT_SOURCE_DIR}
                   SCRIPTS=${PROJECT_SOURCE_DIR}/tests/cli)
+  # No test talks to the machine's own pmcd.
+  list(APPEND environment PMCD_SOCKET=${PROJECT_BINARY_DIR}/no-pmcd)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
                                           ENVIRONMENT "${environment}")
   if(arg_SLOW)

@@ -12,6 +12,7 @@ enum lock_id {
     LOCK_PFM,         /* calls into libpfm4, and reading vendors' event files */
     LOCK_NODE,        /* the probes of the node's files and of NVML */
     LOCK_CUDA,        /* loading CUDA's libraries, and what they tell of chips */
+    LOCK_PCP,         /* calls into libpcp */
     LOCK_SDE_SEARCH,  /* looking for libsde: a fork in mid-dlopen() breaks the child's loader */
     LOCK_OVERHEAD,    /* the memory in which commands add up their overhead */
     LOCK_SIGNAL,      /* the overflow signal's handler */

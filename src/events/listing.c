@@ -33,7 +33,8 @@ int tally_event_list(unsigned kinds, tally_event_visitor *visitor, void *program
     int result = 0;
 
     for (size_t i = 0; all_sources[i] && result == 0; i++)
-        result = all_sources[i]->list(kinds, visit, context);
+        if (all_sources[i]->list)
+            result = all_sources[i]->list(kinds, visit, context);
     if (result == 0 && kinds & TALLY_KIND_PRESET)
         result = presets_list(visit, context);
     return result == 0 && kinds & TALLY_KIND_METRIC ? metrics_list(visit, context) : result;

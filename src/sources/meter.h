@@ -36,6 +36,16 @@ struct snapshot {
     uint64_t counts[METER_COUNTERS_MAX];
 };
 
+/* Rounds to the nearest count. False, and no store, if that is out of range or NaN. */
+static inline bool meter_round_count(uint64_t *count, double value)
+{
+    bool fits = value > -0x1p63 && value < 0x1p63;
+
+    if (fits)
+        *count = (uint64_t)(int64_t)(value + (value < 0 ? -0.5 : 0.5));
+    return fits;
+}
+
 /* What read() gives for a group of perf events. */
 struct group_reading {
     uint64_t count;

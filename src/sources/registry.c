@@ -13,6 +13,7 @@
     X(sde)                                                                                         \
     X(node)                                                                                        \
     X(appio)                                                                                       \
+    X(pcp)                                                                                         \
     X(cuda)
 
 #define DECLARE(name) extern const struct source name##_source;

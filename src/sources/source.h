@@ -93,7 +93,6 @@ struct source {
     /* Fills in all but the name. TALLY_ENOEVENT if the name is none of this source's; the error
      * text is then a hint, or "". */
     int (*resolve)(const char *name, struct tally_event *event);
-    int (*list)(unsigned kinds, tally_event_visitor *visit, void *context);
 
     /* One of these two. open() adds meters for each term that plan_wants(), or calls plan_reject().
      * open_term() is for terms that are opened one by one and have no substitute. */
@@ -115,6 +114,9 @@ struct source {
 
     /* Its event for a quantity, for when an earlier source may not count that. */
     const struct tally_event *(*substitute)(enum quantity quantity);
+
+    /* Its part of a listing of all sources. Without it, the source is listed only by name. */
+    int (*list)(unsigned kinds, tally_event_visitor *visit, void *context);
 
     /* Lists one family. TALLY_ENOEVENT if the listing is of another source. */
     int (*list_named)(const struct source_listing *listing);

@@ -13,6 +13,15 @@ if(NOT CMAKE_CROSSCOMPILING)
   program(test_lmsensors test_lmsensors.c LIBRARIES papi)
   add_dependencies(test_lmsensors standin_sensors)
   check(node.lmsensors "LD_LIBRARY_PATH=standin-sensors bin/test_lmsensors")
+
+  add_library(standin_pcp SHARED standin_pcp.c)
+  target_include_directories(standin_pcp PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(standin_pcp PROPERTIES OUTPUT_NAME pcp SOVERSION 3
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin-pcp)
+  program(test_pcp test_pcp.c LIBRARIES papi)
+  add_dependencies(test_pcp standin_pcp)
+  check(node.pcp "LD_LIBRARY_PATH=standin-pcp bin/test_pcp")
+  check(node.pcp.daemon ${CMAKE_CURRENT_SOURCE_DIR}/pmcd.sh)
 endif()
 
 # A sanitizer's own wrappers must come first.

@@ -39,11 +39,8 @@ int command_meters_open(struct plan *plan, const struct cuda_batch *batch,
 /* Stores a value in units of `scale`, if it is a number. */
 static inline void store_value(struct snapshot *snapshot, double value, double scale)
 {
-    double count = value / scale;
-    bool is_number = count > -0x1p63 && count < 0x1p63;
-
-    snapshot->counts[0] = is_number ? (uint64_t)(int64_t)(count + (count < 0 ? -0.5 : 0.5)) : 0;
-    if (!is_number) {
+    if (!meter_round_count(&snapshot->counts[0], value / scale)) {
+        snapshot->counts[0] = 0;
         snapshot->is_absent = true;
         snapshot->loss = "CUPTI gives no number for it, as when the GPU did nothing to divide by";
     }

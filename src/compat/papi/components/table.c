@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "compat/papi/components/cpu.h"
 #include "compat/papi/components/cuda.h"
+#include "compat/papi/components/pcp.h"
 #include "compat/papi/components/sde.h"
 #include "compat/papi/components/source.h"
 #include "compat/papi/components/topdown.h"
@@ -34,6 +35,7 @@ const struct component *const components[] = {
     OF_SOURCE("rocm_smi", "Sensors of AMD's GPUs, by their older names", .scope = SCOPE_MACHINE),
     OF_SOURCE("nvml", "Sensors of NVIDIA's GPUs", .scope = SCOPE_MACHINE, .starts_on_demand = true),
     &cuda_component,
+    &pcp_component,
     &sde_component,
 #if TALLY_PAPI_ABI >= 700
     &(const struct component){ "sysdetect",

@@ -242,28 +242,37 @@ static int complete_name(const struct tally_listed_event *listed, void *context)
     return 0;
 }
 
-/* PAPI looks for a name with no prefix in every component. Those that start on demand get only the
- * names that are plainly theirs. */
+/* PAPI looks for a name with no prefix in every component. That would start those that start on
+ * demand, so they are left out. */
 static int find_unprefixed(int *code, const char *name)
 {
     char reason[PAPI_HUGE_STR_LEN];
     struct completion completion = { name };
 
     text_copy(reason, sizeof reason, tally_last_error());
-    for (int i = 0; i < component_count; i++)
-        if (components[i]->bare_prefix && text_after(name, components[i]->bare_prefix))
-            snprintf(completion.whole, sizeof completion.whole, "%s%s", components[i]->prefix,
-                     name);
-    if (!completion.whole[0] && !strstr(name, ":::"))
+    if (!strstr(name, ":::"))
         tally_event_list(TALLY_KIND_NODE, complete_name, &completion);
     if (completion.whole[0])
         return codes_of_name(code, completion.whole);
     return papi_fail(PAPI_ENOEVNT, "%s", reason);
 }
 
+/* Puts its component's prefix before a name that begins with a `bare_prefix`. */
+static bool add_prefix(char whole[PAPI_HUGE_STR_LEN], const char *name)
+{
+    for (int i = 0; i < component_count; i++) {
+        if (components[i]->bare_prefix && text_after(name, components[i]->bare_prefix)) {
+            snprintf(whole, PAPI_HUGE_STR_LEN, "%s%s", components[i]->prefix, name);
+            return true;
+        }
+    }
+    return false;
+}
+
 int codes_of_name(int *code, const char *name)
 {
     const struct tally_event *event;
+    char whole[PAPI_HUGE_STR_LEN];
     int preset;
 
     if (preset_code_of(code, name) || user_events_find_name(code, name))
@@ -274,6 +283,8 @@ int codes_of_name(int *code, const char *name)
         return result;
     if (find_qualified_preset(&preset, name))
         return code_qualified_preset(code, name, preset);
+    if (add_prefix(whole, name))
+        name = whole;
 
     int component = component_of_event(name, false);
     result = components[component]->starts_on_demand ? component_check_enabled(component) : PAPI_OK;

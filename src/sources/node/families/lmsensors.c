@@ -7,6 +7,7 @@
 #include <tally/tally.h>
 
 #include "base/loader.h"
+#include "sources/meter.h"
 #include "sources/node/discovery.h"
 #include "vendor/sensors/sensors_abi.h"
 
@@ -54,12 +55,7 @@ static int read_sensor(const struct probe *probe, int64_t *raw)
         return -ENODATA;
 
     /* A formula of the configuration may give anything, even NaN. */
-    double count = value * COUNTS_PER_UNIT;
-    bool fits = count > (double)INT64_MIN && count < (double)INT64_MAX;
-    if (!fits)
-        return -ERANGE;
-    *raw = (int64_t)(count + (count < 0 ? -0.5 : 0.5));
-    return 0;
+    return meter_round_count((uint64_t *)raw, value * COUNTS_PER_UNIT) ? 0 : -ERANGE;
 }
 
 static const char *unit_of(const struct sensors_feature *feature,
