@@ -1,4 +1,4 @@
-/* Variables and samples over time, each in a fixed number of buckets that widen as time goes on. */
+/* Levels and counters over time, each in a fixed number of buckets that widen as time goes on. */
 #pragma once
 
 #include "trace/model/trace.h"
@@ -10,27 +10,28 @@ struct bucket {
 };
 
 struct curve {
-    uint32_t track;
-    const struct counter *counter; /* NULL for a variable */
-    enum variable variable;
+    const struct track *track;
+    const struct counter *counter;
     bool is_ever_nonzero;
     int64_t bucket_ns;
     struct buffer buckets;
 
-    /* A variable holds until its next value. */
+    /* A level holds until its next value. */
     int64_t since_ns;
     double value;
 };
 
-/* Start from zeros, and `rank_count`. */
 struct curves {
+    struct buffer list; /* struct curve *, rank after rank; complete when all is read */
+
+    size_t bucket_limit;
     size_t rank_count;
-    struct arena arena;
-    struct buffer list; /* struct curve * */
-    struct id_map by_key;
+    struct rank_curves *ranks;
 };
 
-/* For an ENTRY_VARIABLE or an ENTRY_SAMPLE. */
-void curves_take(struct curves *curves, const struct entry *entry);
-void curves_end(struct curves *curves, const struct trace *trace);
+void curves_open(struct curves *curves, const struct trace *trace);
+
+/* As a sink's `take`. */
+void curves_take(struct curves *curves, const struct batch *batch);
+
 void curves_free(struct curves *curves);

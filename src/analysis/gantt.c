@@ -1,14 +1,21 @@
 #include "analysis/gantt.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
+
+#include "base/log.h"
 
 /* The page has about 50 bytes for each bar. */
 enum {
     BARS_MAX = 200000,
+    BARS_OF_RANK_MIN = 32,
     MESSAGE_ROWS_MAX = 40000
 };
 
-struct bar bar_of(int64_t begin_ns, int64_t end_ns)
+/* ---- Bars ---- */
+
+/* A single part with no counts. */
+static struct bar bar_of(int64_t begin_ns, int64_t end_ns)
 {
     struct bar bar = { begin_ns, end_ns, MAX(end_ns - begin_ns, 0), 1, NO_JOB };
 
@@ -17,20 +24,37 @@ struct bar bar_of(int64_t begin_ns, int64_t end_ns)
     return bar;
 }
 
-void gantt_fill_counts(struct gantt *gantt, struct bar *bar, const struct buffer *counts)
+/* Returns BAR_COUNTS_MAX if all are taken by others. */
+static size_t slot_of(struct gantt *gantt, const struct counter *counter)
 {
-    BUFFER_FOR_EACH (const struct count_entry, count, counts) {
-        size_t slot = 0;
+    size_t slot = 0;
 
-        while (slot < BAR_COUNTS_MAX && gantt->counters[slot] &&
-               gantt->counters[slot] != count->counter)
-            slot++;
-        if (slot == BAR_COUNTS_MAX || count->counter->is_gauge)
+    while (slot < BAR_COUNTS_MAX && gantt->counters[slot] && gantt->counters[slot] != counter)
+        slot++;
+    if (slot < BAR_COUNTS_MAX)
+        gantt->counters[slot] = counter;
+    return slot;
+}
+
+static struct bar bar_of_call(struct gantt *gantt, const struct slice *slice)
+{
+    struct bar bar = bar_of(slice->begin_ns, slice->entry.time_ns);
+
+    bar.kind = slice->kind;
+    bar.flags = slice->entry.flags & ENTRY_UNFINISHED ? BAR_UNFINISHED : 0;
+    for (uint32_t i = 0; i < slice->argument_count; i++) {
+        const struct argument *argument = &slice->arguments[i];
+        bool is_count = argument->key == ARGUMENT_COUNT && !argument->counter->is_gauge;
+        size_t slot = is_count ? slot_of(gantt, argument->counter) : BAR_COUNTS_MAX;
+
+        if (argument->key == ARGUMENT_JOB)
+            bar.job = argument->value;
+        if (slot == BAR_COUNTS_MAX)
             continue;
-        gantt->counters[slot] = count->counter;
-        bar->counts[slot] = count->count;
-        bar->flags |= count->entry.flags & ENTRY_ESTIMATED ? BAR_ESTIMATED : 0;
+        bar.counts[slot] = argument->value;
+        bar.flags |= argument->is_estimate ? BAR_ESTIMATED : 0;
     }
+    return bar;
 }
 
 static int64_t sum_of(int64_t a, int64_t b)
@@ -60,6 +84,8 @@ static bool merge(const struct gantt *gantt, const struct row *row, struct bar *
     return true;
 }
 
+/* ---- Rows ---- */
+
 static void coarsen_row(struct gantt *gantt, struct row *row)
 {
     struct bar *bars = BUFFER_ITEMS(&row->bars, struct bar);
@@ -76,7 +102,7 @@ static void coarsen_row(struct gantt *gantt, struct row *row)
 /* With very many rows even one bar for each is too many, and the limit has to rise. */
 static void coarsen(struct gantt *gantt)
 {
-    while (gantt->bar_count > BARS_MAX * 3 / 4 && gantt->grain_ns <= gantt->latest_ns &&
+    while (gantt->bar_count > gantt->bars_max * 3 / 4 && gantt->grain_ns <= gantt->latest_ns &&
            gantt->grain_ns < INT64_MAX / 2) {
         gantt->grain_ns = gantt->grain_ns ? 2 * gantt->grain_ns : (int64_t)NS_PER_US;
         BUFFER_FOR_EACH (struct row *, row, &gantt->rows)
@@ -88,7 +114,8 @@ static void coarsen(struct gantt *gantt)
 static struct row *row_of(struct gantt *gantt, struct row where)
 {
     struct id_map *map = &gantt->rows_by_key[where.kind];
-    uint64_t key = (uint64_t)where.track << 32 | where.other;
+    uint64_t key =
+        (uint64_t)(gantt->parts ? where.track->number : where.track->index) << 32 | where.other;
     struct row *row = id_map_get(map, key);
 
     if (row)
@@ -105,7 +132,8 @@ static struct row *row_of(struct gantt *gantt, struct row where)
     return row;
 }
 
-void gantt_add(struct gantt *gantt, struct row where, struct bar bar)
+/* A row's bars come in order. */
+static void add_bar(struct gantt *gantt, struct row where, struct bar bar)
 {
     struct row *row = row_of(gantt, where);
 
@@ -116,12 +144,117 @@ void gantt_add(struct gantt *gantt, struct row where, struct bar bar)
         merge(gantt, row, (struct bar *)(row->bars.bytes + row->bars.length) - 1, &bar))
         return;
     buffer_append(&row->bars, &bar, sizeof bar);
-    if (++gantt->bar_count > MAX(gantt->bar_limit, BARS_MAX))
+    if (++gantt->bar_count > MAX(gantt->bar_limit, gantt->bars_max))
         coarsen(gantt);
+}
+
+/* ---- The chart ---- */
+
+void gantt_open(struct gantt *gantt, const struct trace *trace)
+{
+    size_t count = trace->rank_count;
+
+    *gantt = (struct gantt){ .bars_max = BARS_MAX,
+                             .part_count = count,
+                             .parts = must_have(calloc(count + 1, sizeof *gantt->parts)) };
+    /* Ranks are not equally busy, so each may take twice its share until they are joined. */
+    for (size_t i = 0; i < count; i++)
+        gantt->parts[i].bars_max =
+            MAX(MIN(2 * (size_t)BARS_MAX / count, BARS_MAX), BARS_OF_RANK_MIN);
+}
+
+static void take_slice(struct gantt *part, const struct track *track, const struct slice *slice)
+{
+    enum category category = slice->kind->category;
+
+    if (category == CATEGORY_IDLE && track->kind == TRACK_WORKER) {
+        if (slice->entry.time_ns > slice->begin_ns)
+            add_bar(part, (struct row){ ROW_IDLE, track },
+                    bar_of(slice->begin_ns, slice->entry.time_ns));
+    } else if (category != CATEGORY_IDLE && category != CATEGORY_OVERHEAD &&
+               category != CATEGORY_SETUP) {
+        add_bar(part, (struct row){ ROW_CALLS, track, MIN(slice->depth, GANTT_DEPTH_MAX) },
+                bar_of_call(part, slice));
+    }
+}
+
+/* `slots` has the joined chart's slot for each of the part's. */
+static void move_counts(struct bar *bar, const size_t *slots)
+{
+    struct bar moved = bar_of(0, 0);
+
+    for (size_t i = 0; i < BAR_COUNTS_MAX; i++)
+        if (slots[i] < BAR_COUNTS_MAX)
+            moved.counts[slots[i]] = bar->counts[i];
+    memcpy(bar->counts, moved.counts, sizeof bar->counts);
+}
+
+static void join_part(struct gantt *gantt, struct gantt *part)
+{
+    size_t slots[BAR_COUNTS_MAX];
+
+    for (size_t i = 0; i < BAR_COUNTS_MAX; i++)
+        slots[i] = part->counters[i] ? slot_of(gantt, part->counters[i]) : BAR_COUNTS_MAX;
+    BUFFER_FOR_EACH (struct row *, each, &part->rows) {
+        struct row *row = ARENA_NEW(&gantt->arena, struct row, ROW_CALLS);
+
+        *row = **each;
+        (*each)->bars = (struct buffer){ 0 };
+        BUFFER_ADD(&gantt->rows, struct row *, row);
+        if (part->counters[0])
+            BUFFER_FOR_EACH (struct bar, bar, &row->bars)
+                move_counts(bar, slots);
+    }
+    gantt->bar_count += part->bar_count;
+    gantt->grain_ns = MAX(gantt->grain_ns, part->grain_ns);
+    gantt->latest_ns = MAX(gantt->latest_ns, part->latest_ns);
+    gantt->omits_depths |= part->omits_depths;
+    gantt_free(part);
+    *part = (struct gantt){ 0 };
+}
+
+static void take_between_ranks(struct gantt *gantt, const struct batch *batch)
+{
+    if (batch->number == 0) {
+        for (size_t i = 0; i < gantt->part_count; i++)
+            join_part(gantt, &gantt->parts[i]);
+        if (gantt->bar_count > gantt->bars_max)
+            coarsen(gantt);
+    }
+    BUFFER_FOR_EACH (const struct flow, flow, &batch->topics[TOPIC_FLOWS]) {
+        struct bar bar = bar_of(flow->from.time_ns, flow->to.time_ns);
+
+        bar.counts[0] = (int64_t)flow->bytes;
+        if (flow->kind == FLOW_MESSAGE)
+            add_bar(gantt,
+                    (struct row){ ROW_MESSAGES, batch->tracks[flow->from.track], flow->to.track },
+                    bar);
+    }
+}
+
+void gantt_take(struct gantt *gantt, const struct batch *batch)
+{
+    if (!batch->rank) {
+        take_between_ranks(gantt, batch);
+        return;
+    }
+    FOR_EACH_ENTRY (entry, &batch->topics[TOPIC_TIMELINE])
+        if (entry->kind == ENTRY_SLICE)
+            take_slice(&gantt->parts[batch->rank->index], batch->tracks[entry->track],
+                       (const struct slice *)entry);
+}
+
+void gantt_add_critical(struct gantt *gantt, const struct track *track, int64_t begin_ns,
+                        int64_t end_ns)
+{
+    add_bar(gantt, (struct row){ ROW_CRITICAL, track }, bar_of(begin_ns, end_ns));
 }
 
 void gantt_free(struct gantt *gantt)
 {
+    for (size_t i = 0; i < gantt->part_count; i++)
+        gantt_free(&gantt->parts[i]);
+    free(gantt->parts);
     BUFFER_FOR_EACH (struct row *, row, &gantt->rows)
         buffer_free(&(*row)->bars);
     for (size_t i = 0; i < LENGTH(gantt->rows_by_key); i++)

@@ -26,36 +26,42 @@ struct bar {
     int64_t begin_ns, end_ns;
     int64_t covered_ns; /* the sum of its parts' lengths */
     uint64_t part_count;
-    int64_t job;   /* of a single task, or NO_JOB */
-    uint32_t kind; /* if it is mixed, that of a long part */
+    int64_t job;                   /* of a single task, or NO_JOB */
+    const struct slice_kind *kind; /* of calls; if it is mixed, that of a long part */
     uint32_t flags;
     int64_t counts[BAR_COUNTS_MAX]; /* or NO_COUNT. Messages have their bytes in the first */
 };
 
 struct row {
     enum row_kind kind;
-    uint32_t track;
-    uint32_t other; /* the depth, or the track that the messages go to */
+    const struct track *track;
+    uint32_t other; /* the depth, or the number of the track that the messages go to */
     struct buffer bars;
 };
 
-/* Start from zeros. */
 struct gantt {
-    struct arena arena;
-    struct buffer rows; /* struct row * */
-    struct id_map rows_by_key[ROW_CRITICAL + 1];
-    size_t bar_count, bar_limit;
-    int64_t grain_ns, latest_ns;
+    struct buffer rows; /* struct row *, rank after rank */
+    int64_t grain_ns;
     const struct counter *counters[BAR_COUNTS_MAX]; /* the first that regions have */
     bool omits_depths, omits_messages;
+
+    struct arena arena;
+    struct id_map rows_by_key[ROW_CRITICAL + 1];
+    size_t bar_count, bar_limit, bars_max;
+    int64_t latest_ns;
+
+    /* Each rank is drawn into a chart of its own, and those are joined when all are read. */
+    size_t part_count;
+    struct gantt *parts;
 };
 
-/* A single part with no counts. */
-struct bar bar_of(int64_t begin_ns, int64_t end_ns);
+void gantt_open(struct gantt *gantt, const struct trace *trace);
 
-/* `counts` has struct count_entry. */
-void gantt_fill_counts(struct gantt *gantt, struct bar *bar, const struct buffer *counts);
+/* As a sink's `take`. */
+void gantt_take(struct gantt *gantt, const struct batch *batch);
 
-/* A row's bars come in order. */
-void gantt_add(struct gantt *gantt, struct row where, struct bar bar);
+/* When all is read. The tasks come in order. */
+void gantt_add_critical(struct gantt *gantt, const struct track *track, int64_t begin_ns,
+                        int64_t end_ns);
+
 void gantt_free(struct gantt *gantt);

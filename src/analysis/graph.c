@@ -1,8 +1,14 @@
 #include "analysis/graph.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/log.h"
+
 enum {
     /* Jobs are numbered in order, so neighbours share an entry of the hash table. */
-    PAGE_LENGTH = 32
+    PAGE_LENGTH = 16
 };
 
 struct edge {
@@ -10,133 +16,139 @@ struct edge {
     struct edge *next;
 };
 
-struct page {
-    struct node *nodes[PAGE_LENGTH];
+/* A job. Most have no task, and only order others. */
+struct node {
+    struct edge *predecessors;
+    struct graph_task *task;       /* may be NULL */
+    const struct graph_task *last; /* of the longest chain that ends here, or NULL */
+    enum {
+        NODE_NEW,
+        NODE_OPEN,
+        NODE_DONE
+    } progress;
+    bool is_split;
 };
 
-/* A tag's dependencies hold its task back, and those that depend on the tag wait for that task. */
-struct tag {
-    struct node ready, done;
+struct end_dependency {
+    struct node *from, *to;
 };
 
-struct rank_nodes {
-    int rank;
-    struct id_map pages, tags;
+struct rank_graph {
+    struct arena arena;
+    struct id_map pages;
+    struct buffer tasks; /* struct node * */
+    struct buffer end_dependencies;
+    uint64_t repeated_count;
 };
+
+void graph_open(struct graph *graph, const struct trace *trace)
+{
+    *graph = (struct graph){ trace->rank_count,
+                             must_have(calloc(trace->rank_count + 1, sizeof *graph->ranks)) };
+}
+
+void graph_free(struct graph *graph)
+{
+    for (size_t i = 0; i < graph->rank_count; i++) {
+        arena_free(&graph->ranks[i].arena);
+        id_map_free(&graph->ranks[i].pages);
+        buffer_free(&graph->ranks[i].tasks);
+        buffer_free(&graph->ranks[i].end_dependencies);
+    }
+    free(graph->ranks);
+}
 
 /* ---- Building ---- */
 
-static struct rank_nodes *nodes_of(struct graph *graph, int rank)
+static struct node *node_of(struct rank_graph *rank, int64_t job)
 {
-    struct rank_nodes *nodes = id_map_get(&graph->ranks, (uint32_t)rank);
-
-    if (!nodes) {
-        nodes = ARENA_NEW(&graph->arena, struct rank_nodes, rank);
-        id_map_put(&graph->ranks, (uint32_t)rank, nodes);
-        BUFFER_ADD(&graph->rank_list, struct rank_nodes *, nodes);
-    }
-    return nodes;
-}
-
-static struct node *node_of(struct graph *graph, struct rank_nodes *nodes, uint64_t job)
-{
-    struct page *page = id_map_get(&nodes->pages, job / PAGE_LENGTH);
+    struct node *page = id_map_get(&rank->pages, (uint64_t)job / PAGE_LENGTH);
 
     if (!page) {
-        page = ARENA_NEW(&graph->arena, struct page, { NULL });
-        id_map_put(&nodes->pages, job / PAGE_LENGTH, page);
+        page = memset(arena_take(&rank->arena, PAGE_LENGTH * sizeof *page), 0,
+                      PAGE_LENGTH * sizeof *page);
+        id_map_put(&rank->pages, (uint64_t)job / PAGE_LENGTH, page);
     }
-    if (!page->nodes[job % PAGE_LENGTH])
-        page->nodes[job % PAGE_LENGTH] = ARENA_NEW(&graph->arena, struct node, NULL);
-    return page->nodes[job % PAGE_LENGTH];
+    return &page[(uint64_t)job % PAGE_LENGTH];
 }
 
-static void connect(struct graph *graph, struct node *from, struct node *to)
+static void connect(struct rank_graph *rank, struct node *from, struct node *to)
 {
-    to->predecessors = ARENA_NEW(&graph->arena, struct edge, from, to->predecessors);
+    to->predecessors = ARENA_NEW(&rank->arena, struct edge, from, to->predecessors);
 }
 
-static struct tag *tag_of(struct graph *graph, struct rank_nodes *nodes, uint64_t id)
+static void add_task(struct rank_graph *rank, const struct track *track, const struct slice *slice)
 {
-    struct tag *tag = id_map_get(&nodes->tags, id);
+    const struct argument *job = slice_argument(slice, ARGUMENT_JOB);
 
-    if (!tag) {
-        tag = ARENA_NEW(&graph->arena, struct tag, { NULL });
-        connect(graph, &tag->ready, &tag->done);
-        id_map_put(&nodes->tags, id, tag);
-    }
-    return tag;
-}
-
-/* What only the task's end waits for runs beside it, so the task moves to a node of its own. */
-static struct node *split_end(struct graph *graph, struct rank_nodes *nodes, struct node *end,
-                              const struct dependency *awaited)
-{
-    struct node *body = ARENA_NEW(&graph->arena, struct node, end->predecessors);
-
-    end->predecessors = NULL;
-    connect(graph, body, end);
-    for (; awaited; awaited = awaited->next)
-        connect(graph, node_of(graph, nodes, awaited->job), end);
-    return body;
-}
-
-static void add_task(struct graph *graph, struct rank_nodes *nodes, const struct task *task)
-{
-    const struct task_work *work = task->work;
-    struct node *node = node_of(graph, nodes, task->job);
-
-    if (work && work->end_dependencies)
-        node = split_end(graph, nodes, node, work->end_dependencies);
-    for (const struct dependency *each = task->dependencies; each; each = each->next)
-        connect(graph, node_of(graph, nodes, each->job), node);
-    if (!work || work->start_ns == NO_TIME || work->end_ns < work->start_ns)
+    if (!job)
         return;
-    *node = (struct node){ node->predecessors, task->name,  work->start_ns, work->end_ns,
-                           task->job,          nodes->rank, work->worker,   .has_run = true };
-    BUFFER_ADD(&graph->tasks, struct node *, node);
-    graph->repeated_count += work->first_start_ns != work->start_ns;
-}
 
-static void add_tag_item(struct graph *graph, struct rank_nodes *nodes,
-                         const struct graph_item *item)
-{
-    if (item->kind == GRAPH_TAG_EDGE) {
-        connect(graph, &tag_of(graph, nodes, item->id)->done,
-                &tag_of(graph, nodes, item->other)->ready);
-    } else if (item->kind == GRAPH_TAG_OF_TASK) {
-        struct tag *tag = tag_of(graph, nodes, item->id);
-        struct node *task = node_of(graph, nodes, item->other);
-
-        connect(graph, &tag->ready, task);
-        connect(graph, task, &tag->done);
-    }
-}
-
-static void add_message(struct graph *graph, const struct message *message)
-{
-    const struct message_end *send = &message->send;
-    const struct message_end *receive = &message->receive;
-
-    if (send->job_before == NO_JOB || receive->job_after == NO_JOB) {
-        graph->untied_message_count++;
+    struct node *node = node_of(rank, job->value);
+    struct graph_task *task = node->task;
+    if (!task) {
+        node->task = ARENA_NEW(&rank->arena, struct graph_task, slice->kind, track, slice->begin_ns,
+                               slice->entry.time_ns, job->value);
+        BUFFER_ADD(&rank->tasks, struct node *, node);
         return;
     }
-    connect(graph, node_of(graph, nodes_of(graph, send->rank), (uint64_t)send->job_before),
-            node_of(graph, nodes_of(graph, receive->rank), (uint64_t)receive->job_after));
+    if (!task->is_repeated && slice->begin_ns != task->start_ns) {
+        task->is_repeated = true;
+        rank->repeated_count++;
+    }
+    task->track = slice->begin_ns >= task->start_ns ? track : task->track;
+    task->start_ns = MAX(task->start_ns, slice->begin_ns);
+    task->end_ns = MAX(task->end_ns, slice->entry.time_ns);
+}
+
+static void add_flow(struct graph *graph, const struct batch *batch, const struct flow *flow)
+{
+    if (flow->from.job == NO_JOB || flow->to.job == NO_JOB) {
+        if (flow->kind == FLOW_MESSAGE)
+            graph->untied_message_count++;
+        return;
+    }
+
+    struct rank_graph *source = &graph->ranks[batch->tracks[flow->from.track]->rank->index];
+    struct rank_graph *target = &graph->ranks[batch->tracks[flow->to.track]->rank->index];
+    struct node *from = node_of(source, flow->from.job);
+    struct node *to = node_of(target, flow->to.job);
+    if (flow->kind == FLOW_END_DEPENDENCY)
+        BUFFER_ADD(&target->end_dependencies, struct end_dependency, from, to);
+    else
+        connect(target, from, to);
+}
+
+/* What only a task's end waits for runs beside it, so the task moves to a node of its own. */
+static void split_ends(struct rank_graph *rank)
+{
+    BUFFER_FOR_EACH (const struct end_dependency, each, &rank->end_dependencies) {
+        struct node *end = each->to;
+
+        if (!end->is_split) {
+            struct node *body = ARENA_NEW(&rank->arena, struct node, end->predecessors, end->task);
+
+            *end = (struct node){ .is_split = true };
+            connect(rank, body, end);
+        }
+        connect(rank, each->from, end);
+    }
+    buffer_free(&rank->end_dependencies);
 }
 
 void graph_take(struct graph *graph, const struct batch *batch)
 {
-    struct rank_nodes *nodes = nodes_of(graph, batch->rank);
+    BUFFER_FOR_EACH (const struct flow, flow, &batch->topics[TOPIC_FLOWS])
+        add_flow(graph, batch, flow);
+    if (!batch->rank)
+        return;
 
-    BUFFER_FOR_EACH (const struct graph_item, item, &batch->topics[TOPIC_GRAPH])
-        add_tag_item(graph, nodes, item);
-    BUFFER_FOR_EACH (const struct task_item, item, &batch->topics[TOPIC_TASKS])
-        if (!item->task->is_wont_use)
-            add_task(graph, nodes, item->task);
-    BUFFER_FOR_EACH (const struct message, message, &batch->topics[TOPIC_MESSAGES])
-        add_message(graph, message);
+    struct rank_graph *rank = &graph->ranks[batch->rank->index];
+    FOR_EACH_ENTRY (entry, &batch->topics[TOPIC_TIMELINE])
+        if (entry->kind == ENTRY_SLICE && ((const struct slice *)entry)->argument_count > 0)
+            add_task(rank, batch->tracks[entry->track], (const struct slice *)entry);
+    if (batch->is_last)
+        split_ends(rank);
 }
 
 /* ---- The longest chain ---- */
@@ -144,71 +156,90 @@ void graph_take(struct graph *graph, const struct batch *batch)
 /* Where tags or tasks are used again, an edge may be of another round than the run that we know. */
 static void consider(struct node *node, const struct node *before)
 {
-    const struct node *last = before->has_run ? before : before->previous;
+    const struct graph_task *last = before->last;
+    const struct graph_task *task = node->task;
 
-    if (before->progress != NODE_DONE || !last || last->chain_ns <= node->chain_ns)
+    if (before->progress != NODE_DONE || !last ||
+        last->chain_ns <= (node->last ? node->last->chain_ns : 0))
         return;
-    if (node->has_run && last->rank == node->rank && last->end_ns > node->start_ns)
+    if (task && last->track->rank == task->track->rank && last->end_ns > task->start_ns)
         return;
-    node->chain_ns = last->chain_ns;
-    node->previous = last;
+    node->last = last;
+}
+
+static void complete(struct node *node)
+{
+    struct graph_task *task = node->task;
+
+    node->progress = NODE_DONE;
+    if (!task)
+        return;
+    task->previous = node->last;
+    if (__builtin_add_overflow(node->last ? node->last->chain_ns : 0, task->end_ns - task->start_ns,
+                               &task->chain_ns))
+        task->chain_ns = INT64_MAX;
+    node->last = task;
 }
 
 /* Depth first, with a stack of our own, since a chain may be as long as the run. Each edge is used
  * up as it is followed, and one that closes a loop counts for nothing. */
-static void measure(struct node *start, struct buffer *stack)
+static void measure(struct node *node, struct buffer *stack)
 {
-    if (start->progress == NODE_NEW)
-        BUFFER_ADD(stack, struct node *, start);
-    while (stack->length > 0) {
-        struct node *node = ((struct node **)(stack->bytes + stack->length))[-1];
+    while (node->progress != NODE_DONE) {
         const struct edge *edge = node->predecessors;
 
         node->progress = NODE_OPEN;
-        if (edge && edge->from->progress == NODE_NEW) {
-            BUFFER_ADD(stack, struct node *, edge->from);
-        } else if (edge) {
+        for (; edge && edge->from->progress != NODE_NEW; edge = edge->next)
             consider(node, edge->from);
-            node->predecessors = edge->next;
-        } else {
-            if (__builtin_add_overflow(node->chain_ns, node->end_ns - node->start_ns,
-                                       &node->chain_ns))
-                node->chain_ns = INT64_MAX;
-            node->progress = NODE_DONE;
+        node->predecessors = (struct edge *)edge;
+        if (edge) {
+            BUFFER_ADD(stack, struct node *, node);
+            node = edge->from;
+            continue;
+        }
+        complete(node);
+        if (stack->length > 0) {
             stack->length -= sizeof(struct node *);
+            node = *(struct node **)(stack->bytes + stack->length);
         }
     }
 }
 
-int64_t graph_find_critical_path(struct graph *graph, struct buffer *path)
+static void note_doubt(struct trace *trace, uint64_t count, const char *what)
 {
-    struct buffer stack = { 0 };
-    const struct node *last = NULL;
-    size_t length = 0;
-
-    BUFFER_FOR_EACH (struct node *, task, &graph->tasks) {
-        measure(*task, &stack);
-        if (!last || (*task)->chain_ns > last->chain_ns)
-            last = *task;
-    }
-    buffer_free(&stack);
-    for (const struct node *node = last; node; node = node->previous)
-        length++;
-
-    const struct node **steps = buffer_extend(path, length * sizeof(void *));
-    for (const struct node *node = last; node; node = node->previous)
-        steps[--length] = node;
-    return last ? last->chain_ns : 0;
+    if (count > 0)
+        trace_note(trace, NO_RANK,
+                   label_from_format(&trace->labels,
+                                     "the critical path may be longer: %" PRIu64 " %s", count,
+                                     what));
 }
 
-void graph_free(struct graph *graph)
+int64_t graph_find_critical_path(struct graph *graph, struct trace *trace, struct buffer *path)
 {
-    BUFFER_FOR_EACH (struct rank_nodes *, nodes, &graph->rank_list) {
-        id_map_free(&(*nodes)->pages);
-        id_map_free(&(*nodes)->tags);
+    struct buffer stack = { 0 };
+    const struct graph_task *last = NULL;
+    uint64_t repeated_count = 0;
+    size_t length = 0;
+
+    for (size_t i = 0; i < graph->rank_count; i++) {
+        repeated_count += graph->ranks[i].repeated_count;
+        BUFFER_FOR_EACH (struct node *, each, &graph->ranks[i].tasks) {
+            measure(*each, &stack);
+            if ((*each)->last && (!last || (*each)->last->chain_ns > last->chain_ns))
+                last = (*each)->last;
+        }
     }
-    buffer_free(&graph->rank_list);
-    buffer_free(&graph->tasks);
-    id_map_free(&graph->ranks);
-    arena_free(&graph->arena);
+    buffer_free(&stack);
+    note_doubt(
+        trace, repeated_count,
+        "tasks began more than once, or on several workers, and count from their last start");
+    note_doubt(trace, graph->untied_message_count, "messages do not say which tasks they join");
+
+    for (const struct graph_task *task = last; task; task = task->previous)
+        length++;
+
+    const struct graph_task **steps = buffer_extend(path, length * sizeof(void *));
+    for (const struct graph_task *task = last; task; task = task->previous)
+        steps[--length] = task;
+    return last ? last->chain_ns : 0;
 }

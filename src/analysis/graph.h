@@ -4,39 +4,32 @@
 
 #include "trace/model/trace.h"
 
-/* A task, or something that takes no time and only orders others. */
-struct node {
-    struct edge *predecessors;
-    const struct label *name; /* may be NULL */
+/* A task that has run. */
+struct graph_task {
+    const struct slice_kind *kind;
+    const struct track *track;
     int64_t start_ns, end_ns;
-    uint64_t job;
-    int rank;
-    int32_t worker;
-    bool has_run;
+    int64_t job;
+    bool is_repeated; /* it began more than once, and counts from its last start */
 
-    /* Of the longest chain that ends here. */
-    enum {
-        NODE_NEW,
-        NODE_OPEN,
-        NODE_DONE
-    } progress;
+    /* Of the longest chain that ends with it. */
     int64_t chain_ns;
-    const struct node *previous; /* its last task before this node, or NULL */
+    const struct graph_task *previous;
 };
 
-/* Start from zeros. */
 struct graph {
-    struct arena arena;
-    struct id_map ranks; /* struct rank_nodes */
-    struct buffer rank_list;
-    struct buffer tasks;           /* struct node *, those that have run */
-    uint64_t repeated_count;       /* tasks that ran more than once, of which the last run counts */
+    size_t rank_count;
+    struct rank_graph *ranks;
     uint64_t untied_message_count; /* that do not say which tasks they join */
 };
 
+void graph_open(struct graph *graph, const struct trace *trace);
+
+/* As a sink's `take`. */
 void graph_take(struct graph *graph, const struct batch *batch);
 
-/* Adds its tasks, as const struct node *, from first to last. Gives its length. */
-int64_t graph_find_critical_path(struct graph *graph, struct buffer *path);
+/* Adds the path's tasks, as const struct graph_task *, from first to last. Returns its length, and
+ * notes in the trace why it might be longer. */
+int64_t graph_find_critical_path(struct graph *graph, struct trace *trace, struct buffer *path);
 
 void graph_free(struct graph *graph);

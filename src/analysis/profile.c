@@ -9,7 +9,7 @@ struct inner {
     uint64_t measured_children;
 };
 
-struct frame {
+struct open_call {
     struct usage *usage;
     int64_t begin_ns;
     size_t namesake; /* the depth of the nearest frame of the same name, or 0 */
@@ -22,33 +22,22 @@ struct frame {
 struct stack {
     struct buffer frames; /* those past `depth` keep their memory */
     size_t depth;
-    struct buffer counts; /* struct count_entry, for the next pop */
-    bool has_popped;
 };
 
-void *item_at(struct buffer *items, size_t index, size_t size)
+static struct open_call *frame_at(struct stack *stack, size_t depth)
 {
-    if (unlikely(items->length <= index * size)) {
-        size_t more = (index + 1) * size - items->length;
-
-        memset(buffer_extend(items, more), 0, more);
-    }
-    return items->bytes + index * size;
+    return depth ? buffer_item_at(&stack->frames, depth - 1, sizeof(struct open_call)) : NULL;
 }
 
-static struct frame *frame_at(struct stack *stack, size_t depth)
+static struct inner *inner_of(struct open_call *frame, size_t index)
 {
-    return depth ? item_at(&stack->frames, depth - 1, sizeof(struct frame)) : NULL;
+    return buffer_item_at(&frame->inners, index, sizeof(struct inner));
 }
 
-static struct inner *inner_of(struct frame *frame, size_t index)
+static struct usage *usage_of(struct profile *profile, const struct slice_kind *kind,
+                              const struct track *track)
 {
-    return item_at(&frame->inners, index, sizeof(struct inner));
-}
-
-static struct usage *usage_of(struct profile *profile, const struct task_kind *kind, uint32_t track)
-{
-    uint64_t key = (uint64_t)track << 32 | kind->index;
+    uint64_t key = id_mix(id_mix(0, (uintptr_t)track), (uintptr_t)kind);
     struct usage *usage = id_map_get(&profile->usages_by_key, key);
 
     if (!usage) {
@@ -61,24 +50,23 @@ static struct usage *usage_of(struct profile *profile, const struct task_kind *k
 
 /* ---- Regions ---- */
 
-static void push(struct profile *profile, struct stack *stack, const struct task_entry *region)
+static void push(struct profile *profile, struct stack *stack, const struct track *track,
+                 const struct slice_begin *region)
 {
-    struct usage *usage = usage_of(profile, region->kind, region->entry.track);
-    struct frame *frame = frame_at(stack, ++stack->depth);
+    struct usage *usage = usage_of(profile, region->kind, track);
+    struct open_call *frame = frame_at(stack, ++stack->depth);
 
     frame->inners.length = 0;
-    *frame =
-        (struct frame){ usage, region->entry.time_ns, usage->innermost, .inners = frame->inners };
-    frame->is_summed = region->entry.flags & ENTRY_SUMMED;
-    frame->calls = frame->is_summed ? region->context : 1;
+    *frame = (struct open_call){ usage, region->entry.time_ns, usage->innermost,
+                                 .inners = frame->inners };
     usage->innermost = stack->depth;
 }
 
 static void add_amount(struct stack *stack, size_t index, int64_t count, bool is_estimate)
 {
-    struct frame *frame = frame_at(stack, stack->depth);
-    struct frame *parent = frame_at(stack, stack->depth - 1);
-    struct frame *namesake = frame_at(stack, frame->namesake);
+    struct open_call *frame = frame_at(stack, stack->depth);
+    struct open_call *parent = frame_at(stack, stack->depth - 1);
+    struct open_call *namesake = frame_at(stack, frame->namesake);
     const struct inner *inner = inner_of(frame, index);
     struct amount *amount = AMOUNT_AT(&frame->usage->amounts, index);
 
@@ -95,40 +83,41 @@ static void add_amount(struct stack *stack, size_t index, int64_t count, bool is
     }
 }
 
-static void pop(struct stack *stack, const struct entry *entry, struct finished_call *call)
+static void pop(struct stack *stack, const struct slice *slice)
 {
-    struct frame *frame = frame_at(stack, stack->depth);
+    struct open_call *frame = frame_at(stack, stack->depth);
     struct usage *usage = frame->usage;
+    const struct argument *calls = slice_argument(slice, ARGUMENT_CALLS);
 
-    *call =
-        (struct finished_call){ usage->kind,     entry->track,   stack->depth - 1,
-                                frame->begin_ns, entry->time_ns, entry->flags & ENTRY_UNFINISHED,
-                                &stack->counts };
-    if (call->is_unfinished) {
+    frame->is_summed = calls != NULL;
+    frame->calls = calls ? (uint64_t)calls->value : 1;
+    if (slice->entry.flags & ENTRY_UNFINISHED) {
         usage->unfinished_calls++;
     } else {
         usage->calls += frame->calls;
-        add_amount(stack, TIME_AMOUNT, entry->time_ns - frame->begin_ns, frame->is_summed);
-        BUFFER_FOR_EACH (const struct count_entry, count, &stack->counts)
-            if (count->count != NO_COUNT)
-                add_amount(stack, amount_index(count->counter), count->count,
-                           count->entry.flags & ENTRY_ESTIMATED);
+        add_amount(stack, TIME_AMOUNT, slice->entry.time_ns - frame->begin_ns, frame->is_summed);
+        for (uint32_t i = 0; i < slice->argument_count; i++) {
+            const struct argument *count = &slice->arguments[i];
+
+            if (count->key == ARGUMENT_COUNT && count->value != NO_COUNT)
+                add_amount(stack, amount_index(count->counter), count->value, count->is_estimate);
+        }
     }
     usage->innermost = frame->namesake;
     if (--stack->depth > 0)
         frame_at(stack, stack->depth)->child_count++;
-    stack->has_popped = true;
 }
 
 /* ---- Samples ---- */
 
-static void add_sample(struct profile *profile, const struct count_entry *sample)
+static void add_sample(struct profile *profile, const struct track *track,
+                       const struct counter_entry *sample)
 {
-    uint64_t key = (uint64_t)sample->entry.track << 32 | sample->counter->index;
+    uint64_t key = id_mix(id_mix(0, (uintptr_t)track), sample->counter->index);
     struct sampling *sampling = id_map_get(&profile->samplings_by_key, key);
 
     if (!sampling) {
-        sampling = ARENA_NEW(&profile->arena, struct sampling, sample->counter, sample->entry.track,
+        sampling = ARENA_NEW(&profile->arena, struct sampling, sample->counter, track,
                              .highest = INT64_MIN, .first_ns = INT64_MAX);
         id_map_put(&profile->samplings_by_key, key, sampling);
         BUFFER_ADD(&profile->samplings, struct sampling *, sampling);
@@ -144,63 +133,47 @@ static void add_sample(struct profile *profile, const struct count_entry *sample
     sampling->is_estimate |= sample->entry.flags & ENTRY_ESTIMATED;
 }
 
-bool profile_take(struct profile *profile, const struct entry *entry, struct finished_call *call)
+static struct stack *stack_of(struct profile *profile, const struct track *track)
 {
-    struct stack *stack = item_at(&profile->stacks, entry->track, sizeof *stack);
+    struct stack *stack = id_map_get(&profile->stacks_by_track, (uintptr_t)track);
 
-    if (stack->has_popped)
-        stack->counts.length = 0;
-    stack->has_popped = false;
-    if (entry->kind == ENTRY_REGION)
-        push(profile, stack, (const struct task_entry *)entry);
-    else if (entry->kind == ENTRY_COUNT)
-        entry_copy(&stack->counts, entry);
-    else if (entry->kind == ENTRY_SAMPLE)
-        add_sample(profile, (const struct count_entry *)entry);
-    else if (entry->kind == ENTRY_POP && stack->depth > 0)
-        pop(stack, entry, call);
-    return stack->has_popped;
+    if (!stack) {
+        stack = ARENA_NEW(&profile->arena, struct stack, .depth = 0);
+        id_map_put(&profile->stacks_by_track, (uintptr_t)track, stack);
+        BUFFER_ADD(&profile->stacks, struct stack *, stack);
+    }
+    return stack;
 }
 
-/* ---- Tasks ---- */
-
-static void add_flat(struct usage *usage, size_t index, int64_t count)
+void profile_take(struct profile *profile, const struct batch *batch)
 {
-    struct amount *amount = AMOUNT_AT(&usage->amounts, index);
+    FOR_EACH_ENTRY (entry, &batch->topics[TOPIC_TIMELINE]) {
+        const struct track *track = batch->tracks[entry->track];
+        const struct slice_begin *begin = (const struct slice_begin *)entry;
 
-    amount->inclusive += count;
-    amount->exclusive += count;
-    amount->measured_calls++;
-}
-
-void profile_add_execution(struct profile *profile, const struct execution *execution)
-{
-    struct usage *usage = usage_of(profile, execution->kind, execution->track);
-
-    usage->calls++;
-    add_flat(usage, TIME_AMOUNT, MAX(execution->end_ns - execution->start_ns, 0));
-}
-
-void profile_add_task_count(struct profile *profile, const struct task_kind *kind, uint32_t track,
-                            const struct counter *counter, int64_t count)
-{
-    add_flat(usage_of(profile, kind, track), amount_index(counter), count);
+        if (entry->kind == ENTRY_COUNTER)
+            add_sample(profile, track, (const struct counter_entry *)entry);
+        else if (entry->kind == ENTRY_SLICE_BEGIN && begin->kind->category <= CATEGORY_TASK)
+            push(profile, stack_of(profile, track), track, begin);
+        else if (entry->kind == ENTRY_SLICE && begin->kind->category <= CATEGORY_TASK)
+            pop(stack_of(profile, track), (const struct slice *)entry);
+    }
 }
 
 void profile_free(struct profile *profile)
 {
     BUFFER_FOR_EACH (struct usage *, usage, &profile->usages)
         buffer_free(&(*usage)->amounts);
-    BUFFER_FOR_EACH (struct stack, stack, &profile->stacks) {
-        BUFFER_FOR_EACH (struct frame, frame, &stack->frames)
+    BUFFER_FOR_EACH (struct stack *, stack, &profile->stacks) {
+        BUFFER_FOR_EACH (struct open_call, frame, &(*stack)->frames)
             buffer_free(&frame->inners);
-        buffer_free(&stack->frames);
-        buffer_free(&stack->counts);
+        buffer_free(&(*stack)->frames);
     }
     buffer_free(&profile->stacks);
     buffer_free(&profile->usages);
     buffer_free(&profile->samplings);
     id_map_free(&profile->usages_by_key);
     id_map_free(&profile->samplings_by_key);
+    id_map_free(&profile->stacks_by_track);
     arena_free(&profile->arena);
 }

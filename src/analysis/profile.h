@@ -15,8 +15,8 @@ struct amount {
 };
 
 struct usage {
-    const struct task_kind *kind;
-    uint32_t track;
+    const struct slice_kind *kind;
+    const struct track *track;
     uint64_t calls;
     uint64_t unfinished_calls; /* which count for nothing else */
     struct buffer amounts;     /* struct amount: the time, and then by the counters' indexes */
@@ -32,14 +32,13 @@ static inline size_t amount_index(const struct counter *counter)
     return 1 + (size_t)counter->index;
 }
 
-/* Grows the buffer as needed, with zeros. */
-void *item_at(struct buffer *items, size_t index, size_t size);
-#define AMOUNT_AT(amounts, index) ((struct amount *)item_at(amounts, index, sizeof(struct amount)))
+#define AMOUNT_AT(amounts, index)                                                                  \
+    ((struct amount *)buffer_item_at(amounts, index, sizeof(struct amount)))
 
 /* The samples of one counter on one track. */
 struct sampling {
     const struct counter *counter;
-    uint32_t track;
+    const struct track *track;
     wide sum;
     double integral; /* of the count over the nanoseconds */
     int64_t highest;
@@ -54,25 +53,11 @@ struct profile {
     struct buffer usages;    /* struct usage * */
     struct buffer samplings; /* struct sampling * */
     struct id_map usages_by_key, samplings_by_key;
-    struct buffer stacks; /* struct stack, by track */
+    struct id_map stacks_by_track;
+    struct buffer stacks; /* struct stack * */
 };
 
-/* What a region came to, for whoever draws it. */
-struct finished_call {
-    const struct task_kind *kind;
-    uint32_t track;
-    size_t depth;
-    int64_t begin_ns, end_ns;
-    bool is_unfinished;
-    const struct buffer *counts; /* struct count_entry */
-};
-
-/* For the entries of regions and samples. True if one has ended a call, which is then in `call`
- * until the next entry. */
-bool profile_take(struct profile *profile, const struct entry *entry, struct finished_call *call);
-
-void profile_add_execution(struct profile *profile, const struct execution *execution);
-void profile_add_task_count(struct profile *profile, const struct task_kind *kind, uint32_t track,
-                            const struct counter *counter, int64_t count);
+/* For one batch at a time. */
+void profile_take(struct profile *profile, const struct batch *batch);
 
 void profile_free(struct profile *profile);

@@ -6,8 +6,7 @@
 #include "analysis/graph.h"
 #include "analysis/profile.h"
 #include "analysis/workers.h"
-#include "trace/model/pipeline.h"
-#include "trace/read/inputs.h"
+#include "trace/pipeline/load.h"
 
 struct traffic {
     int from, to;
@@ -21,12 +20,12 @@ struct summary {
     bool is_damaged;
     struct profile profile;
 
-    /* StarPU's. */
-    struct buffer workers;       /* struct worker_time, by track */
-    struct buffer executions;    /* struct execution */
+    pthread_mutex_t profile_mutex;
+
+    struct workers workers;
     struct buffer slow_tasks;    /* struct slow_task */
     struct buffer traffic;       /* struct traffic *, by falling bytes */
-    struct buffer critical_path; /* const struct node * */
+    struct buffer critical_path; /* const struct graph_task * */
     int64_t critical_ns;
     struct graph graph;
 
@@ -36,14 +35,9 @@ struct summary {
 
     struct arena arena;
     struct id_map traffic_by_ranks;
-    struct id_map worker_tracks; /* uint32_t, by rank and worker */
-    struct buffer task_counts;   /* struct ranked_count */
 };
 
 /* Says on stderr whatever is wrong or odd. False if there is nothing to report. Free it either way.
  */
 bool summary_make(struct summary *summary, const struct inputs *inputs, bool wants_picture);
 void summary_free(struct summary *summary);
-
-/* RUN_TRACK if the task's worker is not known. */
-uint32_t summary_track_of(const struct summary *summary, const struct node *task);

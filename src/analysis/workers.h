@@ -1,5 +1,4 @@
-/* What each of StarPU's workers did with its time, and which tasks were far slower than their
- * peers. */
+/* What each worker did with its time, and which tasks were far slower than their peers. */
 #pragma once
 
 #include "trace/model/trace.h"
@@ -13,28 +12,39 @@ enum occupation {
 };
 
 struct worker_time {
-    enum occupation occupation;
-    int64_t since_ns;
     int64_t first_ns, last_ns; /* of all its occupations; 0 if it had none */
     int64_t spent_ns[OCCUPATION_COUNT];
     uint64_t task_count;
 };
 
-struct stretch {
-    enum occupation occupation;
-    int64_t begin_ns, end_ns;
+struct task_run {
+    const struct slice_kind *kind;
+    const struct track *track;
+    int64_t start_ns, end_ns;
+    int64_t job; /* or NO_JOB */
+    int64_t bytes, footprint;
 };
 
-/* For an entry of a worker's track. True if a stretch has ended, which is then in `ended`. */
-bool worker_time_take(struct worker_time *worker, const struct entry *entry, struct stretch *ended);
-
-/* For a worker that was never stopped. */
-struct stretch worker_time_end(struct worker_time *worker, int64_t end_ns);
-
 struct slow_task {
-    const struct execution *execution;
+    const struct task_run *run;
     int64_t median_ns; /* of its peers: the same codelet, size of data and kind of worker */
 };
 
-/* Reorders `executions`. Adds struct slow_task to `slow`, the furthest above its peers first. */
-void find_slow_tasks(struct buffer *executions, struct buffer *slow);
+struct workers {
+    size_t rank_count;
+    struct rank_workers *ranks;
+};
+
+void workers_open(struct workers *workers, const struct trace *trace);
+
+/* As a sink's `take`. */
+void workers_take(struct workers *workers, const struct batch *batch);
+
+/* For a track of TRACK_WORKER. */
+struct worker_time workers_time_of(const struct workers *workers, const struct track *track);
+
+/* Adds struct slow_task to `slow`, the furthest above its peers first. They point into `workers`.
+ */
+void workers_find_slow_tasks(const struct workers *workers, struct buffer *slow);
+
+void workers_free(struct workers *workers);

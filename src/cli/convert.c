@@ -42,7 +42,7 @@ static int take_options(struct convert_request *request, int argc, char **argv)
         if (letter == 'o')
             request->conversion.folder = optarg;
         else if (letter == 'c')
-            request->conversion.style.colours_by_name = true;
+            request->conversion.starpu.colours_by_name = true;
         else if (letter < FIRST_SHARED_OPTION)
             return log_option_error(letter, argv);
         else if (!convert_take_option(request, &convert_options[letter - FIRST_SHARED_OPTION],

@@ -8,8 +8,6 @@
 #include "base/escape.h"
 #include "base/log.h"
 #include "report/formats.h"
-#include "trace/write/slicer.h"
-#include "trace/write/vocabulary.h"
 
 static const char MARKUP[] =
 #include "page.html.inc"
@@ -93,9 +91,9 @@ static void print_summary(FILE *out, const struct document *document)
 
 /* ---- The timeline ---- */
 
-static void print_working_time(FILE *out, const struct worker_time *worker)
+static void print_working_time(FILE *out, struct worker_time worker)
 {
-    fprintf(out, ",\"begin\":%" PRId64 ",\"end\":%" PRId64, worker->first_ns, worker->last_ns);
+    fprintf(out, ",\"begin\":%" PRId64 ",\"end\":%" PRId64, worker.first_ns, worker.last_ns);
 }
 
 static void print_names(FILE *out, const struct summary *summary)
@@ -105,7 +103,7 @@ static void print_names(FILE *out, const struct summary *summary)
     size_t count = 0;
 
     fputs(",\n\"kinds\":[", out);
-    BUFFER_FOR_EACH (const struct task_kind *, kind, &trace->task_kinds) {
+    BUFFER_FOR_EACH (const struct slice_kind *, kind, &trace->slice_kinds) {
         fputs(comma(&count), out);
         print_name(out, (*kind)->name->text);
     }
@@ -120,23 +118,23 @@ static void print_names(FILE *out, const struct summary *summary)
     }
     fputs("],\n\"tracks\":[", out);
     for (uint32_t i = 0; i < trace->track_count; i++) {
-        const struct track *track = &trace->tracks[i];
+        const struct track *track = trace->tracks[i];
 
         fprintf(out, "%s{\"rank\":%d,\"isWorker\":%d,\"title\":", i ? "," : "",
-                track->program == RUN_TRACK ? -1 : trace->tracks[track->program].node,
-                track->kind == TRACK_WORKER);
-        print_name(out, track_title(&labels, trace, i));
+                track->rank ? (int)track->rank->index : -1, track->kind == TRACK_WORKER);
+        print_name(out, track_title(&labels, track));
         if (track->kind == TRACK_WORKER)
-            print_working_time(out, &BUFFER_ITEMS(&summary->workers, struct worker_time)[i]);
+            print_working_time(out, workers_time_of(&summary->workers, track));
         fputs(",\"detail\":", out);
         print_name(out, track->detail ? track->detail->text : "");
         fputc('}', out);
     }
     fputs("],\n\"ranks\":[", out);
     count = 0;
-    BUFFER_FOR_EACH (struct rank_facts *, rank, &trace->ranks)
+    for (struct rank **rank = trace->ranks; rank < trace->ranks + trace->rank_count; rank++)
         fprintf(out, "%s{\"number\":%d,\"track\":%u,\"begin\":%" PRId64 ",\"end\":%" PRId64 "}",
-                comma(&count), (*rank)->rank, (*rank)->track, (*rank)->begin_ns, (*rank)->end_ns);
+                comma(&count), (*rank)->number, (*rank)->track->number, (*rank)->begin_ns,
+                (*rank)->end_ns);
     fputc(']', out);
     labels_free(&labels);
 }
@@ -152,7 +150,7 @@ static void put_bar(struct buffer *out, const struct bar *bar, int64_t last_begi
 
     int64_t fields[] = { bar->begin_ns - last_begin_ns,
                          bar->end_ns - bar->begin_ns,
-                         bar->kind,
+                         bar->kind ? bar->kind->number : 0,
                          bar->job,
                          (int64_t)bar->part_count,
                          bar->covered_ns,
@@ -187,7 +185,7 @@ static void print_rows(FILE *out, const struct gantt *gantt)
             last_begin_ns = bar->begin_ns;
         }
         fprintf(out, "%s\n{\"kind\":%d,\"track\":%u,\"other\":%u,\"bars\":[%.*s]}", comma(&count),
-                (*row)->kind, (*row)->track, (*row)->other, (int)text.length, text.bytes);
+                (*row)->kind, (*row)->track->number, (*row)->other, (int)text.length, text.bytes);
     }
     fputc(']', out);
     buffer_free(&text);
@@ -230,19 +228,14 @@ static void print_curves(FILE *out, const struct curves *curves)
     BUFFER_FOR_EACH (struct curve *, each, &curves->list) {
         const struct curve *curve = *each;
         const struct counter *counter = curve->counter;
-        const struct type_words *words = &variable_words[curve->variable];
 
-        if (!counter && !curve->is_ever_nonzero)
+        if (counter->is_level && !curve->is_ever_nonzero)
             continue;
         fprintf(out, "%s\n{\"track\":%u,\"bucket\":%" PRId64 ",\"name\":", comma(&count),
-                curve->track, curve->bucket_ns);
-        print_name(out, counter ? counter->name->text
-                                : label_from_format(&labels, "%s%s",
-                                                    words->track == TRACK_MPI_THREAD ? "MPI " : "",
-                                                    words->name)
-                                      ->text);
+                curve->track->number, curve->bucket_ns);
+        print_name(out, counter->name->text);
         fputs(",\"unit\":", out);
-        print_name(out, counter ? curve_unit(&labels, counter)->text : "");
+        print_name(out, curve_unit(&labels, counter)->text);
         fputs(",\"points\":[", out);
         print_points(out, curve);
         fputs("]}", out);

@@ -44,7 +44,7 @@ static struct straggler slowest_rank(const struct listing *listing, const struct
 {
     const struct total *ranks = region_ranks(listing->totals, region);
     const struct total *slowest = ranks;
-    size_t rank_count = BUFFER_COUNT(&listing->trace->ranks, void *);
+    size_t rank_count = listing->trace->rank_count;
 
     for (size_t i = 1; i < region->rank_count; i++)
         if (total_ns(&ranks[i]) > total_ns(slowest))
@@ -77,7 +77,7 @@ static struct straggler slowest_thread(const struct listing *listing, const stru
 
 static int rank_of(const struct listing *listing, const struct total *total)
 {
-    return total ? trace_rank_of(listing->trace, total->sum.track)->rank : 0;
+    return total ? (void)listing, total->sum.track->rank->number : 0;
 }
 
 /* ---- Tables ---- */
@@ -129,7 +129,7 @@ static void put_region(struct listing *listing, struct sheet *sheet, const struc
 {
     const struct total *all = &region->all;
     struct straggler rank = slowest_rank(listing, region);
-    bool is_starpu = listing->trace->origin == ORIGIN_STARPU;
+    bool is_starpu = listing->trace->has_tasks;
 
     sheet_put(sheet, heading("name", "name"), text_cell(all->sum.kind->name->text));
     put_times(sheet, all);
@@ -180,7 +180,7 @@ static void tell(struct listing *listing, struct straggler straggler, bool is_of
         return;
 
     const struct usage *sum = &straggler.total->sum;
-    const char *thread = listing->trace->tracks[sum->track].name->text;
+    const char *thread = sum->track->name->text;
     SAY(document, findings,
         "'%s' is out of balance: %srank %d spends %s in it, and the mean is %s.",
         sum->kind->name->text, is_of_threads ? DOCUMENT_TEXT(document, "%s of ", thread) : "",
@@ -204,7 +204,7 @@ static void tell_imbalance(struct listing *listing, bool is_of_threads)
     }
 
     bool is_reversed =
-        worst[1].total && worst[1].total->sum.kind->index < worst[0].total->sum.kind->index;
+        worst[1].total && worst[1].total->sum.kind->number < worst[0].total->sum.kind->number;
     tell(listing, worst[is_reversed], is_of_threads);
     tell(listing, worst[!is_reversed], is_of_threads);
 }
@@ -233,8 +233,7 @@ static void tell_omissions(struct listing *listing)
             SAY(document, notes,
                 "Note: %s is of the whole machine, and so has no sum over threads or ranks",
                 (*counter)->name->text);
-    if (totals->regions.length == 0 && listing->trace->origin == ORIGIN_RECORDING &&
-        !listing->trace->is_partial)
+    if (totals->regions.length == 0 && listing->trace->has_counters && !listing->trace->is_partial)
         SAY(document, notes,
             "Note: the command had no regions; tally_region_begin() or Tally's "
             "PAPI_hl_region_begin() marks one");
@@ -243,7 +242,7 @@ static void tell_omissions(struct listing *listing)
 void describe_regions(struct document *document, const struct totals *totals)
 {
     const struct trace *trace = &totals->summary->trace;
-    bool is_starpu = trace->origin == ORIGIN_STARPU;
+    bool is_starpu = trace->has_tasks;
     struct listing listing = { document, totals, trace };
     struct sheet sheet = { "regions",
                            is_starpu ? "Codelets" : "Regions",

@@ -63,10 +63,10 @@ static void describe_totals(struct document *document, const struct summary *sum
     free(sampled);
 }
 
-static void put_rank(struct sheet *sheet, const struct rank_facts *rank,
-                     const struct buffer *summed, const struct sampled *sampled)
+static void put_rank(struct sheet *sheet, const struct rank *rank, const struct buffer *summed,
+                     const struct sampled *sampled)
 {
-    sheet_put(sheet, heading("rank", "rank"), number_cell(rank->rank, STYLE_ID));
+    sheet_put(sheet, heading("rank", "rank"), number_cell(rank->number, STYLE_ID));
     sheet_put(sheet, heading("host", "host"), text_cell(rank->host->text));
     sheet_put(sheet, heading("start", "start"), time_cell(rank->begin_ns));
     sheet_put(sheet, heading("time", "time"), time_cell(rank->end_ns - rank->begin_ns));
@@ -101,7 +101,7 @@ void describe_samples(struct document *document, const struct totals *totals)
         if (!(*sampling)->counter->is_machine_wide)
             BUFFER_ADD(&of_ranks, struct sampling *, *sampling);
     buffer_reserve(&of_ranks, 0);
-    BUFFER_FOR_EACH (struct rank_facts *, rank, &trace->ranks) {
+    for (struct rank **rank = trace->ranks; rank < trace->ranks + trace->rank_count; rank++) {
         struct sampling **own = BUFFER_ITEMS(&of_ranks, struct sampling *) + first;
         size_t count = 0;
 

@@ -7,15 +7,10 @@ enum {
     SCREEN_SLOW_TASKS = 3
 };
 
-static void put_worker(struct sheet *sheet, const struct trace *trace, uint32_t track)
+static void put_worker(struct sheet *sheet, const struct track *track)
 {
-    bool is_known = track != RUN_TRACK;
-
-    sheet_put(
-        sheet, heading("rank", "rank"),
-        cell_if(is_known, number_cell(is_known ? trace_rank_of(trace, track)->rank : 0, STYLE_ID)));
-    sheet_put(sheet, heading("worker", "worker"),
-              text_cell(is_known ? trace->tracks[track].name->text : NULL));
+    sheet_put(sheet, heading("rank", "rank"), number_cell(track->rank->number, STYLE_ID));
+    sheet_put(sheet, heading("worker", "worker"), text_cell(track->name->text));
 }
 
 static long double traced_ns(const long double *spent_ns)
@@ -36,18 +31,18 @@ static void describe_workers(struct document *document, const struct summary *su
     long double all_ns[OCCUPATION_COUNT] = { 0 };
 
     for (uint32_t track = 0; track < summary->trace.track_count; track++) {
-        if (summary->trace.tracks[track].kind != TRACK_WORKER)
+        if (summary->trace.tracks[track]->kind != TRACK_WORKER)
             continue;
 
-        const struct worker_time *worker =
-            &BUFFER_ITEMS(&summary->workers, struct worker_time)[track];
+        struct worker_time worker =
+            workers_time_of(&summary->workers, summary->trace.tracks[track]);
         long double spent_ns[OCCUPATION_COUNT];
         for (size_t i = 0; i < OCCUPATION_COUNT; i++) {
-            spent_ns[i] = worker->spent_ns[i];
+            spent_ns[i] = worker.spent_ns[i];
             all_ns[i] += spent_ns[i];
         }
-        put_worker(sheet, &summary->trace, track);
-        sheet_put(sheet, heading("tasks", "tasks"), number_cell(worker->task_count, STYLE_NUMBER));
+        put_worker(sheet, summary->trace.tracks[track]);
+        sheet_put(sheet, heading("tasks", "tasks"), number_cell(worker.task_count, STYLE_NUMBER));
         sheet_put(sheet, heading("time", "time"), time_cell(traced_ns(spent_ns)));
         sheet_put(sheet, heading("busy", "busy"), share_cell(spent_ns, OCCUPATION_BUSY));
         sheet_put(sheet, heading("idle", "idle"), share_cell(spent_ns, OCCUPATION_IDLE));
@@ -68,13 +63,12 @@ static void describe_critical_path(struct document *document, const struct summa
     struct sheet *sheet =
         document_add_sheet(document, (struct sheet){ "critical_path", "Critical path" });
 
-    BUFFER_FOR_EACH (const struct node *, each, &summary->critical_path) {
-        const struct node *task = *each;
+    BUFFER_FOR_EACH (const struct graph_task *, each, &summary->critical_path) {
+        const struct graph_task *task = *each;
 
-        sheet_put(sheet, heading("name", "name"),
-                  text_cell(task->name ? task->name->text : "unknown"));
+        sheet_put(sheet, heading("name", "name"), text_cell(task->kind->name->text));
         sheet_put(sheet, heading("job", "job"), number_cell(task->job, STYLE_ID));
-        put_worker(sheet, &summary->trace, summary_track_of(summary, task));
+        put_worker(sheet, task->track);
         sheet_put(sheet, heading("start", "start"), time_cell(task->start_ns));
         sheet_put(sheet, heading("time", "time"), time_cell(task->end_ns - task->start_ns));
         sheet_end_row(sheet);
@@ -111,12 +105,12 @@ static void describe_slow_tasks(struct document *document, const struct summary 
         (struct sheet){ "slow_tasks", "Tasks far slower than their peers", SCREEN_SLOW_TASKS });
 
     BUFFER_FOR_EACH (const struct slow_task, slow, &summary->slow_tasks) {
-        const struct execution *execution = slow->execution;
+        const struct task_run *execution = slow->run;
 
         sheet_put(sheet, heading("name", "name"), text_cell(execution->kind->name->text));
         sheet_put(sheet, heading("job", "job"),
                   cell_if(execution->job != NO_JOB, number_cell(execution->job, STYLE_ID)));
-        put_worker(sheet, &summary->trace, execution->track);
+        put_worker(sheet, execution->track);
         sheet_put(sheet, heading("start", "start"), time_cell(execution->start_ns));
         sheet_put(sheet, heading("time", "time"),
                   time_cell(execution->end_ns - execution->start_ns));

@@ -80,8 +80,8 @@ static int compare_usages(const void *left, const void *right)
     const struct usage *a = *(struct usage *const *)left;
     const struct usage *b = *(struct usage *const *)right;
 
-    return a->kind != b->kind ? COMPARE(a->kind->index, b->kind->index)
-                              : COMPARE(a->track, b->track);
+    return a->kind != b->kind ? COMPARE(a->kind->number, b->kind->number)
+                              : COMPARE(a->track->number, b->track->number);
 }
 
 static int compare_regions(const void *left, const void *right)
@@ -104,15 +104,14 @@ static void sum_usages(struct totals *totals, const struct buffer *usages)
     BUFFER_FOR_EACH (struct usage *, each, usages) {
         const struct usage *usage = *each;
         struct amount time = total_amount(&(struct total){ *usage }, TIME_AMOUNT);
-        wide *track_ns = &by_track[usage->track];
+        wide *track_ns = &by_track[usage->track->number];
 
         if (!region || region->all.sum.kind != usage->kind) {
             region = BUFFER_ADD(&totals->regions, struct region,
                                 .first_rank = BUFFER_COUNT(&totals->by_rank, struct total));
             of_rank = NULL;
         }
-        if (!of_rank ||
-            trace_rank_of(trace, of_rank->sum.track) != trace_rank_of(trace, usage->track)) {
+        if (!of_rank || of_rank->sum.track->rank != usage->track->rank) {
             of_rank = BUFFER_ADD(&totals->by_rank, struct total, .thread_count = 0);
             region->rank_count++;
         }
@@ -134,8 +133,8 @@ static void add_critical_times(struct totals *totals)
 
     BUFFER_FOR_EACH (struct region, region, &totals->regions)
         id_map_put(&by_name, (uintptr_t)region->all.sum.kind->name, region);
-    BUFFER_FOR_EACH (const struct node *, task, &totals->summary->critical_path) {
-        struct region *region = id_map_get(&by_name, (uintptr_t)(*task)->name);
+    BUFFER_FOR_EACH (const struct graph_task *, task, &totals->summary->critical_path) {
+        struct region *region = id_map_get(&by_name, (uintptr_t)(*task)->kind->name);
 
         if (region)
             region->critical_ns += (*task)->end_ns - (*task)->start_ns;
@@ -167,7 +166,7 @@ void totals_make(struct totals *totals, const struct summary *summary)
         if (is_in_regions(totals, *counter))
             BUFFER_ADD((*counter)->is_gauge ? &totals->gauges : &totals->counters,
                        const struct counter *, *counter);
-    if (summary->trace.origin != ORIGIN_PAPI)
+    if (summary->trace.has_times)
         totals->elapsed_ns = summary->trace.end_ns;
 }
 

@@ -1,4 +1,4 @@
-tally_embed_text(animation.html write/animation.html)
+tally_embed_text(animation.html write/starpu/animation.html)
 
 tally_glob(trace_files ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tally_trace STATIC ${trace_files})

@@ -37,12 +37,11 @@ static void make_output_folder(void)
 
 static void choose_options(struct conversion *conversion, const uint8_t *choices)
 {
-    conversion->reading = (struct starpu_options){
-        choices[0] & 1,  choices[0] & 2,  choices[0] & 4,  choices[0] & 8,
-        choices[0] & 16, choices[0] & 32, choices[0] & 64, !(choices[0] & 128),
+    conversion->starpu = (struct starpu_options){
+        choices[0] & 1,  choices[0] & 2,  choices[0] & 4,      choices[0] & 8,  choices[0] & 16,
+        choices[0] & 32, choices[0] & 64, !(choices[0] & 128), false,           choices[1] & 1,
+        choices[1] & 2,  choices[1] & 4,  choices[1] & 8,      choices[1] & 16,
     };
-    conversion->style = (struct style_options){ choices[1] & 1, choices[1] & 2, choices[1] & 4,
-                                                choices[1] & 8, choices[1] & 16 };
     conversion->from_ns = (int64_t)(choices[2] * NS_PER_MS);
     if (choices[3])
         conversion->until_ns = conversion->from_ns + (int64_t)(choices[3] * NS_PER_MS);
@@ -78,8 +77,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size >= CHOICES_OFFSET + 4)
         choose_options(&conversion, data + CHOICES_OFFSET);
     for (size_t i = 0; i < WRITER_COUNT; i++)
-        conversion.wants[i] = writers[i] != &otf2_writer;
-    conversion.inputs.paths = (struct buffer){ (char *)paths, count * sizeof *paths };
+        conversion.wants[i] = writers[i] != &otf2_writer && writers[i] != &paje_writer;
+    conversion.inputs = (struct inputs){ &starpu_format, { (char *)paths, count * sizeof *paths } };
     conversion.folder = FOLDER;
     conversion.thread_count = 1;
     convert(&conversion);

@@ -85,7 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else if (write(fd, data, size) < 0)
         err(1, "making a file");
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    conversion.inputs = (struct inputs){ is_json ? ORIGIN_PAPI : ORIGIN_RECORDING,
+    conversion.inputs = (struct inputs){ is_json ? &papi_format : &recording_format,
                                          { (char *)&(char *){ path }, sizeof(char *) } };
     report(&conversion.inputs);
     for (size_t i = 0; i < WRITER_COUNT; i++)

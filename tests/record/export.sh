@@ -43,7 +43,7 @@ check counts paje '^State, ._Thread0, .*, 1.000000, solve$' 2
 check grep '^METRIC .*"page-faults"' otf2
 check counts paje '^Variable, ._program, page-faults' "$(grep -c '^METRIC .*"page-faults"' otf2)"
 check counts otf2 '^ENTER .*"solve"' 2
-check counts otf2 'ATTRIBUTES: \("page-faults" <.>; INT64; (30|60)\)' 2
+check counts otf2 'ATTRIBUTES: \("page-faults" <[0-9]+>; INT64; (30|60)\)' 2
 check has otf2 '"rank 1 on node1"'
 check has otf2 '"machine node0"'
 check counts perfetto 'name: "solve"' 2

@@ -67,8 +67,9 @@ check json out '[.critical_path[].job] == [2, 3]'
 {
     opening 0
     for job in $(seq 10); do
-        task "$job" $((job * 1000000)) $((job * 1000000 + (job == 7 ? 910000 : 10000))) gemm
-        echo "$((job * 1000000 + 910000)) 5186 0x80000032 $job 500"
+        # The count comes just before the task's end, which is its last record.
+        task "$job" $((job * 1000000)) $((job * 1000000 + (job == 7 ? 910000 : 10000))) gemm |
+            sed "\$i $((job * 1000000 + 5000)) 5186 0x80000032 $job 500"
     done
     echo "11000000 5118 100"
     echo "16000000 5119 100"

@@ -123,7 +123,7 @@ keeps_and_refuses 'text.gz: not an FxT trace' text.gz
 keeps_and_refuses 'zero: not an FxT trace' /dev/zero
 keeps_and_refuses 'it is a tar archive' archive
 keeps_and_refuses 'it is a Paje trace already' earlier/paje.trace
-keeps_and_refuses 'vacant has no file named prof_file_*' vacant
+keeps_and_refuses 'vacant has no file named rank-*.tally, rank_* or prof_file_*' vacant
 keeps_and_refuses 'name the trace files'
 keeps_and_refuses '--only needs a value' run --only
 keeps_and_refuses '-o needs a value' run -o --no-bus

@@ -48,15 +48,15 @@ check record comms.rec 'Src: 1|Dst: 2|Tag: 9|SendTime: 1.000100|RecvTime: 7.0007
 check record comms.rec 'Tag: 4294967305|SendTime: 3.000300|RecvTime: 5.000500'
 check record comms.rec 'Tag: 9|SendTime: 4.000400|RecvTime: 8.000800'
 check record comms.rec 'Tag: 5|SendTime: 30003000.000001|RecvTime: 30003000.010001'
-check paje '23 2.000200 MPIL MPIroot 100 0_mpict mpicom_1 9 PointToPoint 3 1000 "noname" 0 0'
-check paje '19 6.000600 MPIL MPIroot 100 2_mpict mpicom_1'
+check paje '23 2.000200 MPIL MPIroot 100 0_mpict mpicom_0 9 PointToPoint 3 1000 "noname" 0 0'
+check paje '19 6.000600 MPIL MPIroot 100 2_mpict mpicom_0'
 check paje '13 30003000.000001 1_mpict bwi_mpi 0.800000'
 check paje '13 8.000800 2_mpict bwi_mpi 0.000000'
 for rank in 0 1 2; do
     check paje "9 36003600.000000 prog_event ${rank}_p \"end of MPI_Barrier, rank $rank\""
 done
-check line dag.dot '  "task_0_11"->"mpi_9_1"'
-check line dag.dot '  "mpi_9_1"->"task_2_31"'
+check line dag.dot '  "task_0_11"->"mpi_9_0"'
+check line dag.dot '  "mpi_9_0"->"task_2_31"'
 check has err 'no receive matches: 1'
 # Rank 0 ends with a task in its queue, which is not rank 1's.
 check paje '13 1.000100 1_sched nready 1.000000'

@@ -6,7 +6,12 @@
 
 void buffer_grow(struct buffer *buffer, size_t room)
 {
-    buffer->capacity = 2 * buffer->length + room + 1;
+    buffer_reserve_exactly(buffer, buffer->length + room);
+}
+
+void buffer_reserve_exactly(struct buffer *buffer, size_t room)
+{
+    buffer->capacity = buffer->length + room + 1;
     buffer->bytes = must_have(realloc(buffer->bytes, buffer->capacity));
 }
 

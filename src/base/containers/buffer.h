@@ -13,6 +13,10 @@ struct buffer {
 };
 
 void buffer_grow(struct buffer *buffer, size_t room);
+
+/* Makes room for so many more bytes, and no more than that. */
+void buffer_reserve_exactly(struct buffer *buffer, size_t room);
+
 void buffer_free(struct buffer *buffer);
 
 /* The end of the buffer, with `room` bytes after it. The caller adds what it used to `length`. */
@@ -34,6 +38,17 @@ static inline void *buffer_extend(struct buffer *buffer, size_t size)
 static inline void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
 {
     memcpy(buffer_extend(buffer, size), bytes, size);
+}
+
+/* Returns an item of an array, which grows to hold it. New items are zeros. */
+static inline void *buffer_item_at(struct buffer *items, size_t index, size_t size)
+{
+    if (unlikely(items->length <= index * size)) {
+        size_t more = (index + 1) * size - items->length;
+
+        memset(buffer_extend(items, more), 0, more);
+    }
+    return items->bytes + index * size;
 }
 
 /* As an array. Adding to it may move what it holds. */

@@ -44,4 +44,25 @@ static inline void *id_map_get(const struct id_map *map, uint64_t id)
 }
 
 void id_map_put(struct id_map *map, uint64_t id, void *value);
+
+/* For a map that is used as a set. Returns whether the id is new. */
+static inline bool id_map_add(struct id_map *map, uint64_t id)
+{
+    if (id_map_get(map, id))
+        return false;
+    id_map_put(map, id, map);
+    return true;
+}
+
+/* For a map to small numbers, such as indexes. SIZE_MAX if the id is not there. */
+static inline size_t id_map_get_index(const struct id_map *map, uint64_t id)
+{
+    return (uintptr_t)id_map_get(map, id) - 1;
+}
+
+static inline void id_map_put_index(struct id_map *map, uint64_t id, size_t index)
+{
+    id_map_put(map, id, (void *)(index + 1)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 void id_map_free(struct id_map *map);

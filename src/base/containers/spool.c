@@ -17,7 +17,6 @@ static bool fail_to(struct spool *spool, const char *verb)
     return false;
 }
 
-/* Cluster file systems lack O_TMPFILE. */
 const char *spool_usual_folder(void)
 {
     const char *folder = getenv("TMPDIR");
@@ -25,6 +24,7 @@ const char *spool_usual_folder(void)
     return folder && *folder ? folder : P_tmpdir;
 }
 
+/* The file has a name for a moment, since cluster file systems lack O_TMPFILE. */
 bool spool_open(struct spool *spool, const char *folder)
 {
     char path[PATH_MAX];
@@ -55,6 +55,11 @@ bool spool_read(struct spool *spool, void *bytes, size_t size, uint64_t offset)
 {
     errno = EIO;
     return pread(spool->fd, bytes, size, (off_t)offset) == (ssize_t)size || fail_to(spool, "read");
+}
+
+void spool_discard(struct spool *spool, uint64_t offset, size_t size)
+{
+    fallocate(spool->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
 }
 
 void spool_close(struct spool *spool)

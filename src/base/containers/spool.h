@@ -21,4 +21,7 @@ bool spool_open(struct spool *spool, const char *folder);
 bool spool_append(struct spool *spool, const void *bytes, size_t size, uint64_t *offset);
 bool spool_read(struct spool *spool, void *bytes, size_t size, uint64_t offset);
 
+/* Frees the space of bytes that will not be read again, where the file system can. */
+void spool_discard(struct spool *spool, uint64_t offset, size_t size);
+
 void spool_close(struct spool *spool);

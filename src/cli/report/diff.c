@@ -220,7 +220,8 @@ static uint64_t count_bad_ends(const struct run *run)
 {
     uint64_t count = 0;
 
-    BUFFER_FOR_EACH (struct rank_facts *, rank, &run->summary.trace.ranks)
+    for (struct rank **rank = run->summary.trace.ranks;
+         rank < run->summary.trace.ranks + run->summary.trace.rank_count; rank++)
         count += (*rank)->exit_status != 0;
     BUFFER_FOR_EACH (const struct region, region, &run->totals.regions)
         count += region->all.sum.unfinished_calls;

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/name_map.h"
 #include "compat/starpu_tools/gnuplot.h"
-#include "trace/model/pipeline.h"
+#include "trace/starpu/records.h"
 #include "trace/write/outputs.h"
 
 #define LIST_NAME "codelet_list"
@@ -79,8 +79,10 @@ static struct codelet *codelet_named(struct job *job, const struct label *name)
     return codelet;
 }
 
-static bool take_executions(struct sink *sink, const struct batch *batch)
+static bool take_executions(struct sink *sink, const struct batch *batch,
+                            const struct buffer *prepared)
 {
+    (void)prepared;
     BUFFER_FOR_EACH (const struct execution, execution, &batch->topics[TOPIC_EXECUTIONS]) {
         struct buffer *out = &codelet_named((struct job *)sink, execution->kind->name)->lines;
 
@@ -94,25 +96,14 @@ static bool take_executions(struct sink *sink, const struct batch *batch)
     return true;
 }
 
-static enum conversion_result read_trace(struct job *job)
+static enum load_result read_trace(struct job *job)
 {
-    struct starpu_options options = { .omits_events = true,
-                                      .omits_flops = true,
-                                      .is_one_rank_enough = true };
-    struct spool spool = { .fd = -1 };
+    char *path = job->request->input_path;
+    struct inputs inputs = { &starpu_format, { (char *)&path, sizeof path } };
+    struct starpu_options options = { .is_one_rank_enough = true };
     struct sink *sink = &job->sink;
-    struct reader *reader = NULL;
-    enum conversion_result result = NOT_CONVERTED;
 
-    if (spool_open(&spool, spool_usual_folder()))
-        reader = starpu_open(&(struct reading_request){ &job->trace, &options, &spool, 1,
-                                                        &job->request->input_path, 1 });
-    if (reader && pipeline_run(&reader->source, &sink, 1, 1))
-        result = reader->report(reader) ? CONVERTED : CONVERTED_IN_PART;
-    if (reader)
-        reader->close(reader);
-    spool_close(&spool);
-    return result;
+    return trace_load(&job->trace, &(struct load_request){ &inputs, &sink, 1, .starpu = &options });
 }
 
 /* ---- Writing ---- */
@@ -220,17 +211,17 @@ static void free_job(struct job *job)
     trace_free(&job->trace);
 }
 
-enum conversion_result data_trace_write(const struct data_trace_request *request)
+enum load_result data_trace_write(const struct data_trace_request *request)
 {
     struct job job = { { .take = take_executions }, request };
 
-    trace_init(&job.trace, 1U << TOPIC_EXECUTIONS, INT64_MAX);
+    trace_init(&job.trace, TOPIC_BIT(TOPIC_EXECUTIONS), 0, INT64_MAX);
 
-    enum conversion_result result = read_trace(&job);
-    if (result != NOT_CONVERTED) {
+    enum load_result result = read_trace(&job);
+    if (result != NOT_LOADED) {
         warn_of_absent_codelets(&job);
         if (!write_files(&job))
-            result = NOT_CONVERTED;
+            result = NOT_LOADED;
     }
     free_job(&job);
     return result;

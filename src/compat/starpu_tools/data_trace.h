@@ -14,4 +14,4 @@ struct data_trace_request {
 };
 
 /* Says on stderr whatever is wrong or odd. */
-enum conversion_result data_trace_write(const struct data_trace_request *request);
+enum load_result data_trace_write(const struct data_trace_request *request);

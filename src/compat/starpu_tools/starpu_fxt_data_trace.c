@@ -50,8 +50,8 @@ int main(int argc, char **argv)
     }
 
     struct data_trace_request request = { operands[0], folder, operands + 1, count - 1 };
-    enum conversion_result result = data_trace_write(&request);
-    if (result != NOT_CONVERTED)
+    enum load_result result = data_trace_write(&request);
+    if (result != NOT_LOADED)
         printf("Wrote the gnuplot script %s/" DATA_TRACE_SCRIPT "\n", folder);
-    return starpu_tool_exit_status(result);
+    return exit_status_of(result);
 }

@@ -48,5 +48,5 @@ int main(int argc, char **argv)
         print_help();
         return EXIT_NO_INPUT;
     }
-    return starpu_tool_exit_status(stats_write(input, output ? output : "/dev/stdout"));
+    return exit_status_of(stats_write(input, output ? output : "/dev/stdout"));
 }

@@ -19,10 +19,10 @@ static int print_help(void)
           "  -o FILE           the name of the Paje file, instead of paje.trace\n"
           "  -d DIR            write there, and not into the current folder\n",
           stderr);
-    convert_print_options(stderr, "-");
     fputs("  -h, --help\n"
           "  -v, --version\n",
           stderr);
+    convert_print_options(stderr, "-");
     return EXIT_NOTHING_DONE;
 }
 
@@ -77,7 +77,7 @@ static int take_flag(struct convert_request *request, char ***word)
     else if (is(flag, "-d"))
         request->conversion.folder = value;
     else if (is(flag, "-c"))
-        request->conversion.style.colours_by_name = true;
+        request->conversion.starpu.colours_by_name = true;
     else if (!is(flag, "-i"))
         log_warning("there is no option %.100s, so it is ignored", flag);
     return GO_ON;

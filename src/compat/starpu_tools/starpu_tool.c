@@ -1,8 +1,5 @@
 #include "compat/starpu_tools/starpu_tool.h"
 
-#include "base/log.h"
-#include "trace/convert/options.h"
-
 bool starpu_tool_asks_help(const char *word)
 {
     return strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0;
@@ -17,11 +14,4 @@ bool starpu_tool_asks_version(const char *word)
 void starpu_tool_print_version(FILE *out, const char *program)
 {
     fprintf(out, "%s (Tally " TALLY_VERSION ", for StarPU) 1.4.12\n", program);
-}
-
-int starpu_tool_exit_status(enum conversion_result result)
-{
-    if (result == NOT_CONVERTED)
-        return EXIT_TALLY_FAILED;
-    return result == CONVERTED_IN_PART ? EXIT_DAMAGED : 0;
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "trace/convert/convert.h"
+#include "trace/convert/options.h"
 
 /* StarPU's tools end with this when they are given no input. */
 enum {
@@ -14,5 +14,3 @@ enum {
 bool starpu_tool_asks_help(const char *word);
 bool starpu_tool_asks_version(const char *word);
 void starpu_tool_print_version(FILE *out, const char *program);
-
-int starpu_tool_exit_status(enum conversion_result result);

@@ -95,36 +95,37 @@ static void put_stats(struct buffer *out, struct stats *stats)
                stats->task_count, stats->steal_count);
 }
 
-static enum conversion_result read_trace(struct stats *stats, char *path)
+static enum load_result read_trace(struct stats *stats, char *path)
 {
     struct spool spool = { .fd = -1 };
-    struct run run = { 0 };
-    enum conversion_result result = NOT_CONVERTED;
-    bool is_partial = false;
+    struct run run = { .is_one_rank_enough = true };
+    struct trace trace;
+    enum load_result result = NOT_LOADED;
 
-    if (spool_open(&spool, spool_usual_folder()) && run_open(&run, &path, 1, &spool, 1) &&
-        add_records(stats, &run.files[0].file)) {
-        run.is_one_rank_enough = true;
-        result = run_report(&run, &is_partial) ? CONVERTED : CONVERTED_IN_PART;
-    }
+    trace_init(&trace, 0, 0, INT64_MAX);
+    if (spool_open(&spool, spool_usual_folder()) &&
+        run_open(&run, &(struct reading_request){ &trace, &path, 1, &spool, 1 }) &&
+        add_records(stats, &run.files[0].fxt))
+        result = run_report(&run) ? LOADED : LOADED_IN_PART;
     run_close(&run);
+    trace_free(&trace);
     spool_close(&spool);
     return result;
 }
 
-enum conversion_result stats_write(char *input_path, const char *output_path)
+enum load_result stats_write(char *input_path, const char *output_path)
 {
     struct stats stats = { .first_ns = UINT64_MAX };
     struct output output;
     struct buffer text = { 0 };
-    enum conversion_result result = NOT_CONVERTED;
+    enum load_result result = NOT_LOADED;
 
     if (output_plan(&output, NULL, output_path) && outputs_are_apart(&output, 1, &input_path, 1))
         result = read_trace(&stats, input_path);
-    if (result != NOT_CONVERTED) {
+    if (result != NOT_LOADED) {
         put_stats(&text, &stats);
         if (!output_write_whole(&output, text.bytes, text.length))
-            result = NOT_CONVERTED;
+            result = NOT_LOADED;
     }
     outputs_free(&output, 1);
     buffer_free(&text);

@@ -4,4 +4,4 @@
 #include "trace/convert/convert.h"
 
 /* Says on stderr whatever is wrong or odd. */
-enum conversion_result stats_write(char *input_path, const char *output_path);
+enum load_result stats_write(char *input_path, const char *output_path);

@@ -1,48 +1,52 @@
 #include "trace/convert/convert.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/thread_pool.h"
-#include "trace/model/excerpt.h"
-#include "trace/model/sorter.h"
-#include "trace/write/outputs.h"
+#include "trace/convert/ordered_file.h"
+#include "trace/pipeline/pipeline.h"
+#include "trace/transform/merger.h"
+
+/* Decoding is about a fifth of the work, so one rank keeps this many threads busy. A further open
+ * rank costs its memory, and its text has to wait in the spool. */
+enum {
+    THREADS_PER_OPEN_RANK = 5
+};
 
 /* A writer with its file. */
 struct file_sink {
     struct sink sink;
     const struct writer *writer;
     struct writing writing;
-    struct output *output;
+    struct ordered_file file;
     struct buffer text; /* of `write_in_turn` */
+    bool has_begun;
 };
 
 struct job {
     const struct conversion *conversion;
     struct trace trace;
     struct spool spool;
-    struct sorter sorter;
-    struct reader *reader;
+    struct sorter sorters[TOPIC_COUNT]; /* those in use have a trace */
     struct file_sink files[WRITER_COUNT];
     struct output outputs[WRITER_COUNT];
     size_t file_count;
 };
 
+#define FOR_EACH_FILE(file, job)                                                                   \
+    for (struct file_sink *file = (job)->files; (file) < (job)->files + (job)->file_count; (file)++)
+
 struct conversion conversion_defaults(void)
 {
-    struct conversion conversion = { .until_ns = INT64_MAX, .thread_count = usable_cpu_count() };
-
-    for (size_t i = 0; i < WRITER_COUNT; i++)
-        conversion.wants[i] = !writers[i]->is_on_request;
-    return conversion;
+    return (struct conversion){ .until_ns = INT64_MAX, .thread_count = usable_cpu_count() };
 }
 
-/* ---- Writing ---- */
+/* ---- One file ---- */
 
-static void prepare_text(const struct sink *sink, const struct batch *batch, struct buffer *out)
+static void prepare_text(struct sink *sink, const struct batch *batch, struct buffer *out)
 {
     const struct file_sink *file = (const struct file_sink *)sink;
 
@@ -50,97 +54,116 @@ static void prepare_text(const struct sink *sink, const struct batch *batch, str
         file->writer->write(&file->writing, batch, out);
 }
 
-static bool store_text(struct sink *sink, const struct buffer *text)
-{
-    return output_write(((struct file_sink *)sink)->output, text->bytes, text->length);
-}
-
-static bool take_in_turn(struct sink *sink, const struct batch *batch)
+static bool take_text(struct sink *sink, const struct batch *batch, const struct buffer *text)
 {
     struct file_sink *file = (struct file_sink *)sink;
 
-    file->text.length = 0;
-    file->writer->write_in_turn(&file->writing, batch, &file->text);
-    return !file->writing.has_failed && store_text(sink, &file->text);
+    if (file->writer->write_in_turn) {
+        file->text.length = 0;
+        file->writer->write_in_turn(&file->writing, batch, &file->text);
+        text = &file->text;
+    }
+    return !file->writing.has_failed && ordered_file_write(&file->file, batch, text);
 }
 
-/* For a writer's `begin` and `end`, which run even if their text is of no use any more. */
+static void filter_batch(void *any, struct batch *batch)
+{
+    struct file_sink *file = any;
+
+    if (file->writer->filter)
+        file->writer->filter(&file->writing, batch);
+}
+
+/* For a writer's `begin` and `end`. */
 static bool write_edge(struct file_sink *file, void (*write)(struct writing *, struct buffer *),
-                       bool is_of_use)
+                       bool keeps_text)
 {
     struct buffer text = { 0 };
 
     if (write)
         write(&file->writing, &text);
-    is_of_use = is_of_use && !file->writing.has_failed && store_text(&file->sink, &text);
+
+    bool is_written = keeps_text && !file->writing.has_failed &&
+                      output_write(file->file.output, text.bytes, text.length);
     buffer_free(&text);
-    return is_of_use;
+    return is_written;
 }
 
-/* Runs the writers that need time order, or the others. `extra` may be NULL. */
-static bool write_files(struct job *job, struct batch_source *source, bool is_in_time_order,
-                        struct sink *extra)
+static bool begin_file(struct file_sink *file)
 {
-    struct sink *sinks[WRITER_COUNT + 1] = { extra };
-    size_t first = extra ? 1 : 0;
-    size_t count = first;
-    bool is_well = true;
+    file->has_begun = true;
+    return write_edge(file, file->writer->begin, true);
+}
 
-    for (struct file_sink *file = job->files; file < job->files + job->file_count; file++) {
-        if (file->writer->needs_time_order == is_in_time_order) {
-            is_well = write_edge(file, file->writer->begin, is_well);
-            sinks[count++] = &file->sink;
-        }
-    }
-    is_well = is_well && pipeline_run(source, sinks, count, job->conversion->thread_count);
-    progress_end();
-    for (size_t i = first; i < count; i++) {
-        struct file_sink *file = (struct file_sink *)sinks[i];
+static bool end_file(struct file_sink *file, bool is_well)
+{
+    if (!file->has_begun)
+        return is_well;
+    file->has_begun = false;
+    return write_edge(file, file->writer->end, is_well);
+}
 
-        is_well = write_edge(file, file->writer->end, is_well);
-    }
+/* ---- The two passes ---- */
+
+static bool open_files(void *any)
+{
+    struct job *job = any;
+    bool is_well = outputs_open(job->outputs, job->file_count);
+
+    FOR_EACH_FILE(file, job)
+    if (is_well && file->writer->order == AS_READ)
+        is_well = begin_file(file);
     return is_well;
 }
 
-static bool needs_time_order(const struct job *job)
-{
-    for (size_t i = 0; i < job->file_count; i++)
-        if (job->files[i].writer->needs_time_order)
-            return true;
-    return false;
-}
-
-static bool is_excerpt(const struct conversion *conversion)
-{
-    return conversion->from_ns > 0 || conversion->until_ns < INT64_MAX;
-}
-
-static bool write_as_read(struct job *job)
+/* Writes the files that need no order, and sorts the timelines for the others. */
+static enum load_result write_as_read(struct job *job)
 {
     const struct conversion *conversion = job->conversion;
-    struct batch_source *whole = &job->reader->source;
-    struct excerpt excerpt;
+    struct sink *sinks[WRITER_COUNT];
+    struct load_request request = { &conversion->inputs,
+                                    sinks,
+                                    .thread_count = conversion->thread_count,
+                                    .spool = &job->spool,
+                                    .activity = "Converting",
+                                    .starpu = &conversion->starpu,
+                                    .on_open = open_files,
+                                    .context = job };
 
-    excerpt_init(&excerpt, whole, &job->trace, conversion->from_ns, conversion->until_ns);
-    progress_begin("Converting", job->reader->byte_count);
+    FOR_EACH_FILE(file, job)
+    {
+        struct sorter *sorter = &job->sorters[file->writer->sorted_topic];
 
-    bool is_done = write_files(job, is_excerpt(conversion) ? &excerpt.source : whole, false,
-                               needs_time_order(job) ? &job->sorter.sink : NULL);
-    excerpt_free(&excerpt);
-    return is_done;
+        if (file->writer->order == AS_READ) {
+            sinks[request.sink_count++] = &file->sink;
+            request.open_ranks_max = 1 + (conversion->thread_count - 1) / THREADS_PER_OPEN_RANK;
+        } else if (!sorter->trace) {
+            sorter_init(sorter, &job->trace, file->writer->sorted_topic, &job->spool);
+            sinks[request.sink_count++] = &sorter->sink;
+        }
+    }
+
+    enum load_result result = trace_load(&job->trace, &request);
+    FOR_EACH_FILE(file, job)
+    if (!end_file(file, result != NOT_LOADED))
+        result = NOT_LOADED;
+    return result;
 }
 
-static bool write_in_time_order(struct job *job)
+static bool write_sorted(struct job *job, struct file_sink *file)
 {
-    if (!needs_time_order(job))
-        return true;
+    struct sorter *sorter = &job->sorters[file->writer->sorted_topic];
+    struct source *merger = merger_new(
+        sorter, (struct merging){ file->writer->order == BY_RANK_AND_TIME, filter_batch, file });
+    struct pipeline_limits limits = { job->conversion->thread_count, 1 };
+    struct sink *sink = &file->sink;
 
-    struct batch_source *merger = merger_new(&job->sorter, &job->trace);
-    progress_begin("Writing the timeline", job->sorter.byte_count);
+    progress_begin("Writing the timeline", sorter->byte_count);
 
-    bool is_done = write_files(job, merger, true, NULL);
+    bool is_well = begin_file(file) && pipeline_run(merger, &sink, 1, limits);
+    progress_end();
     merger_free(merger);
-    return is_done;
+    return end_file(file, is_well);
 }
 
 /* ---- Setting up ---- */
@@ -151,40 +174,37 @@ static unsigned wanted_topics(const struct conversion *conversion)
 
     for (size_t i = 0; i < WRITER_COUNT; i++)
         if (conversion->wants[i])
-            topics |= 1U << writers[i]->topic;
-    /* The tasks' times decide which part of the graph belongs to an excerpt. */
-    if (is_excerpt(conversion) && topics & 1U << TOPIC_GRAPH)
-        topics |= 1U << TOPIC_TASKS;
+            topics |= writers[i]->topics;
     return topics;
+}
+
+static bool plan_file(struct job *job, const struct writer *writer)
+{
+    const struct conversion *conversion = job->conversion;
+    bool is_renamed = conversion->paje_name && strcmp(writer->name, paje_writer.name) == 0;
+    struct output *output = &job->outputs[job->file_count];
+    struct file_sink *file = &job->files[job->file_count++];
+
+    *file = (struct file_sink){
+        { prepare_text, take_text },
+        writer,
+        { &job->trace, &conversion->starpu, conversion->folder ? conversion->folder : "." },
+        { output, &job->spool, PTHREAD_MUTEX_INITIALIZER },
+    };
+    return (!writer->prepare || writer->prepare(&file->writing)) &&
+           output_plan(output, conversion->folder,
+                       is_renamed ? conversion->paje_name : writer->file_name);
 }
 
 static bool plan_files(struct job *job)
 {
-    const struct conversion *conversion = job->conversion;
+    const struct buffer *paths = &job->conversion->inputs.paths;
 
-    for (size_t i = 0; i < WRITER_COUNT; i++) {
-        bool is_renamed = writers[i] == &paje_writer && conversion->paje_name;
-
-        if (!conversion->wants[i])
-            continue;
-
-        struct output *output = &job->outputs[job->file_count];
-        struct file_sink *file = &job->files[job->file_count++];
-        *file = (struct file_sink){
-            { writers[i]->write_in_turn ? NULL : prepare_text, store_text, take_in_turn },
-            writers[i],
-            { &job->trace, &conversion->style, conversion->folder ? conversion->folder : "." },
-            output,
-        };
-        if (writers[i]->prepare && !writers[i]->prepare(&file->writing))
+    for (size_t i = 0; i < WRITER_COUNT; i++)
+        if (job->conversion->wants[i] && !plan_file(job, writers[i]))
             return false;
-        if (!output_plan(output, conversion->folder,
-                         is_renamed ? conversion->paje_name : writers[i]->file_name))
-            return false;
-    }
-    return outputs_are_apart(job->outputs, job->file_count,
-                             BUFFER_ITEMS(&conversion->inputs.paths, char *),
-                             BUFFER_COUNT(&conversion->inputs.paths, char *));
+    return outputs_are_apart(job->outputs, job->file_count, BUFFER_ITEMS(paths, char *),
+                             BUFFER_COUNT(paths, char *));
 }
 
 /* Beside the outputs, since a cluster's /tmp is often small. The result is to be freed. */
@@ -198,67 +218,62 @@ static char *spool_folder(const struct job *job)
     return must_have(strdup(spool_usual_folder()));
 }
 
-static bool settle(struct job *job, bool is_wanted)
+static bool commit_further_files(struct job *job, bool is_wanted)
 {
     bool is_done = true;
 
-    for (struct file_sink *file = job->files; file < job->files + job->file_count; file++) {
-        if (file->writer->settle)
-            is_done &= file->writer->settle(&file->writing, is_wanted);
-        buffer_free(&file->text);
-    }
+    FOR_EACH_FILE(file, job)
+    if (file->writer->commit)
+        is_done &= file->writer->commit(&file->writing, is_wanted);
     return is_done;
 }
 
-static enum conversion_result read_and_write(struct job *job)
+static enum load_result read_and_write(struct job *job)
 {
-    const struct conversion *conversion = job->conversion;
+    enum load_result result = write_as_read(job);
 
-    job->reader = inputs_open(&conversion->inputs,
-                              (struct reading_request){ &job->trace, &conversion->reading,
-                                                        &job->spool, conversion->thread_count });
-    if (!job->reader || !outputs_open(job->outputs, job->file_count) || !write_as_read(job))
-        return NOT_CONVERTED;
-
-    bool is_whole = job->reader->report(job->reader);
-    if (conversion->from_ns > job->trace.end_ns)
-        log_warning("the excerpt is empty, since the run ends at %.3f ms",
-                    (double)job->trace.end_ns / NS_PER_MS);
-    job->reader->close(job->reader);
-    job->reader = NULL;
-    if (!write_in_time_order(job))
-        return NOT_CONVERTED;
+    FOR_EACH_FILE(file, job)
+    if (result != NOT_LOADED && file->writer->order != AS_READ && !write_sorted(job, file))
+        result = NOT_LOADED;
     spool_close(&job->spool);
-    if (!settle(job, true) || !outputs_commit(job->outputs, job->file_count))
-        return NOT_CONVERTED;
-    if (!is_whole)
+    if (result == NOT_LOADED || !commit_further_files(job, true) ||
+        !outputs_commit(job->outputs, job->file_count))
+        return NOT_LOADED;
+    if (result == LOADED_IN_PART)
         log_error("the outputs hold what could be read");
-    return is_whole ? CONVERTED : CONVERTED_IN_PART;
+    return result;
 }
 
-enum conversion_result convert(const struct conversion *conversion)
+static void free_job(struct job *job)
+{
+    commit_further_files(job, false);
+    FOR_EACH_FILE(file, job)
+    {
+        ordered_file_free(&file->file);
+        buffer_free(&file->text);
+    }
+    outputs_free(job->outputs, job->file_count);
+    for (size_t i = 0; i < TOPIC_COUNT; i++)
+        sorter_free(&job->sorters[i]);
+    trace_free(&job->trace);
+}
+
+enum load_result convert(const struct conversion *conversion)
 {
     struct job job = { .conversion = conversion, .spool.fd = -1 };
-    enum conversion_result result = NOT_CONVERTED;
+    enum load_result result = NOT_LOADED;
     bool is_folder_new = conversion->folder && access(conversion->folder, F_OK) < 0;
     char *folder = NULL;
 
-    trace_init(&job.trace, wanted_topics(conversion), conversion->until_ns);
-    sorter_init(&job.sorter, &job.spool);
+    trace_init(&job.trace, wanted_topics(conversion), conversion->from_ns, conversion->until_ns);
     if ((!is_folder_new || make_folder(conversion->folder)) && plan_files(&job)) {
         folder = spool_folder(&job);
         if (spool_open(&job.spool, folder))
             result = read_and_write(&job);
     }
-    settle(&job, false);
-    outputs_free(job.outputs, job.file_count);
-    if (is_folder_new && result == NOT_CONVERTED)
+    free_job(&job);
+    if (is_folder_new && result == NOT_LOADED)
         rmdir(conversion->folder);
-    if (job.reader)
-        job.reader->close(job.reader);
-    sorter_free(&job.sorter);
-    spool_close(&job.spool);
-    trace_free(&job.trace);
     free(folder);
     return result;
 }

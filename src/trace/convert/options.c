@@ -6,17 +6,37 @@
 #include "base/log.h"
 #include "base/text.h"
 
-static bool want_output(struct conversion *conversion, const char *name)
+/* The names of all outputs, or of those that any timeline gives, with commas. To be freed. */
+static char *list_outputs(bool only_timelines)
 {
-    char known[256] = "";
+    struct buffer list = { 0 };
+    const char *last = "";
 
     for (size_t i = 0; i < WRITER_COUNT; i++) {
-        if (text_same(name, writers[i]->name) || text_same(name, writers[i]->file_name))
-            return conversion->wants[i] = true;
-        snprintf(known + strlen(known), sizeof known - strlen(known), " %s", writers[i]->name);
+        if ((only_timelines && writers[i]->topics & ~WHOLE_MODEL) ||
+            text_same(last, writers[i]->name))
+            continue;
+        last = writers[i]->name;
+        put_format(&list, "%s%s", list.length ? ", " : "", last);
     }
-    log_error("there is no output '%.100s'; the outputs are%s", name, known);
-    return false;
+    put_char(&list, '\0');
+    return list.bytes;
+}
+
+static bool choose_output(struct convert_request *request, const char *name)
+{
+    bool is_known = false;
+
+    for (size_t i = 0; i < WRITER_COUNT; i++)
+        if (text_same(name, writers[i]->name) || text_same(name, writers[i]->file_name))
+            is_known = request->chosen[i] = true;
+    if (!is_known) {
+        char *known = list_outputs(false);
+
+        log_error("there is no output '%.100s'; the outputs are %s", name, known);
+        free(known);
+    }
+    return is_known;
 }
 
 static bool take_only(struct convert_request *request, const char *value)
@@ -24,11 +44,9 @@ static bool take_only(struct convert_request *request, const char *value)
     char *list = must_have(strdup(value));
     bool is_right = true;
 
-    if (!request->has_chosen_outputs)
-        memset(request->conversion.wants, 0, sizeof request->conversion.wants);
     request->has_chosen_outputs = true;
     for (char *rest = list; rest && is_right;)
-        is_right = want_output(&request->conversion, text_trim(strsep(&rest, ",")));
+        is_right = choose_output(request, text_trim(strsep(&rest, ",")));
     free(list);
     return is_right;
 }
@@ -79,34 +97,33 @@ static bool take_threads(struct convert_request *request, const char *value)
     return true;
 }
 
-#define READING(name) offsetof(struct convert_request, conversion.reading.name)
-#define STYLE(name) offsetof(struct convert_request, conversion.style.name)
+#define STARPU(name) offsetof(struct convert_request, conversion.starpu.name)
 
 const struct convert_option convert_options[CONVERT_OPTION_COUNT] = {
-    { "to", "FORMAT", "write only the timeline, as paje, perfetto or otf2", .take = take_only },
-    { "only", "LIST", "write only these outputs, such as paje,dag,tasks", .take = take_only },
+    { "to", "FORMAT", "write only the timeline, in one of the FORMATs below", .take = take_only },
+    { "only", "LIST", "write only these OUTPUTs, with commas", .take = take_only },
     { "from", "TIME", "leave out what is earlier; in ms, or as in 2.5s", .take = take_from },
     { "until", "TIME", "leave out what is later", .take = take_until },
     { "threads", "N", "use at most this many threads", .take = take_threads },
     { "colour-by-name", NULL, "give each task name its own colour; also -c",
-      STYLE(colours_by_name) },
+      STARPU(colours_by_name) },
     { "use-task-color", NULL, "colour the states of scheduling contexts by task",
-      STYLE(colours_contexts_by_task) },
+      STARPU(colours_contexts_by_task) },
     { "no-counter", NULL, "leave the counts of ready and submitted tasks off the timeline",
-      READING(omits_counters) },
-    { "no-bus", NULL, "leave out memory managers' states and copies", READING(omits_bus) },
-    { "no-events", NULL, "leave out events that take no time", READING(omits_events) },
-    { "no-flops", NULL, "leave out GFlop/s", READING(omits_flops) },
+      STARPU(omits_counters) },
+    { "no-bus", NULL, "leave out memory managers' states and copies", STARPU(omits_bus) },
+    { "no-events", NULL, "leave out events that take no time", STARPU(omits_events) },
+    { "no-flops", NULL, "leave out GFlop/s", STARPU(omits_flops) },
     { "no-smooth", NULL, "never count the gap before a task as part of it",
-      READING(omits_smoothing) },
+      STARPU(omits_smoothing) },
     { "memory-states", NULL, "add the states of data, and each allocation and request",
-      READING(shows_memory_states) },
+      STARPU(shows_memory_states) },
     { "no-acquire", NULL, "leave the program's acquisitions of data out of the graph",
-      READING(hides_acquisitions) },
-    { "internal", NULL, "add StarPU's own tasks to the graph", READING(shows_internal_tasks) },
-    { "label-deps", NULL, "label the graph's edges", STYLE(labels_edges) },
-    { "iter-clusters", NULL, "group the graph's tasks by iteration", STYLE(clusters_iterations) },
-    { "show-workers", NULL, "add the workers' colours to the graph", STYLE(shows_workers) },
+      STARPU(hides_acquisitions) },
+    { "internal", NULL, "add StarPU's own tasks to the graph", STARPU(shows_internal_tasks) },
+    { "label-deps", NULL, "label the graph's edges", STARPU(labels_edges) },
+    { "iter-clusters", NULL, "group the graph's tasks by iteration", STARPU(clusters_iterations) },
+    { "show-workers", NULL, "add the workers' colours to the graph", STARPU(shows_workers) },
     { "number-events", NULL, "also write number_events.data",
       offsetof(struct convert_request, counts_codes) },
 };
@@ -120,6 +137,21 @@ bool convert_take_option(struct convert_request *request, const struct convert_o
     return true;
 }
 
+static void print_wrapped(FILE *out, const char *title, char *words)
+{
+    enum {
+        WIDTH = 90
+    };
+    int column = fprintf(out, "%s", title);
+
+    for (char *word; (word = strsep(&words, " "));) {
+        if (column + (int)strlen(word) >= WIDTH)
+            column = fprintf(out, "\n%*s", (int)strlen(title), "");
+        column += fprintf(out, " %s", word);
+    }
+    fputc('\n', out);
+}
+
 void convert_print_options(FILE *out, const char *dashes)
 {
     for (size_t i = 0; i < CONVERT_OPTION_COUNT; i++) {
@@ -130,44 +162,75 @@ void convert_print_options(FILE *out, const char *dashes)
                  option->take ? option->value_name : "");
         fprintf(out, "  %-18s%s\n", usage, option->help);
     }
+
+    char *formats = list_outputs(true);
+    char *outputs = list_outputs(false);
+    fprintf(out, "\nFORMAT: %s\n", formats);
+    print_wrapped(out, "OUTPUT:", outputs);
+    free(formats);
+    free(outputs);
 }
 
-/* A recording has a timeline, and none of StarPU's records. */
+/* The first of that name that can write what the inputs have, or WRITER_COUNT. */
+static size_t find_writer(const struct input_format *format, const char *name)
+{
+    size_t i = 0;
+
+    while (i < WRITER_COUNT &&
+           (strcmp(writers[i]->name, name) != 0 || writers[i]->topics & ~format->topics))
+        i++;
+    return i;
+}
+
+static int refuse_output(const struct input_format *format, const struct writer *writer)
+{
+    char *formats = list_outputs(true);
+
+    log_error("only StarPU's traces give %s; %s gives %s", writer->file_name, format->description,
+              formats);
+    free(formats);
+    return EXIT_TALLY_FAILED;
+}
+
 static int fit_outputs_to_inputs(struct convert_request *request)
 {
-    struct conversion *conversion = &request->conversion;
+    const struct input_format *format = request->conversion.inputs.format;
 
-    if (conversion->inputs.origin == ORIGIN_PAPI)
-        return log_error("PAPI's reports have no timeline to convert; tally report reads them, and "
-                         "tally record makes a timeline of the same regions");
-    for (size_t i = 0; i < WRITER_COUNT && conversion->inputs.origin == ORIGIN_RECORDING; i++) {
-        if (!conversion->wants[i] || writers[i]->needs_time_order)
-            continue;
-        if (request->has_chosen_outputs)
-            return log_error(
-                "only StarPU's traces give %s; a recording gives paje, perfetto or otf2",
-                writers[i]->file_name);
-        conversion->wants[i] = false;
+    if (!format->has_times)
+        return log_error("%s has no timeline to convert; tally report reads it, and tally record "
+                         "makes a timeline of the same regions",
+                         format->description);
+    for (size_t i = 0; i < WRITER_COUNT; i++) {
+        bool is_usual = !request->has_chosen_outputs && !writers[i]->is_on_request;
+        bool is_added = request->counts_codes && writers[i] == &codes_writer;
+        size_t found = find_writer(format, writers[i]->name);
+
+        if (found == WRITER_COUNT && request->chosen[i])
+            return refuse_output(format, writers[i]);
+        if (found < WRITER_COUNT && (request->chosen[i] || is_usual || is_added))
+            request->conversion.wants[found] = true;
     }
     return 0;
 }
 
+int exit_status_of(enum load_result result)
+{
+    if (result == NOT_LOADED)
+        return EXIT_TALLY_FAILED;
+    return result == LOADED_IN_PART ? EXIT_DAMAGED : EXIT_SUCCESS;
+}
+
 int convert_run(struct convert_request *request)
 {
-    static const int statuses[] = { [CONVERTED] = EXIT_SUCCESS,
-                                    [CONVERTED_IN_PART] = EXIT_DAMAGED,
-                                    [NOT_CONVERTED] = EXIT_TALLY_FAILED };
     struct conversion *conversion = &request->conversion;
 
     if (conversion->from_ns > conversion->until_ns)
         return log_error("--from is later than --until");
-    for (size_t i = 0; i < WRITER_COUNT; i++)
-        conversion->wants[i] |= request->counts_codes && writers[i] == &codes_writer;
     if (fit_outputs_to_inputs(request) != 0)
         return EXIT_TALLY_FAILED;
 
     /* A closed pipe and a limit on file size are errors like a full disk, with a message. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    return statuses[convert(conversion)];
+    return exit_status_of(convert(conversion));
 }

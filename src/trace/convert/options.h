@@ -12,6 +12,7 @@ enum {
 
 struct convert_request {
     struct conversion conversion;
+    bool chosen[WRITER_COUNT]; /* by --to and --only */
     bool has_chosen_outputs;
     bool counts_codes;
 };
@@ -38,5 +39,7 @@ bool parse_time(const char *option, const char *value, int64_t *time_ns);
 /* `dashes` go before the name of a switch. */
 void convert_print_options(FILE *out, const char *dashes);
 
-/* Gives the exit status. */
+int exit_status_of(enum load_result result);
+
+/* Returns the exit status. */
 int convert_run(struct convert_request *request);

@@ -77,11 +77,25 @@ static NOINLINE const struct label *add(struct labels *labels, const char *bytes
     return label;
 }
 
+static NOINLINE const struct label *add_to_cache(struct labels *cache, uint64_t hash,
+                                                 const char *bytes, size_t length)
+{
+    pthread_mutex_lock(&cache->shared->mutex);
+
+    const struct label *label = label_from_bytes(cache->shared, bytes, length);
+    pthread_mutex_unlock(&cache->shared->mutex);
+    id_map_put(&cache->by_hash, hash, (void *)label);
+    return label;
+}
+
 const struct label *label_from_bytes(struct labels *labels, const char *bytes, size_t length)
 {
-    struct label *label = find(id_map_get(&labels->by_hash, hash_of(bytes, length)), bytes, length);
+    uint64_t hash = hash_of(bytes, length);
+    struct label *label = find(id_map_get(&labels->by_hash, hash), bytes, length);
 
-    return label ? label : add(labels, bytes, length);
+    if (likely(label))
+        return label;
+    return labels->shared ? add_to_cache(labels, hash, bytes, length) : add(labels, bytes, length);
 }
 
 const struct label *label_from_format(struct labels *labels, const char *format, ...)

@@ -1,6 +1,7 @@
 /* Users' text. Equal texts are one label, which is valid UTF-8 and lasts as long as the trace. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,9 +15,15 @@ struct label {
     char text[];
 };
 
+/* For one thread at a time. Start from zeros. */
 struct labels {
     struct arena arena;
     struct id_map by_hash;
+
+    /* If this is set, the labels are those of `shared`, and `by_hash` only caches them. Several
+     * threads can so share one set, each through a cache of its own. */
+    struct labels *shared;
+    pthread_mutex_t mutex;
 };
 
 /* `bytes` has no NUL. What is not UTF-8 becomes U+FFFD. */

@@ -1,160 +1,141 @@
+/* The run, its ranks and their tracks. */
 #include "trace/model/trace.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-void trace_init(struct trace *trace, unsigned wanted_topics, int64_t wanted_until_ns)
+void *trace_allocate(struct trace *trace, size_t size)
 {
-    *trace = (struct trace){ wanted_topics, wanted_until_ns };
-    trace_add_track(trace, (struct track){ .kind = TRACK_RUN,
-                                           .rank = NO_RANK,
-                                           .name = label_from_format(&trace->labels, "root") });
+    pthread_mutex_lock(&trace->mutex);
+
+    void *memory = arena_take(&trace->arena, size);
+    pthread_mutex_unlock(&trace->mutex);
+    return memory;
+}
+
+static const struct track *copy_track(struct trace *trace, struct track track)
+{
+    return memcpy(trace_allocate(trace, sizeof track), &track, sizeof track);
+}
+
+void trace_init(struct trace *trace, unsigned wanted_topics, int64_t from_ns, int64_t until_ns)
+{
+    *trace = (struct trace){ wanted_topics, from_ns, until_ns, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                             .labels.mutex = PTHREAD_MUTEX_INITIALIZER };
+    trace->root = copy_track(
+        trace, (struct track){ TRACK_RUN, .name = label_from_format(&trace->labels, "root") });
+}
+
+void rank_release(struct rank *rank)
+{
+    labels_free(&rank->labels);
+    id_map_free(&rank->known);
+    id_map_free(&rank->noted);
 }
 
 void trace_free(struct trace *trace)
 {
-    labels_free(&trace->labels);
-    arena_free(&trace->arena);
-    buffer_free(&trace->task_kinds);
-    buffer_free(&trace->context_uses);
-    buffer_free(&trace->workers);
-    buffer_free(&trace->code_counts);
-    buffer_free(&trace->ranks);
+    for (size_t i = 0; i < trace->rank_count; i++) {
+        struct rank *rank = trace->ranks[i];
+
+        rank_release(rank);
+        buffer_free(&rank->clock.shifts);
+        buffer_free(&rank->message_ends);
+        buffer_free(&rank->notes);
+    }
+    buffer_free(&trace->rank_list);
+    buffer_free(&trace->slice_kinds);
     buffer_free(&trace->counters);
     buffer_free(&trace->metrics);
     buffer_free(&trace->notes);
-    id_map_free(&trace->counters_by_name);
+    buffer_free(&trace->definitions);
     id_map_free(&trace->notes_by_text);
-    id_map_free(&trace->known_metrics);
-    id_map_free(&trace->kinds_by_name);
-    id_map_free(&trace->known_uses);
+    id_map_free(&trace->definitions_by_hash);
+    labels_free(&trace->labels);
+    arena_free(&trace->arena);
 }
 
-void trace_set_ranks(struct trace *trace, size_t count, int highest)
-{
-    trace->rank_count = count;
-    trace->has_ranks = count > 1;
-    trace->rank_digits = snprintf(NULL, 0, "%d", highest);
-}
+/* ---- Tracks ---- */
 
-uint32_t trace_add_track(struct trace *trace, struct track track)
+uint32_t rank_share_track(struct rank *rank, const struct track *machine)
 {
-    size_t count = trace->track_count;
+    size_t count = rank->track_count;
     bool is_full = (count & (count - 1)) == 0;
 
     /* The old array stays, since earlier batches point to it. */
     if (is_full) {
-        struct track *larger = arena_take(&trace->arena, (count ? 2 * count : 1) * sizeof track);
+        const struct track **larger =
+            trace_allocate(rank->trace, (count ? 2 * count : 1) * sizeof(void *));
 
         if (count)
-            memcpy(larger, trace->tracks, count * sizeof track);
-        trace->tracks = larger;
+            memcpy(larger, rank->tracks, count * sizeof(void *));
+        rank->tracks = larger;
     }
-    if (track.kind == TRACK_PROGRAM)
-        track.program = trace->track_count;
-    else if (track.kind != TRACK_RUN)
-        track.program = trace->tracks[track.parent].program;
-    trace->tracks[count] = track;
-    return trace->track_count++;
+    rank->tracks[count] = machine;
+    return rank->track_count++;
 }
 
-uint32_t trace_add_program(struct trace *trace, struct rank_facts *facts)
+uint32_t rank_add_track(struct rank *rank, struct track track)
 {
-    BUFFER_ADD(&trace->ranks, struct rank_facts *, facts);
-    facts->track =
-        trace_add_track(trace, (struct track){ .kind = TRACK_PROGRAM,
-                                               .parent = RUN_TRACK,
-                                               .rank = trace->has_ranks ? facts->rank : NO_RANK,
-                                               .node = (int)BUFFER_COUNT(&trace->ranks, void *) - 1,
-                                               .name = label_from_format(&trace->labels, "program"),
-                                               .detail = facts->host });
-    return facts->track;
+    track.parent = track.parent ? track.parent : rank->track;
+    track.rank = rank;
+    track.index = rank->track_count;
+    track.number = 0;
+    return rank_share_track(rank, copy_track(rank->trace, track));
 }
 
-const struct counter *trace_counter(struct trace *trace, struct counter counter)
+const struct track *trace_add_machine(struct trace *trace, const struct label *host)
 {
-    uint64_t key = (uintptr_t)counter.name | counter.is_gauge;
-    struct counter *known = id_map_get(&trace->counters_by_name, key);
+    size_t id = trace->machine_count++;
+    const struct label *name = label_from_format(&trace->labels, "Machine%zu", id);
 
-    if (!known) {
-        counter.index = (uint32_t)BUFFER_COUNT(&trace->counters, void *);
-        known = memcpy(arena_take(&trace->arena, sizeof counter), &counter, sizeof counter);
-        BUFFER_ADD(&trace->counters, const struct counter *, known);
-        id_map_put(&trace->counters_by_name, key, known);
-    }
-    return known;
+    return copy_track(trace,
+                      (struct track){ TRACK_MACHINE, trace->root, name, host, .id = (int64_t)id });
 }
 
-const struct label *curve_unit(struct labels *labels, const struct counter *counter)
+const char *track_title(struct labels *labels, const struct track *track)
 {
-    const char *unit = counter->unit->text;
+    const char *host = track->detail ? track->detail->text : "";
+    const struct label *title = track->name;
 
-    if (counter->is_gauge)
-        return label_from_format(labels, "%s", unit);
-    if (strcmp(unit, "ns") == 0)
-        return label_from_format(labels, "s/s");
-    return strcmp(unit, "nJ") == 0 ? label_from_format(labels, "W")
-                                   : label_from_format(labels, "%s/s", unit);
+    if (track->kind == TRACK_MACHINE)
+        title = label_from_format(labels, "machine %s", host);
+    else if (track->kind == TRACK_RANK)
+        title = label_from_format(labels, "rank %d%s%s", track->rank->number, *host ? " on " : "",
+                                  host);
+    return title->text;
 }
 
-/* Ranks on different CPUs may have different formulas for one name, and each is kept. */
-void trace_add_metric(struct trace *trace, const struct metric *metric)
-{
-    uint64_t key = id_mix((uintptr_t)metric->counter, (uintptr_t)metric->formula);
+/* ---- Ranks ---- */
 
-    for (size_t i = 0; i < metric->term_count; i++)
-        key = id_mix(key, (uintptr_t)metric->terms[i]);
-    if (!id_map_get(&trace->known_metrics, key))
-        buffer_append(&trace->metrics, metric, sizeof *metric);
-    id_map_put(&trace->known_metrics, key, trace);
+struct rank *trace_add_rank(struct trace *trace, int number, const struct label *host)
+{
+    struct rank *rank = trace_allocate(trace, sizeof *rank);
+    const struct label *name = label_from_format(&trace->labels, "program");
+
+    *rank = (struct rank){ number, host, .trace = trace, .index = (uint32_t)trace->rank_count,
+                           .labels.shared = &trace->labels };
+    rank_add_track(rank, (struct track){ TRACK_RANK, trace->root, name, host, .id = number });
+    rank->track = rank->tracks[0];
+
+    BUFFER_ADD(&trace->rank_list, struct rank *, rank);
+    trace->ranks = BUFFER_ITEMS(&trace->rank_list, struct rank *);
+    trace->has_ranks = ++trace->rank_count > 1;
+    trace->rank_digits = snprintf(NULL, 0, "%d", number);
+    return rank;
 }
 
-void trace_note(struct trace *trace, int rank, const struct label *text)
+static int compare_with_rank(const void *number, const void *rank)
 {
-    struct note *note = id_map_get(&trace->notes_by_text, (uintptr_t)text);
-
-    if (note) {
-        note->rank_count += rank != note->last_rank;
-        note->last_rank = rank;
-    } else if (text->length > 0) {
-        note = ARENA_NEW(&trace->arena, struct note, text, rank, rank, 1);
-        BUFFER_ADD(&trace->notes, struct note *, note);
-        id_map_put(&trace->notes_by_text, (uintptr_t)text, note);
-    }
+    return COMPARE(*(const int *)number, (*(struct rank *const *)rank)->number);
 }
 
-const char *papi_code_name(uint32_t papi_code)
+const struct rank *trace_find_rank(const struct trace *trace, int number)
 {
-    static const uint32_t FIRST_PRESET = 0x80000000;
-    static const char *const names[] = {
-#define ROW(name, topics, title, description) name,
-#include "presets.inc"
-#undef ROW
-    };
+    if ((size_t)number < trace->rank_count && trace->ranks[number]->number == number)
+        return trace->ranks[number];
 
-    return papi_code - FIRST_PRESET < LENGTH(names) ? names[papi_code - FIRST_PRESET] : NULL;
-}
-
-const struct task_kind *trace_task_kind(struct trace *trace, const struct label *name,
-                                        uint32_t colour)
-{
-    struct task_kind *kind = id_map_get(&trace->kinds_by_name, (uintptr_t)name);
-
-    if (!kind) {
-        uint32_t index = BUFFER_COUNT(&trace->task_kinds, const struct task_kind *);
-
-        kind = ARENA_NEW(&trace->arena, struct task_kind, name, colour, index);
-        BUFFER_ADD(&trace->task_kinds, const struct task_kind *, kind);
-        id_map_put(&trace->kinds_by_name, (uintptr_t)name, kind);
-    }
-    return kind;
-}
-
-void trace_note_context(struct trace *trace, const struct task_kind *kind, uint64_t context)
-{
-    uint64_t key = context << 32 | kind->index;
-
-    if (id_map_get(&trace->known_uses, key))
-        return;
-    id_map_put(&trace->known_uses, key, trace);
-    BUFFER_ADD(&trace->context_uses, struct context_use, context, kind);
+    struct rank *const *found =
+        bsearch(&number, trace->ranks, trace->rank_count, sizeof(void *), compare_with_rank);
+    return found ? *found : NULL;
 }

@@ -1,64 +1,58 @@
-/* The model. A reader fills batches, one after the other, and writers see nothing else.
- *
- * Batches are written by other threads while the reader goes on, so whatever an item points to
- * must not change any more. */
+/* What holds for a whole run, and for each of its ranks. What happened in it comes in batches. */
 #pragma once
 
+#include <pthread.h>
 #include <tally/tally.h>
 
-#include "trace/model/records.h"
+#include "trace/model/clock_map.h"
+#include "trace/model/flow.h"
 
+/* What a batch can have. A reader may leave out what is not wanted. */
 enum topic {
-    TOPIC_TIMELINE,   /* entries, in the order in which they became known */
-    TOPIC_GRAPH,      /* struct graph_item */
-    TOPIC_TASKS,      /* struct task_item */
-    TOPIC_EXECUTIONS, /* struct execution */
-    TOPIC_COUNTS,     /* struct task_count */
-    TOPIC_DATA,       /* struct datum */
-    TOPIC_MESSAGES,   /* struct message */
-    TOPIC_QUEUE,      /* struct queue_move */
-    TOPIC_ACTIVITY,   /* struct activity */
-    TOPIC_COMPONENTS, /* struct component_step */
-    TOPIC_COUNT
+    TOPIC_TIMELINE, /* entries: regions, tasks, what workers do between tasks, counters, samples */
+    TOPIC_FLOWS,    /* struct flow */
+
+    /* These two add to the timeline. */
+    TOPIC_LEVELS,
+    TOPIC_DETAILS, /* tracks' begins and ends, a runtime's inner states, marks, ends of flows */
+
+    FIRST_NATIVE_TOPIC, /* from a reader to the writers of its own formats */
+    TOPIC_COUNT = 16
 };
 
-struct task_item {
-    const struct task *task;
+#define TOPIC_BIT(topic) (1U << (topic))
+
+enum {
+    WHOLE_TIMELINE = TOPIC_BIT(TOPIC_TIMELINE) | TOPIC_BIT(TOPIC_LEVELS) | TOPIC_BIT(TOPIC_DETAILS),
+    WHOLE_MODEL = TOPIC_BIT(FIRST_NATIVE_TOPIC) - 1
 };
 
-struct batch {
-    int rank;       /* of all its items; NO_RANK between ranks, or if there is only one */
-    bool ends_rank; /* no later batch has this rank's tasks */
-    const struct track *tracks;
-    struct buffer topics[TOPIC_COUNT];
-    struct arena spent; /* freed when this batch and all before it are written */
-};
-
-struct context_use {
-    uint64_t context;
-    const struct task_kind *kind;
-};
-
-struct code_count {
-    uint64_t code;
-    uint64_t count;
-};
-
-enum origin {
-    ORIGIN_STARPU,
-    ORIGIN_RECORDING,
-    ORIGIN_PAPI, /* has lengths, but no times */
-    ORIGIN_COUNT
-};
-
-struct rank_facts {
-    int rank;
+struct rank {
+    int number;
     const struct label *host; /* may be NULL */
+    uint32_t machine;         /* its id */
+
+    /* Final in the rank's last batch. A window clips the times. */
     int64_t begin_ns, end_ns;
     bool has_exit_status;
     int exit_status;
-    uint32_t machine; /* its number, in a recording */
-    uint32_t track;
+    uint64_t peak_memory_bytes; /* 0 if it is not known */
+
+    /* A reader passes each time through this. It may set a first guess when it opens the trace. */
+    struct clock_map clock;
+    struct buffer message_ends; /* struct message_end */
+
+    /* The trace fills these in. */
+    struct trace *trace;
+    uint32_t index; /* in the trace's ranks */
+    const struct track *track;
+    const struct track **tracks; /* by index. The first is `track` */
+    uint32_t track_count;
+    struct labels labels; /* the trace's, for the thread that reads this rank */
+    struct id_map known;  /* the definitions that it has used, by their hashes */
+    uint32_t use_count;   /* of those */
+    struct buffer notes;  /* struct note */
+    struct id_map noted;  /* their texts */
 };
 
 /* How a metric follows from counts. The term duration_time is the time that they took. */
@@ -69,84 +63,158 @@ struct metric {
     size_t term_count;
 };
 
+enum {
+    NO_RANK = -1,
+    RANK_TRACK = 0 /* the index of a rank's own track among its tracks */
+};
+
 /* A remark for whoever reads a report. */
 struct note {
     const struct label *text;
     int first_rank, last_rank; /* NO_RANK if it is of the whole run */
     size_t rank_count;
+    bool is_printed; /* on stderr too. Its text is then the whole line, as in "warning: ..." */
 };
 
-/* What holds for the whole run. Until the last batch is read, writers use the first three only. */
 struct trace {
-    unsigned wanted_topics;  /* a bit for each; a reader may leave the others out */
-    int64_t wanted_until_ns; /* likewise for what concerns only later times */
-    int rank_digits;         /* of the highest rank */
+    /* What is asked for. */
+    unsigned wanted_topics;
+    int64_t from_ns, until_ns; /* the window */
 
-    enum origin origin;
+    /* Known once the trace is open. */
+    const char *format;          /* "starpu", "recording" or "papi_hl": to be shown, not compared */
+    const char *format_title;    /* such as "StarPU's trace" */
+    unsigned topics;             /* that it can give */
+    bool has_times;              /* if not, slices have lengths only, and all begin at 0 */
+    bool has_tasks;              /* with workers and dependencies, instead of regions */
+    bool has_counters;           /* its ranks may have ENTRY_COUNTER */
+    bool has_ranks;              /* names in outputs begin with a rank */
     const struct label *command; /* may be NULL */
     int64_t origin_ns;           /* since 1970, or 0 if that is not known */
-    bool is_partial;             /* a rank, or a part of one, is missing */
-    bool has_ranks;              /* if not, tracks and batches have NO_RANK */
+    const struct track *root;
+    struct rank **ranks; /* by rising number */
     size_t rank_count, machine_count;
-    int64_t end_ns;
-    struct labels labels;
-    struct arena arena;
-    struct track *tracks;
+    int rank_digits;    /* of the highest rank */
+    const void *native; /* for the writers of the input's own formats */
+
+    /* Known once all ranks are read. The definitions are by number. */
+    int64_t begin_ns, end_ns;    /* 0 and the last rank's end, clipped by the window */
+    const struct track **tracks; /* `root`, and then rank after rank */
     uint32_t track_count;
-    struct buffer task_kinds;   /* const struct task_kind *, by index */
-    struct buffer context_uses; /* struct context_use */
-    struct buffer workers;      /* const struct worker_style * */
-    struct buffer code_counts;  /* struct code_count, by rising code */
-    struct buffer ranks;        /* struct rank_facts *, by rising rank */
-    struct buffer counters;     /* const struct counter *, by index */
-    struct buffer metrics;      /* struct metric */
-    struct buffer notes;        /* struct note * */
-    struct id_map counters_by_name;
+    struct buffer slice_kinds; /* const struct slice_kind * */
+    struct buffer counters;    /* const struct counter * */
+    struct buffer metrics;     /* struct metric */
+    struct buffer notes;       /* struct note * */
+
+    /* Known at the end. */
+    bool is_partial; /* a rank, or a part of one, is missing */
+
+    struct labels labels; /* for one thread, while no rank is being read */
+    struct buffer rank_list;
     struct id_map notes_by_text;
-    struct id_map known_metrics;
-    struct id_map kinds_by_name;
-    struct id_map known_uses;
+
+    /* The mutex guards the rest. */
+    pthread_mutex_t mutex;
+    struct arena arena;
+    struct id_map definitions_by_hash;
+    struct buffer definitions;
+    uint32_t counter_count;
 };
 
-/* Gives batches to whoever asks, one thread at a time. */
-struct batch_source {
-    enum batch_status {
-        BATCH_FILLED,
-        BATCH_NONE_LEFT,
-        BATCH_FAILED /* and has logged the error */
-    } (*fill)(struct batch_source *source, struct batch *batch);
+/* Some of what happened. Whatever an item points to lasts until the rank's last batch is written,
+ * and does not change. */
+struct batch {
+    const struct rank
+        *rank;       /* NULL for what is between ranks: one or more batches after all ranks */
+    uint64_t number; /* among the rank's */
+    bool is_last;    /* of the rank's */
+    const struct track *const *tracks; /* the rank's, or else the trace's */
+    struct buffer topics[TOPIC_COUNT];
 };
 
-static inline bool trace_wants(const struct trace *trace, enum topic topic)
+enum batch_status {
+    BATCH_MORE,
+    BATCH_LAST,
+    BATCH_FAILED /* and has logged the error */
+};
+
+static inline bool trace_wants(const struct trace *trace, unsigned topic)
 {
-    return trace->wanted_topics & 1U << topic;
+    return trace->wanted_topics & TOPIC_BIT(topic);
 }
 
-static inline const struct rank_facts *trace_rank_of(const struct trace *trace, uint32_t track)
+static inline bool trace_has_window(const struct trace *trace)
 {
-    int place = trace->tracks[trace->tracks[track].program].node;
-
-    return BUFFER_ITEMS(&trace->ranks, struct rank_facts *)[place];
+    return trace->from_ns > 0 || trace->until_ns < INT64_MAX;
 }
 
-void trace_init(struct trace *trace, unsigned wanted_topics, int64_t wanted_until_ns);
+static inline bool trace_window_has(const struct trace *trace, int64_t time_ns)
+{
+    return time_ns >= trace->from_ns && time_ns <= trace->until_ns;
+}
+
+/* The number that names in outputs begin with, or NO_RANK. `rank` may be NULL. */
+static inline int shown_rank(const struct rank *rank)
+{
+    return rank && rank->trace->has_ranks ? rank->number : NO_RANK;
+}
+
+void trace_init(struct trace *trace, unsigned wanted_topics, int64_t from_ns, int64_t until_ns);
 void trace_free(struct trace *trace);
 
-void trace_set_ranks(struct trace *trace, size_t count, int highest);
+/* NULL if the trace lacks it. */
+const struct rank *trace_find_rank(const struct trace *trace, int number);
 
-uint32_t trace_add_track(struct trace *trace, struct track track);
+/* Such as "rank 2 on node17" or "CPU3". */
+const char *track_title(struct labels *labels, const struct track *track);
 
-/* Adds a rank and gives its track. `facts` lie in the trace's arena. */
-uint32_t trace_add_program(struct trace *trace, struct rank_facts *facts);
+/* ---- For one thread, while no rank is being read ---- */
 
-/* Of each name the first description counts. A gauge of that name is another counter. */
-const struct counter *trace_counter(struct trace *trace, struct counter counter);
-void trace_add_metric(struct trace *trace, const struct metric *metric);
+/* In rising order of `number`. `host` may be NULL. */
+struct rank *trace_add_rank(struct trace *trace, int number, const struct label *host);
 
-/* An empty text is no note. */
+/* The track of a machine, for rank_share_track(). */
+const struct track *trace_add_machine(struct trace *trace, const struct label *host);
+
+/* Keeps a note for reports. An empty text is no note. */
 void trace_note(struct trace *trace, int rank, const struct label *text);
 
-/* The first task of a name gives the colour. */
-const struct task_kind *trace_task_kind(struct trace *trace, const struct label *name,
-                                        uint32_t colour);
-void trace_note_context(struct trace *trace, const struct task_kind *kind, uint64_t context);
+/* These print a message like log_error(), log_warning() and log_note(), and keep it as a note. */
+void trace_log_error(struct trace *trace, const char *format, ...) PRINTF_LIKE(2, 3);
+void trace_log_warning(struct trace *trace, const char *format, ...) PRINTF_LIKE(2, 3);
+void trace_log_note(struct trace *trace, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Memory that lasts as long as the trace. Not cleared. Any thread may call this. */
+void *trace_allocate(struct trace *trace, size_t size);
+
+/* When all ranks are read: numbers the definitions, and gathers the ranks' metrics and notes. */
+void trace_number_definitions(struct trace *trace);
+
+/* ---- For the thread that reads the rank ---- */
+
+/* Both return the track's index. A track with no parent gets the rank's own. */
+uint32_t rank_add_track(struct rank *rank, struct track track);
+uint32_t rank_share_track(struct rank *rank, const struct track *machine);
+
+/* These return the definition that equals the given one, and add it if it is new. Of a kind's
+ * colours, the first of the lowest rank counts. */
+const struct slice_kind *rank_slice_kind(struct rank *rank, struct slice_kind kind);
+const struct counter *rank_counter(struct rank *rank, struct counter counter);
+const struct frame *rank_frame(struct rank *rank, struct frame frame);
+
+void rank_add_metric(struct rank *rank, const struct metric *metric);
+
+/* As trace_note(). `is_of_run` is for a remark that names no rank. */
+void rank_note(struct rank *rank, const struct label *text, bool is_of_run);
+
+/* After the rank's last batch: frees what only reading needed. */
+void rank_release(struct rank *rank);
+
+/* The other end of a message whose `end` is matched. */
+static inline struct message_end *message_partner(const struct trace *trace,
+                                                  const struct message_end *end)
+{
+    const struct buffer *ends = &trace->ranks[end->partner_rank]->message_ends;
+
+    return &BUFFER_ITEMS(ends, struct message_end)[end->partner];
+}

@@ -8,125 +8,155 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/containers/put.h"
 #include "base/log.h"
-#include "recording/format.h"
 
-#define PAPI_FOLDER "papi_hl_output"
-
-static const struct {
-    const char *pattern;
-    const char *description;
-    struct reader *(*open)(const struct reading_request *request);
-} origins[ORIGIN_COUNT] = {
-    [ORIGIN_STARPU] = { "prof_file_*", "a StarPU trace", starpu_open },
-    [ORIGIN_RECORDING] = { "*" RECORDING_SUFFIX "?(.gz|.zst)", "a recording",
-                           recording_reader_open },
-    [ORIGIN_PAPI] = { "rank_@(*.json|[[:alnum:]][[:alnum:]][[:alnum:]]+([[:alnum:]]))",
-                      "a report of PAPI's regions", papi_hl_open },
+static const struct input_format *const formats[] = {
+#define ADDRESS(name) &name##_format,
+    INPUT_FORMATS(ADDRESS)
+#undef ADDRESS
 };
 
-/* ORIGIN_COUNT if it is none of theirs. */
-static enum origin origin_of_name(const char *name)
+/* NULL if no format has files of such a name. */
+static const struct input_format *format_of_name(const char *name)
 {
-    enum origin origin = 0;
-
-    while (origin < ORIGIN_COUNT &&
-           fnmatch(origins[origin].pattern, name, FNM_PERIOD | FNM_EXTMATCH) != 0)
-        origin++;
-    return origin;
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (fnmatch(formats[i]->name_pattern, name, FNM_PERIOD | FNM_EXTMATCH) == 0)
+            return formats[i];
+    return NULL;
 }
 
 bool is_recording_name(const char *name)
 {
-    return origin_of_name(name) == ORIGIN_RECORDING;
+    return format_of_name(name) == &recording_format;
 }
 
-/* A pipe can be read only once, and goes by its name. */
-static enum origin origin_of_file(const char *path, bool is_plain_file)
+/* A pipe can be read only once, so its first bytes are not looked at. */
+static const struct input_format *format_of_file(const char *path, bool is_plain_file)
 {
-    enum origin named = origin_of_name(basename(path));
-    char head[sizeof RECORDING_MAGIC] = "";
-    int fd = is_plain_file && named == ORIGIN_COUNT ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    const struct input_format *format = format_of_name(basename(path));
+    int fd = is_plain_file && !format ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    char head[64] = "";
 
-    if (fd < 0)
-        return named == ORIGIN_COUNT ? ORIGIN_STARPU : named;
-
-    bool is_read = read(fd, head, sizeof head - 1) > 0;
-    close(fd);
-    if (is_read && strcmp(head, RECORDING_MAGIC) == 0)
-        return ORIGIN_RECORDING;
-    return fnmatch("*.json", path, 0) == 0 ? ORIGIN_PAPI : ORIGIN_STARPU;
+    if (fd >= 0) {
+        if (read(fd, head, sizeof head - 1) < 0)
+            head[0] = '\0';
+        close(fd);
+    }
+    for (size_t i = 0; !format; i++)
+        if (i + 1 == LENGTH(formats) || formats[i]->recognises(path, head))
+            format = formats[i];
+    return format;
 }
 
 /* Takes `path` over. */
-static bool add_file(struct inputs *inputs, char *path, enum origin origin)
+static bool add_file(struct inputs *inputs, char *path, const struct input_format *format)
 {
-    bool is_alike = inputs->paths.length == 0 || origin == inputs->origin;
-
     BUFFER_ADD(&inputs->paths, char *, path);
-    if (is_alike)
-        inputs->origin = origin;
-    else
-        log_error("%s is %s, but %s is %s; name the files of one run",
-                  *BUFFER_ITEMS(&inputs->paths, char *), origins[inputs->origin].description, path,
-                  origins[origin].description);
-    return is_alike;
+    if (!inputs->format)
+        inputs->format = format;
+    return format == inputs->format ||
+           !log_error("%s is %s, but %s is %s; name the files of one run",
+                      *BUFFER_ITEMS(&inputs->paths, char *), inputs->format->description, path,
+                      format->description);
 }
+
+/* ---- Folders ---- */
 
 static int is_input_name(const struct dirent *entry)
 {
-    return origin_of_name(entry->d_name) != ORIGIN_COUNT;
+    return format_of_name(entry->d_name) != NULL;
 }
 
-static bool add_empty_folder(struct inputs *inputs, const char *folder, const char *slash)
+/* The result is to be freed. */
+static char *path_in(const char *folder, const char *name)
 {
-    char *inner = must_format("%s%s" PAPI_FOLDER, folder, slash);
-    bool is_added = false;
+    return must_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
 
-    if (access(inner, F_OK) == 0)
-        is_added = inputs_add(inputs, inner);
-    else
-        log_error("%s has no file named prof_file_*, rank-*" RECORDING_SUFFIX " or rank_*: no "
-                  "trace, recording or report of PAPI's. StarPU writes its traces if "
-                  "STARPU_FXT_TRACE=1, into STARPU_FXT_PREFIX or else /tmp",
-                  folder);
+/* NULL if the folder has none that a format puts its files in. The result is to be freed. */
+static char *find_subfolder(const char *folder)
+{
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        char *path = formats[i]->subfolder ? path_in(folder, formats[i]->subfolder) : NULL;
+
+        if (path && access(path, F_OK) == 0)
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
+static void log_empty_folder(const char *folder)
+{
+    struct buffer names = { 0 };
+
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        const char *separator = i + 1 < LENGTH(formats) ? ", " : " or ";
+
+        put_format(&names, "%s%s", i ? separator : "", formats[i]->name_example);
+    }
+    log_error("%s has no file named %.*s: no trace, recording or report of PAPI's. StarPU writes "
+              "its traces if STARPU_FXT_TRACE=1, into STARPU_FXT_PREFIX or else /tmp",
+              folder, (int)names.length, names.bytes);
+    buffer_free(&names);
+}
+
+static bool add_subfolder(struct inputs *inputs, const char *folder)
+{
+    char *inner = find_subfolder(folder);
+    bool is_added = inner && inputs_add(inputs, inner);
+
+    if (!inner)
+        log_empty_folder(folder);
     free(inner);
     return is_added;
 }
 
 static bool add_folder(struct inputs *inputs, const char *folder)
 {
-    const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
     struct dirent **entries;
     int count = scandir(folder, &entries, is_input_name, alphasort);
     bool is_well = true;
 
-    if (count < 0) {
-        log_error("%s: %s", folder, strerror(errno));
-        return false;
-    }
+    if (count < 0)
+        return !log_error("%s: %s", folder, strerror(errno));
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
 
-        is_well = is_well && add_file(inputs, must_format("%s%s%s", folder, slash, name),
-                                      origin_of_name(name));
+        is_well = is_well && add_file(inputs, path_in(folder, name), format_of_name(name));
         free(entries[i]);
     }
     free(entries);
-    return count == 0 ? add_empty_folder(inputs, folder, slash) : is_well;
+    return count == 0 ? add_subfolder(inputs, folder) : is_well;
+}
+
+bool inputs_folder_has_run(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    const struct dirent *entry;
+
+    if (!entries)
+        return false;
+    while ((entry = readdir(entries)) && !is_input_name(entry))
+        continue;
+
+    char *inner = entry ? NULL : find_subfolder(folder);
+    bool has_run = entry || (inner && inputs_folder_has_run(inner));
+    closedir(entries);
+    free(inner);
+    return has_run;
 }
 
 bool inputs_add(struct inputs *inputs, const char *path)
 {
     struct stat status;
 
-    if (stat(path, &status) < 0) {
-        log_error("%s: %s", path, strerror(errno));
-        return false;
-    }
+    if (stat(path, &status) < 0)
+        return !log_error("%s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode))
         return add_folder(inputs, path);
-    return add_file(inputs, must_have(strdup(path)), origin_of_file(path, S_ISREG(status.st_mode)));
+    return add_file(inputs, must_have(strdup(path)), format_of_file(path, S_ISREG(status.st_mode)));
 }
 
 void inputs_free(struct inputs *inputs)
@@ -138,8 +168,16 @@ void inputs_free(struct inputs *inputs)
 
 struct reader *inputs_open(const struct inputs *inputs, struct reading_request request)
 {
+    const struct input_format *format = inputs->format;
+    struct trace *trace = request.trace;
+
     request.paths = BUFFER_ITEMS(&inputs->paths, char *);
     request.path_count = BUFFER_COUNT(&inputs->paths, char *);
-    request.trace->origin = inputs->origin;
-    return origins[inputs->origin].open(&request);
+    trace->format = format->key;
+    trace->format_title = format->title;
+    trace->topics = format->topics;
+    trace->has_times = format->has_times;
+    trace->has_tasks = format->has_tasks;
+    trace->has_counters = format->has_counters;
+    return format->open(&request);
 }

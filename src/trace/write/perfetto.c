@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "trace/write/slicer.h"
-#include "trace/write/vocabulary.h"
+#include "trace/write/annotations.h"
 #include "trace/write/writer.h"
 
 /* The numbers of fields, by message. */
@@ -35,6 +34,7 @@ enum {
 
     ANNOTATION_INTEGER = 4,
     ANNOTATION_REAL = 5,
+    ANNOTATION_TEXT = 6,
     ANNOTATION_NAME = 10
 };
 
@@ -52,7 +52,9 @@ enum wire_type {
 };
 
 struct perfetto {
-    struct slicer slicer;
+    const struct trace *trace;
+    struct labels labels;
+    struct buffer annotations, stack;
     struct buffer *out;
     struct id_map described; /* by uuid */
 
@@ -118,30 +120,22 @@ static void finish_packet(struct perfetto *self, unsigned field)
 
 /* ---- Tracks ---- */
 
-static bool is_new(struct perfetto *self, uint64_t uuid)
-{
-    if (id_map_get(&self->described, uuid))
-        return false;
-    id_map_put(&self->described, uuid, self);
-    return true;
-}
-
 /* A rank is a process, and all its tracks lie directly below it. */
-static uint64_t describe_track(struct perfetto *self, uint32_t index)
+static uint64_t describe_track(struct perfetto *self, uint32_t number)
 {
-    const struct trace *trace = self->slicer.trace;
-    const struct track *track = &trace->tracks[index];
-    uint64_t uuid = index + 1ULL;
+    const struct track *track = self->trace->tracks[number];
+    uint64_t uuid = number + 1ULL;
 
-    if (!is_new(self, uuid))
+    if (!id_map_add(&self->described, uuid))
         return uuid;
 
-    const char *title = track_title(&self->slicer.labels, trace, index);
-    if (track->program != RUN_TRACK && track->program != index)
-        put_number(&self->middle, DESCRIPTOR_PARENT, describe_track(self, track->program));
+    const char *title = track_title(&self->labels, track);
+    if (track->rank && track->kind != TRACK_RANK)
+        put_number(&self->middle, DESCRIPTOR_PARENT,
+                   describe_track(self, track->rank->track->number));
     put_number(&self->middle, DESCRIPTOR_UUID, uuid);
-    if (track->kind == TRACK_PROGRAM) {
-        put_number(&self->inner, PROCESS_PID, (uint64_t)track->node + 1);
+    if (track->rank && track->kind == TRACK_RANK) {
+        put_number(&self->inner, PROCESS_PID, track->rank->index + 1ULL);
         put_text(&self->inner, PROCESS_NAME, title);
         put_message(&self->middle, DESCRIPTOR_PROCESS, &self->inner);
     } else {
@@ -151,16 +145,16 @@ static uint64_t describe_track(struct perfetto *self, uint32_t index)
     return uuid;
 }
 
-static uint64_t describe_curve(struct perfetto *self, uint32_t track, uint32_t curve)
+static uint64_t describe_curve(struct perfetto *self, uint32_t track, const struct counter *counter)
 {
-    uint64_t uuid = (curve + 1ULL) << 32 | track;
+    uint64_t uuid = (counter->number + 1ULL) << 32 | track;
 
-    if (!is_new(self, uuid))
+    if (!id_map_add(&self->described, uuid))
         return uuid;
     put_number(&self->middle, DESCRIPTOR_PARENT, describe_track(self, track));
     put_number(&self->middle, DESCRIPTOR_UUID, uuid);
-    put_text(&self->middle, DESCRIPTOR_NAME, curve_name(self->slicer.trace, curve));
-    put_text(&self->inner, COUNTER_UNIT_NAME, curve_unit_name(&self->slicer, curve));
+    put_text(&self->middle, DESCRIPTOR_NAME, counter->name->text);
+    put_text(&self->inner, COUNTER_UNIT_NAME, curve_unit(&self->labels, counter)->text);
     put_message(&self->middle, DESCRIPTOR_COUNTER, &self->inner);
     finish_packet(self, PACKET_DESCRIPTOR);
     return uuid;
@@ -186,76 +180,96 @@ static void annotate(struct perfetto *self, const char *name, int64_t count, dou
     put_message(&self->middle, EVENT_ANNOTATION, &self->inner);
 }
 
-static void on_enter(struct slicer *slicer, const struct entry *at, uint32_t slice)
+static void begin_named_event(struct perfetto *self, const struct entry *at, enum event_type type,
+                              const char *name)
 {
-    struct perfetto *self = (struct perfetto *)slicer;
-
-    begin_event(self, at, SLICE_BEGIN, describe_track(self, at->track));
-    put_text(&self->middle, EVENT_NAME, slice_name(slicer->trace, slice));
-    finish_packet(self, PACKET_EVENT);
+    begin_event(self, at, type, describe_track(self, at->track));
+    put_text(&self->middle, EVENT_NAME, name);
 }
 
-static void on_leave(struct slicer *slicer, const struct entry *at, uint32_t slice)
+static void put_slice_end(struct perfetto *self, const struct slice *slice)
 {
-    struct perfetto *self = (struct perfetto *)slicer;
-
-    (void)slice;
-    begin_event(self, at, SLICE_END, describe_track(self, at->track));
-    BUFFER_FOR_EACH (const struct annotation, annotation, &slicer->annotations)
-        annotate(self, annotation_name(slicer->trace, annotation->number), annotation->count,
-                 annotation_scale(slicer->trace, annotation->number));
-    finish_packet(self, PACKET_EVENT);
+    begin_event(self, &slice->entry, SLICE_END, describe_track(self, slice->entry.track));
+    annotations_of(slice, &self->annotations);
+    BUFFER_FOR_EACH (const struct annotation, annotation, &self->annotations)
+        annotate(self, annotation_name(self->trace, annotation->number), annotation->count,
+                 annotation_scale(self->trace, annotation->number));
 }
 
-static void on_value(struct slicer *slicer, const struct entry *at, uint32_t curve, double value)
+/* A flow joins the two instants that have its id, which must not be 0. */
+static void put_flow_end(struct perfetto *self, const struct flow_entry *flow)
 {
-    struct perfetto *self = (struct perfetto *)slicer;
-
-    begin_event(self, at, COUNTER_VALUE, describe_curve(self, at->track, curve));
-    put_double(&self->middle, EVENT_REAL_VALUE, value);
-    finish_packet(self, PACKET_EVENT);
+    begin_named_event(self, &flow->entry, INSTANT, flow->name);
+    put_fixed(&self->middle, EVENT_FLOW, flow->id + 1);
+    annotate(self, "bytes", (int64_t)flow->bytes, 1);
 }
 
-/* A flow joins the two instants that have its id. Only messages' keys differ between ranks. */
-static void put_link_end(struct perfetto *self, const struct link_entry *link)
+/* An instant with the name of the innermost function, and the stack from there outward. */
+static void put_sample(struct perfetto *self, const struct sample_entry *sample)
 {
-    const struct entry *entry = &link->entry;
-    uint32_t program =
-        entry->what == LINK_MESSAGE ? RUN_TRACK : self->slicer.trace->tracks[entry->track].program;
-
-    put_text(&self->middle, EVENT_NAME, link_words[entry->what].name);
-    put_fixed(&self->middle, EVENT_FLOW,
-              id_mix(id_mix(1, (uint64_t)program << 8 | entry->what), link->key));
-    annotate(self, "bytes", (int64_t)link->size, 1);
+    begin_named_event(self, &sample->entry, INSTANT, sample->stack->function->text);
+    for (const struct frame *frame = sample->stack; frame; frame = frame->caller) {
+        put(&self->stack, frame->function->text);
+        if (frame->file)
+            put_format(&self->stack, " (%s:%u)", frame->file->text, frame->line);
+        put(&self->stack, frame->caller ? "\n" : "");
+    }
+    put_text(&self->inner, ANNOTATION_NAME, "stack");
+    put_message(&self->inner, ANNOTATION_TEXT, &self->stack);
+    put_message(&self->middle, EVENT_ANNOTATION, &self->inner);
+    annotate(self, "weight_ns", sample->weight_ns, 1);
 }
 
-static void on_other(struct slicer *slicer, const struct entry *entry)
+static bool put_curve_point(struct perfetto *self, const struct entry *entry)
 {
-    struct perfetto *self = (struct perfetto *)slicer;
+    double value;
+    const struct counter *counter = curve_point_of(entry, &value);
 
-    if (entry->kind == ENTRY_TRACK_BEGIN &&
-        slicer->trace->tracks[entry->track].kind == TRACK_PROGRAM)
-        describe_track(self, entry->track);
-    if (entry->kind != ENTRY_TEXT && entry->kind != ENTRY_LINK_BEGIN &&
-        entry->kind != ENTRY_LINK_END)
-        return;
-    begin_event(self, entry, INSTANT, describe_track(self, entry->track));
-    if (entry->kind == ENTRY_TEXT)
-        put_text(&self->middle, EVENT_NAME, ((const struct text_entry *)entry)->text->text);
-    else
-        put_link_end(self, (const struct link_entry *)entry);
-    finish_packet(self, PACKET_EVENT);
+    if (counter) {
+        begin_event(self, entry, COUNTER_VALUE, describe_curve(self, entry->track, counter));
+        put_double(&self->middle, EVENT_REAL_VALUE, value);
+    }
+    return counter != NULL;
+}
+
+/* Returns whether it has made an event. */
+static bool put_entry(struct perfetto *self, const struct entry *entry)
+{
+    switch (entry->kind) {
+    case ENTRY_TRACK_BEGIN:
+        if (self->trace->tracks[entry->track]->kind == TRACK_RANK)
+            describe_track(self, entry->track);
+        return false;
+    case ENTRY_SLICE_BEGIN:
+        begin_named_event(self, entry, SLICE_BEGIN,
+                          ((const struct slice_begin *)entry)->kind->name->text);
+        return true;
+    case ENTRY_SLICE:
+        put_slice_end(self, (const struct slice *)entry);
+        return true;
+    case ENTRY_SAMPLE:
+        put_sample(self, (const struct sample_entry *)entry);
+        return true;
+    case ENTRY_MARK:
+        begin_named_event(self, entry, INSTANT, ((const struct mark_entry *)entry)->text->text);
+        return true;
+    case ENTRY_FLOW_BEGIN:
+    case ENTRY_FLOW_END:
+        put_flow_end(self, (const struct flow_entry *)entry);
+        return true;
+    default:
+        return put_curve_point(self, entry);
+    }
 }
 
 /* ---- The file ---- */
 
 static void begin(struct writing *writing, struct buffer *out)
 {
-    static const struct slicer_calls calls = { on_enter, on_leave, on_value, on_other };
     struct perfetto *self = must_have(calloc(1, sizeof *self));
 
     (void)out;
-    slicer_begin(&self->slicer, &calls, writing->trace);
+    self->trace = writing->trace;
     writing->state = self;
 }
 
@@ -264,17 +278,20 @@ static void write_in_turn(struct writing *writing, const struct batch *batch, st
     struct perfetto *self = writing->state;
 
     self->out = out;
-    slicer_take(&self->slicer, batch);
+    FOR_EACH_ENTRY (entry, &batch->topics[TOPIC_TIMELINE])
+        if (put_entry(self, entry))
+            finish_packet(self, PACKET_EVENT);
 }
 
 static void end(struct writing *writing, struct buffer *out)
 {
     struct perfetto *self = writing->state;
 
-    self->out = out;
-    slicer_end(&self->slicer);
-    labels_free(&self->slicer.labels);
+    (void)out;
+    labels_free(&self->labels);
     id_map_free(&self->described);
+    buffer_free(&self->annotations);
+    buffer_free(&self->stack);
     buffer_free(&self->inner);
     buffer_free(&self->middle);
     buffer_free(&self->packet);
@@ -283,8 +300,9 @@ static void end(struct writing *writing, struct buffer *out)
 
 const struct writer perfetto_writer = { .name = "perfetto",
                                         .file_name = "trace.pftrace",
-                                        .topic = TOPIC_TIMELINE,
-                                        .needs_time_order = true,
+                                        .topics = WHOLE_TIMELINE,
+                                        .order = BY_TIME,
+                                        .sorted_topic = TOPIC_TIMELINE,
                                         .is_on_request = true,
                                         .begin = begin,
                                         .write_in_turn = write_in_turn,

@@ -1,11 +1,5 @@
 #include "trace/write/writer.h"
 
-const struct writer *const writers[WRITER_COUNT] = {
-    &paje_writer,  &dot_writer,       &tasks_writer,    &data_writer,     &messages_writer,
-    &queue_writer, &counts_writer,    &states_writer,   &activity_writer, &executions_writer,
-    &codes_writer, &animation_writer, &perfetto_writer, &otf2_writer,
-};
-
 struct prefix prefix_of(const struct trace *trace, int rank)
 {
     struct prefix prefix = { 0 };
@@ -34,15 +28,6 @@ void put_escaped_slowly(struct buffer *out, const struct label *label, letter_es
 const char *flatten(const char *at)
 {
     return (unsigned char)*at < ' ' || *at == '\x7f' ? " " : NULL;
-}
-
-const char *message_type_name(enum message_type type)
-{
-    static const char *const names[] = { [MESSAGE_UNKNOWN] = "Unknown",
-                                         [MESSAGE_POINT_TO_POINT] = "PointToPoint",
-                                         [MESSAGE_COLLECTIVE] = "Collective" };
-
-    return names[type];
 }
 
 /* Castagnoli's polynomial, with the highest bit first and nothing inverted. */

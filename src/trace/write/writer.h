@@ -1,54 +1,50 @@
-/* A writer turns one topic of the model into the text of one file. */
+/* A writer turns some topics of a trace into one file. */
 #pragma once
 
 #include "base/containers/put.h"
 #include "trace/model/trace.h"
 
-struct style_options {
-    bool colours_by_name;
-    bool colours_contexts_by_task;
-    bool labels_edges;
-    bool shows_workers;
-    bool clusters_iterations;
-};
+struct starpu_options;
 
 struct writing {
     const struct trace *trace;
-    const struct style_options *options;
+    const struct starpu_options *starpu;
     const char *folder;
     void *state;     /* the writer's own */
     bool has_failed; /* and has logged the error */
 };
 
+enum writer_order {
+    AS_READ, /* rank after rank */
+
+    /* These begin when the whole trace has been read, and get only the topic `sorted_topic`. */
+    BY_TIME,
+    BY_RANK_AND_TIME
+};
+
 /* Any function may be NULL. */
 struct writer {
-    const char *name;
+    const char *name; /* writers may share one: the first whose topics the trace has is used */
     const char *file_name;
-    enum topic topic;
-    bool needs_time_order; /* it then begins only when the whole trace has been read */
+    unsigned topics;
+    enum writer_order order;
+    unsigned sorted_topic;
     bool is_on_request;
 
-    /* Before anything is read. Logs an error if the output cannot be made. */
+    /* Before anything is read. Logs the error if the output cannot be made. */
     bool (*prepare)(const struct writing *writing);
     void (*begin)(struct writing *writing, struct buffer *out);
+    /* Sees each sorted batch in turn before it is written, and may change it. */
+    void (*filter)(struct writing *writing, struct batch *batch);
     /* Runs for several batches at once. */
     void (*write)(const struct writing *writing, const struct batch *batch, struct buffer *out);
-    /* Instead, for one batch after the other. */
+    /* Instead, for one sorted batch after the other. */
     void (*write_in_turn)(struct writing *writing, const struct batch *batch, struct buffer *out);
     /* Runs if `begin` did, even after a failure. */
     void (*end)(struct writing *writing, struct buffer *out);
     /* Last, and in any case: puts further files in their places, or removes them. */
-    bool (*settle)(struct writing *writing, bool is_wanted);
+    bool (*commit)(struct writing *writing, bool is_wanted);
 };
-
-enum {
-    WRITER_COUNT = 14
-};
-
-extern const struct writer paje_writer, dot_writer, tasks_writer, data_writer, messages_writer,
-    queue_writer, counts_writer, states_writer, activity_writer, executions_writer, codes_writer,
-    animation_writer, perfetto_writer, otf2_writer;
-extern const struct writer *const writers[WRITER_COUNT];
 
 /* What the names of a rank's things begin with: nothing for NO_RANK, else as in "07_". */
 struct prefix {
@@ -87,8 +83,6 @@ static inline void put_label(struct buffer *out, const struct label *label, lett
 
 /* For formats with no escapes: a control character becomes a space. */
 letter_escape flatten;
-
-const char *message_type_name(enum message_type type);
 
 /* Red, green and blue from 0 to 1023: the colour that StarPU's tools give a name. */
 void colour_of_name(const struct label *name, unsigned rgb[3]);

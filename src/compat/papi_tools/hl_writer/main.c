@@ -87,7 +87,7 @@ static int add_file(struct json_writer *json, struct summary *summary,
     struct papi_report report;
     const struct papi_node *root = papi_file_read(&report, path, spool);
     const char *loss = papi_text(papi_member(root, "incomplete"));
-    int status = root ? 0 : EXIT_TALLY_FAILED;
+    int status = root ? 0 : log_error("%s", report.problem);
 
     if (loss)
         log_warning("%s: %.300s", path, loss);
@@ -179,7 +179,7 @@ int main(int argc, char **argv)
     source = source ? source : "papi_hl_output";
     if (!inputs_add(&inputs, source))
         status = EXIT_TALLY_FAILED;
-    if (status == 0 && inputs.origin != ORIGIN_PAPI)
+    if (status == 0 && inputs.format != &papi_format)
         status = log_error("%s is no report of PAPI's regions", source);
     if (status == 0)
         status = write_result(&options, &inputs.paths);

@@ -1,39 +1,51 @@
-/* Reads the files that PAPI's regions leave, a file for each batch. They have lengths but no
+/* Reads the files that PAPI's regions leave, a file for each rank. They have lengths but no
  * times, so every region is given as beginning at 0. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "base/thread_pool.h"
 #include "trace/read/papi/report_file.h"
 #include "trace/read/reader.h"
 
 static const int64_t LENGTH_MAX_NS = 1LL << 60;
 
+/* Each file is parsed when the run is opened, to see whether it is a rank. Past this many bytes the
+ * trees are dropped, and parsed again when their turn comes. */
+static const uint64_t KEPT_BYTES_MAX = 64 << 20;
+
 struct papi_file {
     const char *path;
     int rank;
+    struct papi_report report; /* may have no text */
+    char *run;                 /* that it names; NULL if it cannot be read */
+    char *problem;             /* what is wrong with it, or NULL */
 };
 
 struct papi_reader {
     struct reader reader;
     struct reading_request request;
-    struct papi_file *files;
-    size_t next_file;
-    size_t read_count;
-    const struct label *run; /* that the files name, or NULL */
-    const char *run_path;
+    struct papi_file *files; /* by rising rank */
+    struct buffer ranks;     /* struct papi_file *, for each rank of the trace */
+    _Atomic uint64_t kept_bytes;
+};
 
-    /* Of the file at hand. */
+struct rank_reader {
+    struct papi_file *file;
+    struct rank *rank;
+    struct spool *spool;
+
     const struct papi_node *definitions;
-    struct buffer
-        counters; /* const struct counter *: for each definition, or NULL until it is used */
+    struct buffer counters; /* const struct counter *: for each definition, NULL until it is used */
     int64_t mhz;
     struct buffer *out;
-    uint32_t track;
+    struct slice_stack stack;
     struct buffer open; /* struct open_region */
+    struct buffer arguments;
 };
 
 struct open_region {
@@ -42,9 +54,9 @@ struct open_region {
     int64_t length_ns;
 };
 
-static const struct label *label_of(struct papi_reader *self, const char *text)
+static const struct label *label_of(struct rank_reader *self, const char *text)
 {
-    return label_from_bytes(&self->request.trace->labels, text, strlen(text));
+    return label_from_bytes(&self->rank->labels, text, strlen(text));
 }
 
 /* Only the name tells. It may be of one kind of core, as in cpu_atom/PAPI_BR_UCN/. */
@@ -53,7 +65,7 @@ static bool is_preset(const char *name)
     return strstr(name, "PAPI_") == name || strstr(name, "/PAPI_");
 }
 
-static const struct counter *counter_of(struct papi_reader *self, const char *name)
+static const struct counter *counter_of(struct rank_reader *self, const char *name)
 {
     const struct papi_node *definition = papi_member(self->definitions, name);
     bool is_clock = text_contains(name, "task-clock") || text_contains(name, "cpu-clock");
@@ -64,22 +76,37 @@ static const struct counter *counter_of(struct papi_reader *self, const char *na
                                .is_machine_wide = papi_file_is_machine_wide(name, definition),
                                .is_signed = !is_preset(name) };
 
-    return trace_counter(self->request.trace, counter);
+    return rank_counter(self->rank, counter);
 }
 
-static void add_count(struct papi_reader *self, const struct open_region *open, const char *event,
+static void add_count(struct rank_reader *self, const struct open_region *open, const char *event,
                       const struct counter *counter)
 {
-    struct count_entry count = { { open->length_ns, self->track, ENTRY_COUNT }, counter };
+    struct argument *count =
+        BUFFER_ADD(&self->arguments, struct argument, ARGUMENT_COUNT, .counter = counter);
 
-    if (!papi_file_number(papi_member(open->region, event), &count.count))
-        count.count = NO_COUNT;
-    buffer_append(self->out, &count, sizeof count);
+    if (!papi_file_number(papi_member(open->region, event), &count->value))
+        count->value = NO_COUNT;
+}
+
+static void begin_slice(struct rank_reader *self, const char *name)
+{
+    struct slice_kind kind = { label_of(self, name), CATEGORY_REGION };
+
+    slice_stack_begin(&self->stack, self->out, 0, rank_slice_kind(self->rank, kind));
+}
+
+static void end_slice(struct rank_reader *self, int64_t length_ns)
+{
+    slice_stack_end(&self->stack, self->out, length_ns, 0,
+                    BUFFER_ITEMS(&self->arguments, struct argument),
+                    BUFFER_COUNT(&self->arguments, struct argument));
+    self->arguments.length = 0;
 }
 
 /* ---- PAPI 7: each call ---- */
 
-static void end_region(struct papi_reader *self)
+static void end_region(struct rank_reader *self)
 {
     self->open.length -= sizeof(struct open_region);
 
@@ -90,10 +117,10 @@ static void end_region(struct papi_reader *self)
             *counter = counter_of(self, definition->key);
         add_count(self, open, definition->key, *counter++);
     }
-    BUFFER_ADD(self->out, struct entry, open->length_ns, self->track, ENTRY_POP);
+    end_slice(self, open->length_ns);
 }
 
-static bool is_in_innermost(const struct papi_reader *self, const struct papi_node *region)
+static bool is_in_innermost(const struct rank_reader *self, const struct papi_node *region)
 {
     const struct open_region *end = (struct open_region *)(self->open.bytes + self->open.length);
 
@@ -101,7 +128,7 @@ static bool is_in_innermost(const struct papi_reader *self, const struct papi_no
 }
 
 /* A thread's regions are in the order in which they began. */
-static bool read_calls(struct papi_reader *self, const struct papi_node *regions)
+static bool read_calls(struct rank_reader *self, const struct papi_node *regions)
 {
     bool is_well = true;
 
@@ -117,8 +144,7 @@ static bool read_calls(struct papi_reader *self, const struct papi_node *regions
         if (!is_well)
             break;
         buffer_append(&self->open, &open, sizeof open);
-        BUFFER_ADD(self->out, struct task_entry, { 0, self->track, ENTRY_REGION },
-                   trace_task_kind(self->request.trace, label_of(self, name), NO_COLOUR));
+        begin_slice(self, name);
     }
     while (self->open.length > 0)
         end_region(self);
@@ -127,9 +153,8 @@ static bool read_calls(struct papi_reader *self, const struct papi_node *regions
 
 /* ---- PAPI 6: the sums over the calls of each name, with cycles for their time ---- */
 
-static bool read_sum(struct papi_reader *self, const char *name, const struct papi_node *region)
+static bool read_sum(struct rank_reader *self, const char *name, const struct papi_node *region)
 {
-    struct trace *trace = self->request.trace;
     struct open_region sum = { .region = region };
     int64_t calls;
     int64_t cycles;
@@ -141,21 +166,21 @@ static bool read_sum(struct papi_reader *self, const char *name, const struct pa
     if (calls == 0)
         return true;
     sum.length_ns = (int64_t)((long double)cycles * NS_PER_US / self->mhz);
-    BUFFER_ADD(self->out, struct task_entry,
-               { 0, self->track, ENTRY_REGION, .flags = ENTRY_SUMMED },
-               trace_task_kind(trace, label_of(self, name), NO_COLOUR), (uint64_t)calls);
+    begin_slice(self, name);
+    BUFFER_ADD(&self->arguments, struct argument, ARGUMENT_CALLS, .value = calls);
     PAPI_FOR_EACH (at, region)
         if (strcmp(at->key, "region_count") != 0 && strcmp(at->key, "cycles") != 0)
             add_count(self, &sum, at->key, counter_of(self, at->key));
-    BUFFER_ADD(self->out, struct entry, sum.length_ns, self->track, ENTRY_POP);
-    trace_note(trace, NO_RANK,
-               label_of(self, "PAPI 6 does not say which regions are inside which or which events "
-                              "were given as instant, and its times "
-                              "are estimates from cycles and the CPU's nominal rate"));
+    end_slice(self, sum.length_ns);
+    rank_note(self->rank,
+              label_of(self, "PAPI 6 does not say which regions are inside which or which events "
+                             "were given as instant, and its times "
+                             "are estimates from cycles and the CPU's nominal rate"),
+              true);
     return true;
 }
 
-static bool read_sums(struct papi_reader *self, const struct papi_node *regions)
+static bool read_sums(struct rank_reader *self, const struct papi_node *regions)
 {
     bool is_well = true;
 
@@ -167,98 +192,101 @@ static bool read_sums(struct papi_reader *self, const struct papi_node *regions)
     return is_well;
 }
 
-/* ---- Files ---- */
+/* ---- One rank ---- */
 
-static bool read_thread(struct papi_reader *self, uint32_t program, int64_t number,
-                        const struct papi_node *thread)
+static bool read_thread(struct rank_reader *self, int64_t number, const struct papi_node *thread)
 {
-    struct trace *trace = self->request.trace;
     const struct papi_node *regions = papi_member(thread, "regions");
+    const struct label *name = label_from_format(&self->rank->labels, "Thread%" PRId64, number);
 
-    self->track = trace_add_track(
-        trace,
-        (struct track){ .kind = TRACK_USER_THREAD,
-                        .parent = program,
-                        .rank = trace->tracks[program].rank,
-                        .thread = number,
-                        .name = label_from_format(&trace->labels, "Thread%" PRId64, number) });
+    self->stack.track =
+        rank_add_track(self->rank, (struct track){ TRACK_THREAD, .name = name, .id = number });
     return regions && (regions->is_array ? read_sums : read_calls)(self, regions);
 }
 
-static bool read_threads(struct papi_reader *self, const struct papi_node *threads, int rank)
+static void *open_rank(struct reader *any, struct rank *rank)
 {
-    struct trace *trace = self->request.trace;
-    uint32_t program = trace_add_program(trace, ARENA_NEW(&trace->arena, struct rank_facts, rank));
+    const struct papi_reader *reader = (struct papi_reader *)any;
+    struct rank_reader *self = must_have(malloc(sizeof *self));
+
+    *self = (struct rank_reader){ BUFFER_ITEMS(&reader->ranks, struct papi_file *)[rank->index],
+                                  rank, reader->request.spool };
+    return self;
+}
+
+static enum batch_status fill(void *any, struct batch *batch)
+{
+    struct rank_reader *self = any;
+    struct papi_file *file = self->file;
+    const struct papi_node *root = BUFFER_ITEMS(&file->report.nodes, struct papi_node);
     bool is_well = true;
     int64_t number = 0;
 
-    PAPI_FOR_EACH (at, threads)
-        is_well &= read_thread(self, program, number++, at);
-    return is_well;
-}
-
-static bool is_of_the_run(struct papi_reader *self, const char *path, const struct papi_node *root)
-{
-    const char *named = papi_text(papi_member(root, "run"));
-    const struct label *run = label_of(self, named ? named : "");
-
-    if (self->run && run != self->run)
-        return !log_error("%s and %s are of different runs", self->run_path, path);
-    self->run = run;
-    self->run_path = path;
-    return true;
-}
-
-static enum batch_status fill(struct batch_source *source, struct batch *batch)
-{
-    struct papi_reader *self = (struct papi_reader *)source;
-
-    if (self->next_file == self->request.path_count)
-        return self->request.trace->ranks.length > 0 ? BATCH_NONE_LEFT : BATCH_FAILED;
-
-    const struct papi_file *file = &self->files[self->next_file++];
-    struct papi_report report;
-    const struct papi_node *root = papi_file_read(&report, file->path, self->request.spool);
-    const struct papi_node *threads = papi_member(root, "threads");
-    enum batch_status status = BATCH_FILLED;
-
+    if (!root && !(root = papi_file_read(&file->report, file->path, self->spool))) {
+        log_error("%s", file->report.problem);
+        return BATCH_FAILED;
+    }
     self->out = &batch->topics[TOPIC_TIMELINE];
     self->definitions = papi_member(root, "event_definitions");
-    self->counters.length = 0;
     PAPI_FOR_EACH (definition, self->definitions)
         BUFFER_ADD(&self->counters, const struct counter *, NULL);
     papi_file_number(papi_member(root, "cpu in mhz"), &self->mhz);
+    PAPI_FOR_EACH (thread, papi_member(root, "threads"))
+        is_well &= read_thread(self, number++, thread);
+
+    const char *incomplete = papi_text(papi_member(root, "incomplete"));
+    if (!is_well)
+        file->problem = must_format(
+            "%s: a region lacks its name or its time; the rest of its thread is left out",
+            file->path);
+    else if (incomplete)
+        file->problem = must_format("%s: %.300s", file->path, incomplete);
+    papi_file_free(&file->report);
     progress_advance(1);
-    if (root && !is_of_the_run(self, file->path, root))
-        status = BATCH_FAILED;
-    else if (root && !read_threads(self, threads, file->rank))
-        log_error("%s: a region lacks its name or its time; the rest of its thread is left out",
-                  file->path);
-    else if (root && papi_text(papi_member(root, "incomplete")))
-        log_error("%s: %.300s", file->path, papi_text(papi_member(root, "incomplete")));
-    else if (root)
-        self->read_count++;
-    papi_file_free(&report);
-    batch->tracks = self->request.trace->tracks;
-    return status;
+    return BATCH_LAST;
 }
 
-static bool report(struct reader *reader)
+static void close_rank(void *any)
+{
+    struct rank_reader *self = any;
+
+    slice_stack_free(&self->stack);
+    buffer_free(&self->open);
+    buffer_free(&self->counters);
+    buffer_free(&self->arguments);
+    free(self);
+}
+
+/* ---- The run ---- */
+
+/* Returns whether there are none. */
+static bool log_problems(const struct papi_reader *self)
+{
+    bool is_whole = true;
+
+    for (size_t i = 0; i < self->request.path_count; i++) {
+        if (self->files[i].problem) {
+            trace_log_error(self->request.trace, "%s", self->files[i].problem);
+            is_whole = false;
+        }
+    }
+    return is_whole;
+}
+
+static bool finish(struct reader *reader)
 {
     struct papi_reader *self = (struct papi_reader *)reader;
-    size_t count = self->request.path_count;
-    int *ranks = must_have(calloc(count, sizeof *ranks));
-    size_t rank_count = 0;
-    bool is_whole = self->read_count == count;
-    bool is_launched = self->run && self->run->length > 0;
+    struct trace *trace = self->request.trace;
+    bool is_whole = log_problems(self);
+    bool is_launched = (*BUFFER_ITEMS(&self->ranks, struct papi_file *))->run[0] != '\0';
+    size_t count = 0;
 
-    for (size_t i = 0; i < count && self->files[i].rank < PAPI_FIRST_NUMBER_OF_NO_RANK; i++)
-        ranks[rank_count++] = self->files[i].rank;
-    self->request.trace->is_partial =
-        (rank_count > (is_launched ? 0 : 1) &&
-         warn_of_missing_ranks(ranks, rank_count, ranks[rank_count - 1] + 1)) ||
+    while (count < trace->rank_count && trace->ranks[count]->number < PAPI_FIRST_NUMBER_OF_NO_RANK)
+        count++;
+    trace->is_partial =
+        (count > (is_launched ? 0 : 1) &&
+         warn_of_missing_ranks(trace, count, trace->ranks[count - 1]->number + 1)) ||
         !is_whole;
-    free(ranks);
     return is_whole;
 }
 
@@ -266,40 +294,106 @@ static void close_reader(struct reader *reader)
 {
     struct papi_reader *self = (struct papi_reader *)reader;
 
-    buffer_free(&self->open);
-    buffer_free(&self->counters);
+    for (size_t i = 0; i < self->request.path_count; i++) {
+        papi_file_free(&self->files[i].report);
+        free(self->files[i].run);
+        free(self->files[i].problem);
+    }
+    buffer_free(&self->ranks);
     free(self->files);
     free(self);
 }
 
+static void check_file(void *any, size_t index)
+{
+    struct papi_reader *self = any;
+    struct papi_file *file = &self->files[index];
+    const struct papi_node *root = papi_file_read(&file->report, file->path, self->request.spool);
+    const char *run = papi_text(papi_member(root, "run"));
+    struct stat status;
+
+    if (root)
+        file->run = must_format("%s", run ? run : "");
+    else
+        file->problem = must_format("%s", file->report.problem);
+
+    /* A pipe cannot be read again, and a single file is read at once. */
+    bool can_reread = stat(file->path, &status) == 0 && S_ISREG(status.st_mode);
+    if (!root || (can_reread && self->request.path_count > 1 &&
+                  (self->kept_bytes += file->report.nodes.capacity + (uint64_t)status.st_size) >
+                      KEPT_BYTES_MAX))
+        papi_file_free(&file->report);
+}
+
 static int compare_ranks(const void *left, const void *right)
 {
-    return COMPARE(((const struct papi_file *)left)->rank, ((const struct papi_file *)right)->rank);
+    const struct papi_file *a = left;
+    const struct papi_file *b = right;
+
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->path, b->path);
 }
 
-struct reader *papi_hl_open(const struct reading_request *request)
+static bool add_ranks(struct papi_reader *self)
+{
+    const struct papi_file *last = NULL;
+
+    for (struct papi_file *file = self->files; file < self->files + self->request.path_count;
+         file++) {
+        if (file > self->files && file->rank == file[-1].rank)
+            return !log_error("%s and %s are both rank %d", file[-1].path, file->path, file->rank);
+        if (!file->run)
+            continue;
+        if (last && strcmp(last->run, file->run) != 0)
+            return !log_error("%s and %s are of different runs", last->path, file->path);
+        last = file;
+        trace_add_rank(self->request.trace, file->rank, NULL);
+        BUFFER_ADD(&self->ranks, struct papi_file *, file);
+    }
+    if (!last)
+        log_problems(self);
+    return last != NULL;
+}
+
+static struct reader *open_reader(const struct reading_request *request)
 {
     struct papi_reader *self = must_have(calloc(1, sizeof *self));
-    struct papi_file *files = must_have(calloc(request->path_count, sizeof *files));
+    size_t count = request->path_count;
 
-    *self = (struct papi_reader){ { { fill }, request->path_count, report, close_reader },
-                                  *request,
-                                  files };
-    for (size_t i = 0; i < request->path_count; i++)
-        files[i] = (struct papi_file){ request->paths[i],
-                                       papi_file_rank(request->paths[i],
-                                                      PAPI_FIRST_NUMBER_OF_NO_RANK + (int)i) };
-    qsort(files, request->path_count, sizeof *files, compare_ranks);
-
-    int status = 0;
-    for (size_t i = 1; i < request->path_count && status == 0; i++)
-        if (files[i].rank == files[i - 1].rank)
-            status = log_error("%s and %s are both rank %d", files[i - 1].path, files[i].path,
-                               files[i].rank);
-    if (status != 0) {
-        close_reader(&self->reader);
-        return NULL;
+    self->reader = (struct reader){ .byte_count = count,
+                                    .open_rank = open_rank,
+                                    .fill = fill,
+                                    .close_rank = close_rank,
+                                    .finish = finish,
+                                    .close = close_reader };
+    self->request = *request;
+    self->files = must_have(calloc(count, sizeof *self->files));
+    for (size_t i = 0; i < count; i++) {
+        self->files[i].path = request->paths[i];
+        self->files[i].rank =
+            papi_file_rank(request->paths[i], PAPI_FIRST_NUMBER_OF_NO_RANK + (int)i);
     }
-    trace_set_ranks(request->trace, request->path_count, files[request->path_count - 1].rank);
-    return &self->reader;
+    qsort(self->files, count, sizeof *self->files, compare_ranks);
+    thread_pool_for_each(request->thread_count, count, check_file, self);
+    if (add_ranks(self))
+        return &self->reader;
+    close_reader(&self->reader);
+    return NULL;
 }
+
+static bool recognises(const char *path, const char *head)
+{
+    (void)head;
+    return fnmatch("*.json", path, 0) == 0;
+}
+
+const struct input_format papi_format = {
+    .key = "papi_hl",
+    .title = "PAPI's regions",
+    .description = "a report of PAPI's regions",
+    .name_pattern = "rank_@(*.json|[[:alnum:]][[:alnum:]][[:alnum:]]+([[:alnum:]]))",
+    .name_example = "rank_*",
+    .subfolder = "papi_hl_output",
+    .recognises = recognises,
+    .topics = WHOLE_MODEL,
+    .open = open_reader,
+};

@@ -11,17 +11,16 @@
 /* Its text and its tree are both held in memory. */
 static const uint64_t FILE_SIZE_MAX = 4ULL << 30;
 
-static bool parse(struct papi_report *report, const char *path)
+static void parse(struct papi_report *report, const char *path)
 {
     char *start = report->text + (text_after(report->text, "\xef\xbb\xbf") ? 3 : 0);
     struct papi_syntax_error error;
 
     if (!papi_tree_parse(&report->nodes, start, &error))
-        return !log_error("%s:%zu: %s", path, error.line, error.reason);
-    if (!papi_member(BUFFER_ITEMS(&report->nodes, struct papi_node), "threads"))
-        return !log_error("%s: it is no report of PAPI's regions, since it has no \"threads\"",
-                          path);
-    return true;
+        report->problem = must_format("%s:%zu: %s", path, error.line, error.reason);
+    else if (!papi_member(BUFFER_ITEMS(&report->nodes, struct papi_node), "threads"))
+        report->problem =
+            must_format("%s: it is no report of PAPI's regions, since it has no \"threads\"", path);
 }
 
 const struct papi_node *papi_file_read(struct papi_report *report, const char *path,
@@ -29,27 +28,29 @@ const struct papi_node *papi_file_read(struct papi_report *report, const char *p
 {
     struct input input = { path, .fd = -1 };
     bool is_open = input_prepare(&input, spool, NULL);
-    bool is_parsed = false;
 
     *report = (struct papi_report){ 0 };
     if (is_open && input.size <= FILE_SIZE_MAX)
         report->text = must_have(calloc(1, input.size + 1));
     if (is_open && !report->text)
-        log_error("%s: it has more than 4 GiB; tally record has no such limit", path);
+        report->problem =
+            must_format("%s: it has more than 4 GiB; tally record has no such limit", path);
     else if (!is_open || !input_read(&input, report->text, input.size, 0))
-        log_error("%s: %s", path, input.problem);
+        report->problem = must_format("%s: %s", path, input.problem);
     else if (memchr(report->text, '\0', input.size))
-        log_error("%s: it has NUL bytes; save it as UTF-8", path);
+        report->problem = must_format("%s: it has NUL bytes; save it as UTF-8", path);
     else
-        is_parsed = parse(report, path);
+        parse(report, path);
     input_free(&input);
-    return is_parsed ? BUFFER_ITEMS(&report->nodes, struct papi_node) : NULL;
+    return report->problem ? NULL : BUFFER_ITEMS(&report->nodes, struct papi_node);
 }
 
 void papi_file_free(struct papi_report *report)
 {
     buffer_free(&report->nodes);
     free(report->text);
+    free(report->problem);
+    *report = (struct papi_report){ 0 };
 }
 
 int papi_file_rank(const char *path, int otherwise)

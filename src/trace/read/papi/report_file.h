@@ -15,9 +15,10 @@ enum {
 struct papi_report {
     char *text;
     struct buffer nodes;
+    char *problem; /* why it cannot be read, beginning with its path; or NULL */
 };
 
-/* Gives the root, or NULL after logging an error; free the report in both cases. The root has
+/* Returns the root, or NULL if there is a `problem`; free the report in both cases. The root has
  * "threads": an object, or for PAPI 6 an array. */
 const struct papi_node *papi_file_read(struct papi_report *report, const char *path,
                                        struct spool *spool);

@@ -31,14 +31,14 @@ static const struct label *take_text(const struct rank_decoder *decoder, struct 
     size_t length = strnlen(text, (size_t)(cursor->end - text));
 
     cursor->at += MIN(length + 1, (size_t)(cursor->end - text));
-    return label_from_bytes(&decoder->trace->labels, text, length);
+    return label_from_bytes(&decoder->rank->labels, text, length);
 }
 
 /* A thread's time never runs backwards. */
 static int64_t advance_to(struct rank_decoder *decoder, int64_t time_ns)
 {
     decoder->last_ns = MAX(decoder->last_ns, time_since(decoder->origin_ns, time_ns));
-    decoder->facts->end_ns = MAX(decoder->facts->end_ns, decoder->last_ns);
+    decoder->rank->end_ns = MAX(decoder->rank->end_ns, decoder->last_ns);
     return decoder->last_ns;
 }
 
@@ -47,27 +47,24 @@ static int64_t advance_to(struct rank_decoder *decoder, int64_t time_ns)
 static uint32_t track_of_thread(struct rank_decoder *decoder, const struct thread_record *thread,
                                 const struct label *name)
 {
-    struct trace *trace = decoder->trace;
-    uint32_t *track = id_map_get(&decoder->tracks_by_thread, thread->number);
+    struct labels *labels = &decoder->rank->labels;
+    size_t track = id_map_get_index(&decoder->tracks_by_thread, thread->number);
 
     if (thread->number == RECORDING_SAMPLER)
-        return decoder->program_track;
-    if (track)
-        return *track;
+        return RANK_TRACK;
+    if (track != SIZE_MAX)
+        return (uint32_t)track;
 
     struct track added = {
-        .kind = TRACK_USER_THREAD,
-        .parent = decoder->program_track,
-        .rank = trace->tracks[decoder->program_track].rank,
-        .worker = NO_WORKER,
-        .thread = thread->number - 1,
-        .name = label_from_format(&trace->labels, "Thread%u", thread->number - 1),
-        .detail = label_from_format(&trace->labels, "%s, process %d, thread %d", name->text,
+        .kind = TRACK_THREAD,
+        .name = label_from_format(labels, "Thread%u", thread->number - 1),
+        .detail = label_from_format(labels, "%s, process %d, thread %d", name->text,
                                     thread->process, thread->thread),
+        .id = thread->number - 1,
     };
-    track = ARENA_NEW(&trace->arena, uint32_t, trace_add_track(trace, added));
-    id_map_put(&decoder->tracks_by_thread, thread->number, track);
-    return *track;
+    track = rank_add_track(decoder->rank, added);
+    id_map_put_index(&decoder->tracks_by_thread, thread->number, track);
+    return (uint32_t)track;
 }
 
 static bool on_thread(struct rank_decoder *decoder, struct cursor *cursor)
@@ -78,10 +75,10 @@ static bool on_thread(struct rank_decoder *decoder, struct cursor *cursor)
         return false;
 
     uint32_t track = track_of_thread(decoder, &thread, take_text(decoder, cursor));
-    if (decoder->has_thread && track != decoder->track)
+    if (decoder->has_thread && track != decoder->stack.track)
         rank_decoder_break(decoder, true);
     decoder->has_thread = true;
-    decoder->track = track;
+    decoder->stack.track = track;
     decoder->columns.length = 0;
     return true;
 }
@@ -110,7 +107,7 @@ static bool on_column(struct rank_decoder *decoder, struct cursor *cursor)
     if (!take_counter(decoder, cursor, &described))
         return false;
 
-    const struct counter *counter = trace_counter(decoder->trace, described);
+    const struct counter *counter = rank_counter(decoder->rank, described);
     BUFFER_FOR_EACH (const struct counter *, earlier, &decoder->columns)
         if (*earlier == counter)
             counter = NULL;
@@ -122,7 +119,7 @@ static bool on_column(struct rank_decoder *decoder, struct cursor *cursor)
 
 static bool is_in_regions(const struct rank_decoder *decoder)
 {
-    return decoder->track != decoder->program_track;
+    return decoder->stack.track != RANK_TRACK;
 }
 
 static bool on_begin(struct rank_decoder *decoder, struct cursor *cursor)
@@ -131,10 +128,10 @@ static bool on_begin(struct rank_decoder *decoder, struct cursor *cursor)
 
     if (!is_in_regions(decoder) || !take(cursor, &time_ns, sizeof time_ns))
         return false;
-    BUFFER_ADD(decoder->out, struct task_entry,
-               { advance_to(decoder, time_ns), decoder->track, ENTRY_REGION },
-               trace_task_kind(decoder->trace, take_text(decoder, cursor), NO_COLOUR));
-    decoder->depth++;
+
+    struct slice_kind kind = { take_text(decoder, cursor), CATEGORY_REGION };
+    slice_stack_begin(&decoder->stack, decoder->out, advance_to(decoder, time_ns),
+                      rank_slice_kind(decoder->rank, kind));
     return true;
 }
 
@@ -145,15 +142,16 @@ static bool take_counts(const struct rank_decoder *decoder, struct cursor *curso
            (size_t)(cursor->end - cursor->at) / 8 >= BUFFER_COUNT(&decoder->columns, void *);
 }
 
-static struct count_entry next_count(const struct rank_decoder *decoder, struct cursor *cursor,
-                                     const struct counts_record *record, size_t column)
+static struct argument next_count(const struct rank_decoder *decoder, struct cursor *cursor,
+                                  const struct counts_record *record, size_t column)
 {
-    struct count_entry count = {
-        .entry.flags = record->estimates & column_bit(column) ? ENTRY_ESTIMATED : 0,
+    struct argument count = {
+        .key = ARGUMENT_COUNT,
+        .is_estimate = record->estimates & column_bit(column),
         .counter = BUFFER_ITEMS(&decoder->columns, const struct counter *)[column],
     };
 
-    take(cursor, &count.count, sizeof count.count);
+    take(cursor, &count.value, sizeof count.value);
     return count;
 }
 
@@ -164,34 +162,32 @@ static bool on_end(struct rank_decoder *decoder, struct cursor *cursor)
     if (!take_counts(decoder, cursor, &record))
         return false;
     /* Its beginning was lost. */
-    if (decoder->depth == 0)
+    if (decoder->stack.depth == 0)
         return true;
 
-    int64_t time_ns = advance_to(decoder, record.time_ns);
+    struct buffer *arguments = &decoder->arguments;
+    arguments->length = 0;
     for (size_t i = 0; i < BUFFER_COUNT(&decoder->columns, void *); i++) {
-        struct count_entry count = next_count(decoder, cursor, &record, i);
+        struct argument count = next_count(decoder, cursor, &record, i);
 
-        count.entry =
-            (struct entry){ time_ns, decoder->track, ENTRY_COUNT, .flags = count.entry.flags };
         if (count.counter)
-            buffer_append(decoder->out, &count, sizeof count);
+            buffer_append(arguments, &count, sizeof count);
     }
-    BUFFER_ADD(decoder->out, struct entry, time_ns, decoder->track, ENTRY_POP);
-    decoder->depth--;
+    slice_stack_end(&decoder->stack, decoder->out, advance_to(decoder, record.time_ns), 0,
+                    BUFFER_ITEMS(arguments, struct argument),
+                    BUFFER_COUNT(arguments, struct argument));
     return true;
 }
 
 static void pop_unfinished(struct rank_decoder *decoder, int64_t end_ns)
 {
-    BUFFER_ADD(decoder->out, struct entry, end_ns, decoder->track, ENTRY_POP,
-               .flags = ENTRY_UNFINISHED);
-    decoder->depth--;
+    slice_stack_end(&decoder->stack, decoder->out, end_ns, ENTRY_UNFINISHED, NULL, 0);
 }
 
 static bool on_abandon(struct rank_decoder *decoder, struct cursor *cursor)
 {
     (void)cursor;
-    if (decoder->depth > 0)
+    if (decoder->stack.depth > 0)
         pop_unfinished(decoder, decoder->last_ns);
     return true;
 }
@@ -200,21 +196,11 @@ static bool on_abandon(struct rank_decoder *decoder, struct cursor *cursor)
 
 static uint32_t track_of_counter(struct rank_decoder *decoder, const struct counter *counter)
 {
-    struct machine *machine = decoder->machine;
-    struct trace *trace = decoder->trace;
-
     if (!counter->is_machine_wide)
-        return decoder->program_track;
-    if (!machine->track)
-        machine->track = trace_add_track(
-            trace, (struct track){
-                       .kind = TRACK_MACHINE,
-                       .rank = NO_RANK,
-                       .node = (int)machine->number,
-                       .name = label_from_format(&trace->labels, "Machine%u", machine->number),
-                       .detail = machine->host,
-                   });
-    return machine->track;
+        return RANK_TRACK;
+    if (!decoder->machine_track)
+        decoder->machine_track = rank_share_track(decoder->rank, decoder->machine->track);
+    return decoder->machine_track;
 }
 
 static bool is_covered(const struct machine *machine, struct span span)
@@ -246,14 +232,14 @@ static bool on_sample(struct rank_decoder *decoder, struct cursor *cursor)
 
     bool is_repeated = is_covered(decoder->machine, span);
     for (size_t i = 0; i < BUFFER_COUNT(&decoder->columns, void *); i++) {
-        struct count_entry sample = next_count(decoder, cursor, &record, i);
+        struct argument sample = next_count(decoder, cursor, &record, i);
 
         if (!sample.counter || (sample.counter->is_machine_wide && is_repeated))
             continue;
-        sample.entry = (struct entry){ span.begin_ns, track_of_counter(decoder, sample.counter),
-                                       ENTRY_SAMPLE, .flags = sample.entry.flags };
-        sample.length_ns = span.end_ns - span.begin_ns;
-        buffer_append(decoder->out, &sample, sizeof sample);
+        TIMELINE_ADD(decoder->out, struct counter_entry,
+                     { span.begin_ns, track_of_counter(decoder, sample.counter), ENTRY_COUNTER,
+                       .flags = sample.is_estimate ? ENTRY_ESTIMATED : 0 },
+                     sample.counter, sample.value, span.end_ns - span.begin_ns);
         if (sample.counter->is_machine_wide)
             extend(&decoder->of_machine, span);
     }
@@ -269,18 +255,18 @@ static bool on_metric(struct rank_decoder *decoder, struct cursor *cursor)
 
     if (!take_counter(decoder, cursor, &described))
         return false;
-    metric.counter = trace_counter(decoder->trace, described);
+    metric.counter = rank_counter(decoder->rank, described);
     metric.formula = take_text(decoder, cursor);
     while (metric.term_count < LENGTH(metric.terms) &&
            (metric.terms[metric.term_count] = take_text(decoder, cursor))->length > 0)
         metric.term_count++;
-    trace_add_metric(decoder->trace, &metric);
+    rank_add_metric(decoder->rank, &metric);
     return true;
 }
 
 static bool on_note(struct rank_decoder *decoder, struct cursor *cursor)
 {
-    trace_note(decoder->trace, decoder->facts->rank, take_text(decoder, cursor));
+    rank_note(decoder->rank, take_text(decoder, cursor), false);
     return true;
 }
 
@@ -291,8 +277,8 @@ static bool on_finish(struct rank_decoder *decoder, struct cursor *cursor)
     if (!take(cursor, &finish, sizeof finish))
         return false;
     advance_to(decoder, finish.time_ns);
-    decoder->facts->has_exit_status = true;
-    decoder->facts->exit_status = (int)finish.exit_status;
+    decoder->rank->has_exit_status = true;
+    decoder->rank->exit_status = (int)finish.exit_status;
     return true;
 }
 
@@ -320,43 +306,41 @@ bool rank_decoder_take(struct rank_decoder *decoder, const uint64_t *words, size
 
 void rank_decoder_break(struct rank_decoder *decoder, bool is_end_of_lane)
 {
-    int64_t end_ns = is_end_of_lane ? decoder->facts->end_ns : decoder->last_ns;
-    bool had_open = decoder->depth > 0;
+    int64_t end_ns = is_end_of_lane ? decoder->rank->end_ns : decoder->last_ns;
+    bool had_open = decoder->stack.depth > 0;
 
-    while (decoder->depth > 0)
+    while (decoder->stack.depth > 0)
         pop_unfinished(decoder, end_ns);
     if (is_end_of_lane && decoder->has_thread && is_in_regions(decoder))
-        BUFFER_ADD(decoder->out, struct entry, had_open ? end_ns : decoder->last_ns, decoder->track,
-                   ENTRY_TRACK_END);
+        TIMELINE_ADD(decoder->out, struct entry, had_open ? end_ns : decoder->last_ns,
+                     decoder->stack.track, ENTRY_TRACK_END);
     if (decoder->of_machine.end_ns)
         buffer_append(&decoder->machine->covered, &decoder->of_machine, sizeof decoder->of_machine);
     decoder->of_machine = (struct span){ 0 };
     decoder->has_thread = false;
     if (is_end_of_lane)
-        decoder->last_ns = decoder->facts->begin_ns;
+        decoder->last_ns = decoder->rank->begin_ns;
 }
 
 void rank_decoder_begin(struct rank_decoder *decoder)
 {
-    struct rank_facts *facts = decoder->facts;
+    struct rank *rank = decoder->rank;
 
-    decoder->last_ns = facts->end_ns = facts->begin_ns;
-    decoder->program_track = trace_add_program(decoder->trace, facts);
-    BUFFER_ADD(decoder->out, struct entry, facts->begin_ns, decoder->program_track,
-               ENTRY_TRACK_BEGIN);
+    decoder->last_ns = rank->end_ns = rank->begin_ns;
+    TIMELINE_ADD(decoder->out, struct entry, rank->begin_ns, RANK_TRACK, ENTRY_TRACK_BEGIN);
 }
 
 void rank_decoder_end(struct rank_decoder *decoder)
 {
     rank_decoder_break(decoder, true);
-    decoder->trace->end_ns = MAX(decoder->trace->end_ns, decoder->facts->end_ns);
-    BUFFER_ADD(decoder->out, struct entry, decoder->facts->end_ns, decoder->program_track,
-               ENTRY_TRACK_END);
+    TIMELINE_ADD(decoder->out, struct entry, decoder->rank->end_ns, RANK_TRACK, ENTRY_TRACK_END);
 }
 
 void rank_decoder_free(struct rank_decoder *decoder)
 {
     id_map_free(&decoder->tracks_by_thread);
     buffer_free(&decoder->columns);
+    buffer_free(&decoder->arguments);
+    slice_stack_free(&decoder->stack);
     *decoder = (struct rank_decoder){ 0 };
 }

@@ -20,10 +20,14 @@ struct recording_reader {
     size_t unreadable_count;
     struct id_map machines;
     struct buffer machine_list; /* struct machine * */
-
-    size_t next_file, next_place;
-    struct rank_decoder decoder; /* has no trace between ranks */
     uint64_t unknown_count;
+};
+
+struct rank_reader {
+    struct recording_reader *run;
+    struct rank_file *file;
+    struct rank_decoder decoder;
+    size_t next_place;
     struct block block;
 };
 
@@ -38,36 +42,41 @@ static struct machine *machine_of(struct recording_reader *self, const struct ru
     struct machine *machine = id_map_get(&self->machines, key);
 
     if (!machine) {
-        machine =
-            ARENA_NEW(&self->trace->arena, struct machine, FIELD_LABEL(self->trace, facts->host),
-                      (uint32_t)BUFFER_COUNT(&self->machine_list, void *));
+        machine = trace_allocate(self->trace, sizeof *machine);
+        *machine = (struct machine){ trace_add_machine(self->trace,
+                                                       FIELD_LABEL(self->trace, facts->host)) };
         id_map_put(&self->machines, key, machine);
         BUFFER_ADD(&self->machine_list, struct machine *, machine);
     }
     return machine;
 }
 
-static void begin_rank(struct recording_reader *self, struct rank_file *file, struct buffer *out)
+static void add_rank(struct recording_reader *self, const struct run_facts *facts)
 {
-    const struct run_facts *facts = &file->header.facts;
     struct trace *trace = self->trace;
+    struct rank *rank = trace_add_rank(trace, facts->rank, FIELD_LABEL(trace, facts->host));
 
-    self->decoder = (struct rank_decoder){
-        trace,
-        ARENA_NEW(&trace->arena, struct rank_facts, facts->rank, FIELD_LABEL(trace, facts->host),
-                  time_since(trace->origin_ns, facts->start_ns)),
-        machine_of(self, facts),
-        trace->origin_ns,
-        .out = out,
-    };
-    self->decoder.facts->machine = self->decoder.machine->number;
-    trace->machine_count = BUFFER_COUNT(&self->machine_list, void *);
-    rank_decoder_begin(&self->decoder);
-    rank_file_index(file);
-    self->next_place = 0;
+    rank->begin_ns = time_since(trace->origin_ns, facts->start_ns);
+    rank->machine = (uint32_t)machine_of(self, facts)->track->id;
 }
 
-static void read_block(struct recording_reader *self, struct rank_file *file)
+static void *open_rank(struct reader *reader, struct rank *rank)
+{
+    struct recording_reader *run = (struct recording_reader *)reader;
+    struct rank_reader *self = must_have(malloc(sizeof *self));
+
+    self->run = run;
+    self->file = &run->files[rank->index];
+    self->decoder =
+        (struct rank_decoder){ rank,
+                               BUFFER_ITEMS(&run->machine_list, struct machine *)[rank->machine],
+                               run->trace->origin_ns };
+    self->next_place = 0;
+    rank_file_index(self->file);
+    return self;
+}
+
+static void read_block(struct rank_reader *self, struct rank_file *file)
 {
     const struct block_place *place =
         &BUFFER_ITEMS(&file->places, struct block_place)[self->next_place];
@@ -85,50 +94,57 @@ static void read_block(struct recording_reader *self, struct rank_file *file)
         rank_decoder_break(&self->decoder, false);
 }
 
-static enum batch_status fill(struct batch_source *source, struct batch *batch)
+static enum batch_status fill(void *any, struct batch *batch)
 {
-    struct recording_reader *self = (struct recording_reader *)source;
-    struct rank_file *file = &self->files[self->next_file];
+    struct rank_reader *self = any;
+    struct rank_file *file = self->file;
+    size_t place_count = BUFFER_COUNT(&file->places, struct block_place);
 
-    if (self->next_file == self->file_count)
-        return BATCH_NONE_LEFT;
     self->decoder.out = &batch->topics[TOPIC_TIMELINE];
-    if (!self->decoder.trace) {
-        begin_rank(self, file, self->decoder.out);
-    } else if (self->next_place < BUFFER_COUNT(&file->places, struct block_place)) {
+    if (batch->number == 0)
+        rank_decoder_begin(&self->decoder);
+    if (self->next_place < place_count)
         read_block(self, file);
-    } else {
-        rank_decoder_end(&self->decoder);
-        rank_file_excuse_if_live(file);
-        self->unknown_count += self->decoder.unknown_count;
-        rank_decoder_free(&self->decoder);
-        rank_file_free(file);
-        self->next_file++;
-    }
-    batch->tracks = self->trace->tracks;
-    return BATCH_FILLED;
+    if (self->next_place < place_count)
+        return BATCH_MORE;
+    rank_decoder_end(&self->decoder);
+    rank_file_excuse_if_live(file);
+    self->run->unknown_count += self->decoder.unknown_count;
+    rank_file_free(file);
+    return BATCH_LAST;
+}
+
+static void close_rank(void *any)
+{
+    struct rank_reader *self = any;
+
+    rank_decoder_free(&self->decoder);
+    free(self);
 }
 
 /* ---- Reporting ---- */
 
 /* Gives whether something is missing from it. */
-static bool report_file(const struct rank_file *file, const struct rank_facts *facts, bool is_named)
+static bool report_file(const struct rank_file *file, const struct rank *facts, bool is_named)
 {
+    struct trace *trace = facts->trace;
     const char *path = file->input.path;
     const char *lost = file->header.troubles[TROUBLE_LOST_RECORDS];
     bool is_damaged = file->damage_count > 0 || file->input.problem[0];
 
     if (is_named && file->input.problem[0])
-        log_error("%s: %s", path, file->input.problem);
+        trace_log_error(trace, "%s: %s", path, file->input.problem);
     if (is_named && file->first_damage)
-        log_error("%s: damaged or cut short at byte %" PRIu64 "; places lost: %" PRIu64, path,
-                  file->first_damage, file->damage_count);
+        trace_log_error(trace,
+                        "%s: damaged or cut short at byte %" PRIu64 "; places lost: %" PRIu64, path,
+                        file->first_damage, file->damage_count);
     else if (is_named && file->damage_count)
-        log_error("%s: cut short or damaged; some of its blocks are missing", path);
+        trace_log_error(trace, "%s: cut short or damaged; some of its blocks are missing", path);
     if (is_named && file->is_live)
-        log_warning("%s is still being written", path);
+        trace_log_warning(trace, "%s is still being written", path);
     else if (is_named && !is_damaged && !facts->has_exit_status && !*lost)
-        log_warning("%s has no end: tally record was killed, or is still running", path);
+        trace_log_warning(trace, "%s has no end: tally record was killed, or is still running",
+                          path);
     return is_damaged || *lost || file->is_live || !facts->has_exit_status;
 }
 
@@ -158,18 +174,12 @@ static void note_clocks(struct recording_reader *self)
 static size_t report_missing_ranks(const struct recording_reader *self)
 {
     const struct run_facts *last = &self->files[self->file_count - 1].header.facts;
-    int *ranks = must_have(calloc(self->file_count + 1, sizeof *ranks));
 
-    for (size_t i = 0; i < self->file_count; i++)
-        ranks[i] = self->files[i].header.facts.rank;
-
-    size_t missing =
-        warn_of_missing_ranks(ranks, self->file_count, MAX(last->rank_count, last->rank + 1));
-    free(ranks);
-    return missing;
+    return warn_of_missing_ranks(self->trace, self->file_count,
+                                 MAX(last->rank_count, last->rank + 1));
 }
 
-static bool report(struct reader *reader)
+static bool finish(struct reader *reader)
 {
     struct recording_reader *self = (struct recording_reader *)reader;
     struct trace *trace = self->trace;
@@ -178,21 +188,23 @@ static bool report(struct reader *reader)
 
     for (size_t i = 0; i < self->file_count; i++) {
         const struct rank_file *file = &self->files[i];
-        const struct rank_facts *facts = BUFFER_ITEMS(&trace->ranks, struct rank_facts *)[i];
+        const struct rank *facts = trace->ranks[i];
         const struct label *lost = FIELD_LABEL(trace, file->header.troubles[TROUBLE_LOST_RECORDS]);
         bool is_named = short_count < FILES_NAMED_MAX;
 
         short_count += report_file(file, facts, is_named);
         if (is_named && lost->length > 0)
-            log_error("%s: %s", file->input.path, lost->text);
-        trace_note(trace, facts->rank,
+            trace_log_error(trace, "%s: %s", file->input.path, lost->text);
+        trace_note(trace, facts->number,
                    FIELD_LABEL(trace, file->header.troubles[TROUBLE_LOST_EVENTS]));
         is_whole &= file->damage_count == 0 && !file->input.problem[0] && lost->length == 0;
     }
     if (short_count > FILES_NAMED_MAX)
-        log_error("more files that lack something: %zu", short_count - FILES_NAMED_MAX);
+        trace_log_error(trace, "more files that lack something: %zu",
+                        short_count - FILES_NAMED_MAX);
     if (self->unknown_count)
-        log_note("records of a newer Tally, which are passed over: %" PRIu64, self->unknown_count);
+        trace_log_note(trace, "records of a newer Tally, which are passed over: %" PRIu64,
+                       self->unknown_count);
     if (trace->machine_count > 1)
         note_clocks(self);
     trace->is_partial = report_missing_ranks(self) > 0 || short_count > 0 || !is_whole;
@@ -205,13 +217,12 @@ static void close_reader(struct reader *reader)
 {
     struct recording_reader *self = (struct recording_reader *)reader;
 
-    for (size_t i = self->next_file; i < self->file_count; i++)
+    for (size_t i = 0; i < self->file_count; i++)
         rank_file_free(&self->files[i]);
     BUFFER_FOR_EACH (struct machine *, machine, &self->machine_list)
         buffer_free(&(*machine)->covered);
     buffer_free(&self->machine_list);
     id_map_free(&self->machines);
-    rank_decoder_free(&self->decoder);
     free(self->files);
     free(self);
 }
@@ -241,12 +252,19 @@ static bool is_one_run(const struct recording_reader *self)
     return self->file_count > 0;
 }
 
-struct reader *recording_reader_open(const struct reading_request *request)
+static struct reader *open_reader(const struct reading_request *request)
 {
     struct recording_reader *self = must_have(calloc(1, sizeof *self));
     struct trace *trace = request->trace;
 
-    self->reader = (struct reader){ { fill }, .report = report, .close = close_reader };
+    /* A machine's samples count for the first rank that has them, so the ranks are read in order.
+     */
+    self->reader = (struct reader){ .is_sequential = true,
+                                    .open_rank = open_rank,
+                                    .fill = fill,
+                                    .close_rank = close_rank,
+                                    .finish = finish,
+                                    .close = close_reader };
     self->trace = trace;
     self->files = must_have(calloc(request->path_count + 1, sizeof *self->files));
     trace->origin_ns = INT64_MAX;
@@ -255,7 +273,7 @@ struct reader *recording_reader_open(const struct reading_request *request)
 
         *file = (struct rank_file){ .input = { request->paths[i], .fd = -1 } };
         if (!rank_file_open(file, request->spool)) {
-            log_error("%s: %s", file->input.path, file->input.problem);
+            trace_log_error(trace, "%s: %s", file->input.path, file->input.problem);
             rank_file_free(file);
             self->unreadable_count++;
             continue;
@@ -269,7 +287,27 @@ struct reader *recording_reader_open(const struct reading_request *request)
         close_reader(&self->reader);
         return NULL;
     }
-    trace_set_ranks(trace, self->file_count, self->files[self->file_count - 1].header.facts.rank);
+    for (size_t i = 0; i < self->file_count; i++)
+        add_rank(self, &self->files[i].header.facts);
     trace->command = FIELD_LABEL(trace, self->files[0].header.facts.command);
     return &self->reader;
 }
+
+static bool recognises(const char *path, const char *head)
+{
+    (void)path;
+    return strncmp(head, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
+}
+
+const struct input_format recording_format = {
+    .key = "recording",
+    .title = "a recording",
+    .description = "a recording",
+    .name_pattern = "*" RECORDING_SUFFIX "?(.gz|.zst)",
+    .name_example = "rank-*" RECORDING_SUFFIX,
+    .recognises = recognises,
+    .topics = WHOLE_MODEL,
+    .has_times = true,
+    .has_counters = true,
+    .open = open_reader,
+};

@@ -1,8 +1,8 @@
 /* One of StarPU's events: a record, and the layout that names its words. */
 #pragma once
 
-#include "trace/model/timeline.h"
-#include "trace/read/fxt.h"
+#include "trace/read/fxt/fxt.h"
+#include "trace/starpu/timeline.h"
 
 enum field {
     NO_MORE,
@@ -51,10 +51,10 @@ enum field {
     FIELD_COUNT
 };
 
-struct rank;
+struct starpu_rank;
 struct event;
 
-typedef void event_handler(struct rank *rank, const struct event *event);
+typedef void event_handler(struct starpu_rank *rank, const struct event *event);
 
 struct layout {
     uint64_t code;
@@ -62,10 +62,10 @@ struct layout {
     uint8_t fields[10];
     uint8_t state; /* or whatever else the handler tells its events apart by */
     uint8_t point;
-    uint8_t category;
+    uint8_t whose;
     uint8_t flags;
     /* Tells it from the later layouts that have the same code and number of words. */
-    bool (*fits)(const struct rank *rank, const struct event *event);
+    bool (*fits)(const struct starpu_rank *rank, const struct event *event);
 };
 
 /* A layout, made quick to apply. */
@@ -73,8 +73,7 @@ struct rule {
     struct layout layout;
     uint8_t positions[FIELD_COUNT]; /* UINT8_MAX if absent */
     size_t least_count, most_count;
-    bool looks_back; /* its event may complete what began earlier */
-    uint64_t use_count;
+    bool looks_back; /* its event may complete what began earlier, so a window needs it */
 };
 
 struct event {

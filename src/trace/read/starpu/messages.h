@@ -1,39 +1,24 @@
-/* Pairs the sends and receives of all ranks. */
+/* What StarPU's files say of the messages that were matched. */
 #pragma once
 
-#include "trace/model/trace.h"
-#include "trace/read/starpu/run.h"
+#include "trace/read/starpu/rank.h"
 
-struct send {
-    struct message message; /* `receive.rank` is the destination */
-    struct cargo cargo;
-    uint32_t track;
-    struct port *source, *target;
+/* A number for the message of which `end`, one of `rank`'s, is an end. */
+uint64_t message_id(const struct trace_file *files, const struct rank *rank,
+                    const struct message_end *end);
+
+/* Adds the steps of the rank's outgoing or incoming bandwidth to its batch. */
+void messages_emit_rates(struct starpu_rank *rank, bool is_outgoing);
+
+/* All messages, in the order in which they leave. */
+struct message_list {
+    const struct trace *trace;
+    const struct trace_file *files;
+    struct buffer departures;
+    size_t next;
 };
 
-struct receipt {
-    struct message_end end;
-    int64_t tag;
-    int source; /* negative for any */
-    uint32_t track;
-    struct receipt *next; /* with the same source, destination and tag */
-};
-
-struct messages {
-    struct buffer sends, receipts; /* by rank, then as in the file */
-
-    /* From messages_match() */
-    struct arena arena;
-    struct id_map channels, ports;
-    struct buffer departures, arrivals;
-    size_t departed, arrived;
-    uint64_t unreceived_count, unsent_count, cut_off_count, reversed_count;
-};
-
-void messages_match(struct messages *messages, const struct run *run);
-
-/* Adds the next of them to the batch, in time order. False if none is left. */
-bool messages_fill(struct messages *messages, struct batch *batch);
-
-void messages_report(const struct messages *messages);
-void messages_free(struct messages *messages);
+void message_list_init(struct message_list *list, const struct trace *trace,
+                       const struct trace_file *files);
+enum batch_status message_list_fill(struct message_list *list, struct batch *batch);
+void message_list_free(struct message_list *list);

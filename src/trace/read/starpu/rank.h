@@ -1,14 +1,15 @@
-/* The state of one rank while its file is read. Nothing of it outlasts the file. */
+/* The state of one rank while its file is read. It lasts until the rank's batches are written. */
 #pragma once
 
 #include "base/containers/queue.h"
-#include "trace/read/reader.h"
 #include "trace/read/starpu/event.h"
-#include "trace/read/starpu/level.h"
-#include "trace/read/starpu/survey.h"
+#include "trace/read/starpu/rate_sum.h"
+#include "trace/read/starpu/trace_file.h"
+#include "trace/starpu/options.h"
+#include "trace/starpu/records.h"
 
-/* A moment by both clocks: the run's to show it, and the file's to measure from it. */
-struct moment {
+/* A time by both clocks: the run's to show it, and the file's to measure from it. */
+struct timestamp {
     int64_t time_ns;
     int64_t elapsed_ns;
 };
@@ -25,19 +26,20 @@ struct worker {
     uint32_t track;
     int32_t node;
 
-    const struct task_kind *kind; /* of the task that it runs, or NULL */
+    const struct slice_kind *kind; /* of the task that it runs, or NULL */
     struct task *task;
     struct buffer descriptions;
+    struct buffer counts;        /* struct task_count, of that task */
     size_t earlier_access_count; /* of the task, when this run of it began */
     bool has_details;
     struct data_load load, next_load;
-    struct moment last_start, last_end;
+    struct timestamp last_start, last_end;
     bool has_ended_task;
 
     /* Before 1.2, a task's id is told only when it is done. */
     struct task *unclaimed, *claimant;
 
-    struct moment rate_begin;
+    struct timestamp rate_begin;
     uint64_t rate_ticket;
     bool has_rate_step;
 
@@ -61,32 +63,30 @@ struct node {
     int32_t number;
     uint32_t track;
     uint32_t manager_track;
-    struct level copying_in, copying_out;
+    struct rate_sum copying_in, copying_out;
 };
 
-/* What is counted or collected over all ranks. */
+/* What the threads that read ranks share, and do not change. */
 struct shared_state {
-    struct trace *trace;
-    const struct starpu_options *options;
-    struct messages *messages; /* NULL for a single input */
-    uint32_t cpu_count, other_worker_count;
-    uint64_t link_count;
-    uint64_t phase_count;
-    uint64_t unfinished_copy_count;
+    struct starpu_options options;
+    const struct trace_file *files; /* by the index of their rank */
     const struct label *unknown, *no_data;
 };
 
-struct rank {
-    struct shared_state *shared;
+struct starpu_rank {
+    const struct shared_state *shared;
     struct trace *trace;
     struct starpu_options options;
-    const struct survey *survey;
-    struct rank_facts *facts;
+    struct trace_file *file;
+    struct rank *model;
+    struct labels *labels;
     struct batch *batch;
-    int number;
+    int number; /* or NO_RANK */
+    struct serials serials;
     struct arena arena;
     struct buffer scratch;
-    uint32_t program_track, scheduler_track, mpi_track;
+    uint32_t scheduler_track, mpi_track;
+    size_t message_count; /* of the sends and receives so far */
     bool is_paused;
     int64_t now_ns;
 
@@ -95,11 +95,14 @@ struct rank {
     struct buffer worker_list; /* struct worker * */
 
     struct id_map task_pages;
-    struct buffer tasks; /* struct task_item, in order of first mention */
+    struct buffer tasks; /* struct task_item, in order of first mention, if they are wanted */
+    struct id_map tag_numbers, known_contexts;
+    size_t tag_count;
+    bool has_task_without_job;
     int64_t ready_count, submitted_count;
 
     struct queue rate_steps;
-    struct level gflops;
+    struct rate_sum gflops;
     int64_t gflops_since_ns;
 
     struct id_map data;
@@ -107,37 +110,35 @@ struct rank {
 
     struct queue copy_steps;
     struct id_map open_copies, used_copy_ids;
+    uint64_t spare_key_count;
 
     struct id_map components;
     uint32_t component_count;
 };
 
-void rank_begin(struct rank *rank, struct shared_state *shared, const struct survey *survey,
-                int number, struct batch *batch);
+void rank_free(struct starpu_rank *rank);
 
-/* After the last record. The tasks are then complete, and stay until rank_free(). */
-void rank_end(struct rank *rank);
-void rank_free(struct rank *rank);
+/* Returns the track's index. */
+uint32_t add_track(struct starpu_rank *rank, int64_t time_ns, struct track track,
+                   struct starpu_track native);
 
-/* `track.rank` is filled in. */
-uint32_t rank_add_track(struct rank *rank, int64_t time_ns, struct track track);
-
-static inline struct moment event_moment(const struct event *event)
+static inline struct timestamp event_timestamp(const struct event *event)
 {
-    return (struct moment){ event->time_ns, event->elapsed_ns };
+    return (struct timestamp){ event->time_ns, event->elapsed_ns };
 }
 
-static inline double rank_span_ns(const struct rank *rank, struct moment from, struct moment to)
+static inline double rank_span_ns(const struct starpu_rank *rank, struct timestamp from,
+                                  struct timestamp to)
 {
-    return clock_map_span_ns(&rank->survey->clock, from.elapsed_ns, to.elapsed_ns);
+    return clock_map_span_ns(&rank->model->clock, from.elapsed_ns, to.elapsed_ns);
 }
 
-static inline const struct label *text_field(struct rank *rank, const struct event *event)
+static inline const struct label *text_field(struct starpu_rank *rank, const struct event *event)
 {
     size_t length;
     const char *text = event_text(event, event->rule->positions[TEXT], &length);
 
-    return label_from_bytes(&rank->trace->labels, text, length);
+    return label_from_bytes(rank->labels, text, length);
 }
 
 /* The beginning may be lost. */
@@ -150,9 +151,10 @@ static inline void add_duration(int64_t *sum_ns, int64_t begin_ns, int64_t end_n
 /* ---- Adding to the batch ---- */
 
 #define EMIT(rank, topic, type, ...) BUFFER_ADD(&(rank)->batch->topics[topic], type, __VA_ARGS__)
-#define EMIT_ENTRY(rank, type, ...) EMIT(rank, TOPIC_TIMELINE, type, __VA_ARGS__)
+#define EMIT_ENTRY(rank, type, ...)                                                                \
+    TIMELINE_ADD(&(rank)->batch->topics[TOPIC_STARPU_TIMELINE], type, __VA_ARGS__)
 
-static inline void emit_variable(struct rank *rank, int64_t time_ns, uint32_t track,
+static inline void emit_variable(struct starpu_rank *rank, int64_t time_ns, uint32_t track,
                                  enum variable variable, double value)
 {
     EMIT_ENTRY(rank, struct variable_entry, { time_ns, track, ENTRY_VARIABLE, variable }, value);

@@ -2,70 +2,63 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/thread_pool.h"
-#include "trace/read/fxt_scan.h"
-#include "trace/read/reader.h"
+#include "trace/read/fxt/scan.h"
 
 enum {
     /* Each may hold a descriptor, and a decompressor's window. */
-    SURVEYORS_MAX = 32
+    SCANS_AT_ONCE_MAX = 32
 };
 
-/* ---- Surveying ---- */
+/* ---- Scanning ---- */
 
-struct survey_job {
+struct scan_job {
     struct run *run;
     struct spool *spool;
-    _Atomic size_t next;
 };
 
-static void *survey_some(void *argument)
+static void scan_one(void *any, size_t index)
 {
-    struct survey_job *job = argument;
+    const struct scan_job *job = any;
 
-    for (size_t i = job->next++; i < job->run->file_count; i = job->next++)
-        survey_file(&job->run->files[i], job->spool);
-    return NULL;
+    trace_file_scan(&job->run->files[index], job->spool);
 }
 
-static void survey_all(struct run *run, struct spool *spool, size_t thread_count)
+static void scan_all(struct run *run, struct spool *spool, size_t thread_count)
 {
-    struct survey_job job = { run, spool };
     uint64_t byte_count = 0;
     struct stat status;
 
     for (size_t i = 0; i < run->file_count; i++)
-        if (stat(run->files[i].file.input.path, &status) == 0)
+        if (stat(run->files[i].fxt.input.path, &status) == 0)
             byte_count += (uint64_t)status.st_size;
-    if (thread_count > run->file_count)
-        thread_count = run->file_count;
     progress_begin("Scanning", byte_count);
-    thread_pool_run(thread_count < SURVEYORS_MAX ? thread_count : SURVEYORS_MAX, survey_some, &job);
+    thread_pool_for_each(MIN(thread_count, SCANS_AT_ONCE_MAX), run->file_count, scan_one,
+                         &(struct scan_job){ run, spool });
     progress_end();
 }
 
 /* ---- Telling whether the files are one run ---- */
 
-static const char *path_of(const struct survey *survey)
+static const char *path_of(const struct trace_file *file)
 {
-    return survey->file.input.path;
+    return file->fxt.input.path;
 }
 
-static bool is_damaged(const struct survey *survey)
+static bool is_damaged(const struct trace_file *file)
 {
-    const struct fxt_file *file = &survey->file;
-
-    return file->gap_count > 0 || file->input.size < file->events_end;
+    return file->fxt.gap_count > 0 || file->fxt.input.size < file->fxt.events_end;
 }
 
 static int compare_ranks(const void *left, const void *right)
 {
-    const struct survey *a = left;
-    const struct survey *b = right;
+    const struct trace_file *a = left;
+    const struct trace_file *b = right;
 
     if (a->has_rank != b->has_rank)
         return a->has_rank ? -1 : 1;
@@ -79,19 +72,18 @@ static bool are_all_readable(const struct run *run)
     bool is_right = true;
 
     for (size_t i = 0; i < run->file_count; i++) {
-        const struct survey *survey = &run->files[i];
+        const struct trace_file *file = &run->files[i];
 
-        if (!survey->is_readable) {
-            log_error("%s: %s", path_of(survey), survey->file.input.problem);
+        if (!file->is_readable) {
+            log_error("%s: %s", path_of(file), file->fxt.input.problem);
             is_right = false;
-        } else if (i > 0 && !survey->has_rank &&
-                   strcmp(path_of(survey), path_of(survey - 1)) == 0) {
-            log_error("%s is given twice", path_of(survey));
+        } else if (i > 0 && !file->has_rank && strcmp(path_of(file), path_of(file - 1)) == 0) {
+            log_error("%s is given twice", path_of(file));
             is_right = false;
-        } else if (run->has_ranks && !survey->has_rank && !is_damaged(survey)) {
+        } else if (run->has_ranks && !file->has_rank && !is_damaged(file)) {
             log_error("%s: has no MPI rank, so these are files of different runs; convert each run "
                       "by itself",
-                      path_of(survey));
+                      path_of(file));
             is_right = false;
         }
     }
@@ -100,21 +92,21 @@ static bool are_all_readable(const struct run *run)
 
 static bool are_one_run(const struct run *run)
 {
-    const struct survey *keyed = NULL;
+    const struct trace_file *keyed = NULL;
 
     for (size_t i = 0; i < run->rank_count; i++) {
-        const struct survey *survey = &run->files[i];
-        const struct survey *stranger = NULL;
+        const struct trace_file *file = &run->files[i];
+        const struct trace_file *other = NULL;
 
-        if (!keyed && survey->has_run_key)
-            keyed = survey;
-        if (survey->has_run_key && survey->run_key != keyed->run_key)
-            stranger = keyed;
-        if (survey->world_size != run->files[0].world_size)
-            stranger = &run->files[0];
-        if (stranger) {
-            log_error("%s and %s are of different runs; convert each run by itself",
-                      path_of(stranger), path_of(survey));
+        if (!keyed && file->has_run_key)
+            keyed = file;
+        if (file->has_run_key && file->run_key != keyed->run_key)
+            other = keyed;
+        if (file->world_size != run->files[0].world_size)
+            other = &run->files[0];
+        if (other) {
+            log_error("%s and %s are of different runs; convert each run by itself", path_of(other),
+                      path_of(file));
             return false;
         }
     }
@@ -124,11 +116,11 @@ static bool are_one_run(const struct run *run)
 static bool has_each_rank_once(const struct run *run)
 {
     for (size_t i = 1; i < run->rank_count; i++) {
-        const struct survey *survey = &run->files[i];
+        const struct trace_file *file = &run->files[i];
 
-        if (survey->rank == survey[-1].rank) {
-            log_error("rank %d is given twice: %s and %s", survey->rank, path_of(survey - 1),
-                      path_of(survey));
+        if (file->rank == file[-1].rank) {
+            log_error("rank %d is given twice: %s and %s", file->rank, path_of(file - 1),
+                      path_of(file));
             return false;
         }
     }
@@ -143,116 +135,121 @@ static void align_clocks(struct run *run)
     int64_t first_ns = 0;
     int64_t second_ns = 0;
 
-    for (size_t i = 0; i < run->rank_count; i++) {
-        const struct clock_map *clock = &run->files[i].clock;
-
-        if (!run->files[i].has_lost_first_barrier && clock->first_barrier_ns > first_ns)
-            first_ns = clock->first_barrier_ns;
-        if (run->files[i].barrier_count == 2 && clock->second_barrier_ns > second_ns)
-            second_ns = clock->second_barrier_ns;
+    for (const struct trace_file *file = run->files; file < run->files + run->rank_count; file++) {
+        if (!file->has_lost_first_barrier)
+            first_ns = MAX(first_ns, file->first_barrier_ns);
+        if (file->barrier_count == 2)
+            second_ns = MAX(second_ns, file->second_barrier_ns);
     }
     for (size_t i = 0; i < run->rank_count; i++) {
-        struct clock_map *clock = &run->files[i].clock;
-        int64_t own_span_ns = clock->second_barrier_ns - clock->first_barrier_ns;
+        struct trace_file *file = &run->files[i];
+        struct clock_map *clock = &run->trace->ranks[i]->clock;
+        int64_t own_span_ns = file->second_barrier_ns - file->first_barrier_ns;
 
-        if (run->files[i].has_lost_first_barrier && second_ns == 0)
-            run->files[i].barrier_count = 0;
-        else if (run->files[i].has_lost_first_barrier)
-            clock->offset_ns = second_ns - clock->second_barrier_ns;
-        else if (run->files[i].barrier_count > 0)
-            clock->offset_ns = first_ns - clock->first_barrier_ns;
-        if (run->files[i].barrier_count == 2 && second_ns > first_ns)
+        clock->drift_from_ns = file->first_barrier_ns;
+        clock->drift_until_ns = file->second_barrier_ns;
+        if (file->has_lost_first_barrier && second_ns == 0)
+            file->barrier_count = 0;
+        else if (file->has_lost_first_barrier)
+            clock->offset_ns = second_ns - file->second_barrier_ns;
+        else if (file->barrier_count > 0)
+            clock->offset_ns = first_ns - file->first_barrier_ns;
+        if (file->barrier_count == 2 && second_ns > first_ns)
             clock->drift = (double)(second_ns - first_ns - own_span_ns) / (double)own_span_ns;
     }
 }
 
-bool run_open(struct run *run, char *const *paths, size_t path_count, struct spool *spool,
-              size_t thread_count)
+/* ---- Opening ---- */
+
+static void add_ranks(struct run *run)
 {
-    *run = (struct run){ .files = must_have(calloc(path_count, sizeof *run->files)),
-                         .file_count = path_count,
-                         .has_ranks = path_count > 1 };
-    for (size_t i = 0; i < path_count; i++)
-        run->files[i].file.input = (struct input){ .path = paths[i], .fd = -1 };
-    survey_all(run, spool, thread_count);
-    qsort(run->files, path_count, sizeof *run->files, compare_ranks);
+    struct serials next = { 0 };
+
+    for (struct trace_file *file = run->files; file < run->files + run->rank_count; file++) {
+        trace_add_rank(run->trace, file->has_rank ? file->rank : 0, NULL);
+        file->first_serials = next;
+        next.cpu += file->serial_counts.cpu;
+        next.other_worker += file->serial_counts.other_worker;
+        next.phase += file->serial_counts.phase;
+        next.steal += file->serial_counts.steal;
+        next.message += file->serial_counts.message;
+    }
+    run->trace->has_ranks = run->has_ranks;
+}
+
+bool run_open(struct run *run, const struct reading_request *request)
+{
+    size_t count = request->path_count;
+
+    run->trace = request->trace;
+    run->files = must_have(calloc(count, sizeof *run->files));
+    run->file_count = count;
+    run->has_ranks = count > 1;
+    for (size_t i = 0; i < count; i++)
+        run->files[i].fxt.input = (struct input){ .path = request->paths[i], .fd = -1 };
+    scan_all(run, request->spool, request->thread_count);
+    qsort(run->files, count, sizeof *run->files, compare_ranks);
     if (!are_all_readable(run))
         return false;
 
-    for (size_t i = 0; i < path_count; i++)
-        if (run->has_ranks ? run->files[i].has_rank : run->files[i].file.stretches.length > 0)
+    for (size_t i = 0; i < count; i++)
+        if (run->has_ranks ? run->files[i].has_rank : run->files[i].fxt.ranges.length > 0)
             run->rank_count++;
     if (run->rank_count == 0) {
-        run_report(run, &(bool){ false });
+        run_report(run);
         log_error("nothing is left to convert");
         return false;
     }
     if (!are_one_run(run) || !has_each_rank_once(run))
         return false;
+    add_ranks(run);
     align_clocks(run);
     return true;
 }
 
-static int compare_with_rank(const void *rank, const void *survey)
-{
-    return COMPARE(*(const int *)rank, ((const struct survey *)survey)->rank);
-}
-
-bool run_has_rank(const struct run *run, int rank)
-{
-    return bsearch(&rank, run->files, run->rank_count, sizeof *run->files, compare_with_rank);
-}
-
 /* ---- Reporting ---- */
 
-static bool report_missing_ranks(const struct run *run)
+bool run_report(const struct run *run)
 {
-    int *ranks = must_have(calloc(run->rank_count, sizeof *ranks));
-
-    for (size_t i = 0; i < run->rank_count; i++)
-        ranks[i] = run->files[i].rank;
-
-    bool lacks_some = run->files[0].has_rank &&
-                      warn_of_missing_ranks(ranks, run->rank_count, run->files[0].world_size) > 0;
-    free(ranks);
-    return lacks_some;
-}
-
-bool run_report(const struct run *run, bool *is_partial)
-{
-    const struct survey *unfinished = NULL;
+    struct trace *trace = run->trace;
+    const struct trace_file *unfinished = NULL;
     size_t unfinished_count = 0;
     bool is_whole = true;
 
     for (size_t i = 0; i < run->file_count; i++) {
-        const struct survey *survey = &run->files[i];
+        const struct trace_file *file = &run->files[i];
 
-        if (fxt_report_damage(&survey->file))
+        if (fxt_report_damage(&file->fxt, trace))
             is_whole = false;
-        else if (survey->is_unfinished && unfinished_count++ == 0)
-            unfinished = survey;
-        if (run->has_ranks && !survey->has_rank)
-            log_error("%s: left out, since the event that gives its rank is lost", path_of(survey));
-        else if (run->has_ranks && survey->barrier_count == 0)
-            log_warning("%s lacks its barrier, so its clock is not aligned with the others",
-                        path_of(survey));
+        else if (file->is_unfinished && unfinished_count++ == 0)
+            unfinished = file;
+        if (run->has_ranks && !file->has_rank)
+            trace_log_error(trace, "%s: left out, since the event that gives its rank is lost",
+                            path_of(file));
+        else if (run->has_ranks && file->barrier_count == 0)
+            trace_log_warning(trace,
+                              "%s lacks its barrier, so its clock is not aligned with the others",
+                              path_of(file));
     }
     if (unfinished_count == 1)
-        log_note("%s ends before its workers do: the run was killed, or StarPU was not shut down",
-                 path_of(unfinished));
+        trace_log_note(
+            trace, "%s ends before its workers do: the run was killed, or StarPU was not shut down",
+            path_of(unfinished));
     else if (unfinished)
-        log_note("%s and %zu more end before their workers do: the run was killed, or StarPU "
-                 "was not shut down",
-                 path_of(unfinished), unfinished_count - 1);
+        trace_log_note(trace,
+                       "%s and %zu more end before their workers do: the run was killed, or StarPU "
+                       "was not shut down",
+                       path_of(unfinished), unfinished_count - 1);
 
-    bool lacks_ranks = run->rank_count > 0 && !run->is_one_rank_enough && report_missing_ranks(run);
-    *is_partial = lacks_ranks || !is_whole || unfinished;
+    bool lacks_ranks = run->rank_count > 0 && !run->is_one_rank_enough && run->files[0].has_rank &&
+                       warn_of_missing_ranks(trace, run->rank_count, run->files[0].world_size) > 0;
+    trace->is_partial = lacks_ranks || !is_whole || unfinished;
     return is_whole;
 }
 
 void run_close(struct run *run)
 {
     for (size_t i = 0; i < run->file_count; i++)
-        fxt_close(&run->files[i].file);
+        trace_file_free(&run->files[i]);
     free(run->files);
 }

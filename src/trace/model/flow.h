@@ -1,0 +1,43 @@
+/* Flows: dependencies, messages and transfers. */
+#pragma once
+
+#include "trace/model/timeline.h"
+
+enum {
+    NO_TIME = -1,
+    NO_JOB = -1,
+    ANY_PEER = -1
+};
+
+struct flow_end {
+    int64_t time_ns; /* NO_TIME for a dependency */
+    /* The ARGUMENT_JOB of a slice of the track's rank, or NO_JOB. A job that no slice has takes no
+     * time, and only orders others. */
+    int64_t job;
+    uint32_t track; /* an index into the batch's tracks; for a dependency, the rank's own */
+};
+
+/* Unless the clocks are left alone, `to` is never earlier than `from`. */
+struct flow {
+    enum flow_kind kind;
+    struct flow_end from, to;
+    uint64_t bytes;
+};
+
+/* A send or a receive, as one rank recorded it. Ends with the same source, destination,
+ * communicator and tag are paired in the order in which they are listed. */
+struct message_end {
+    int64_t time_ns; /* by the rank's own clock, until the clocks are fitted */
+    int64_t job;     /* the one that the message waits for, or that waits for it; or NO_JOB */
+    int64_t tag;
+    uint64_t bytes; /* of a send */
+    uint32_t communicator;
+    int32_t peer; /* the number of a rank; a receive may have ANY_PEER */
+    uint32_t
+        track; /* among the rank's; like `job`, it may be set as late as the rank's last batch */
+    bool is_send;
+
+    /* From matching */
+    bool is_matched;
+    uint32_t partner_rank, partner; /* indexes into the trace's ranks, and that rank's ends */
+};

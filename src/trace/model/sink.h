@@ -1,0 +1,13 @@
+/* What takes the batches of a trace: an analysis or a writer. */
+#pragma once
+
+#include "trace/model/trace.h"
+
+struct sink {
+    /* May be NULL. Runs for any batches at once, and leaves in `out` what `take` then gets. */
+    void (*prepare)(struct sink *sink, const struct batch *batch, struct buffer *out);
+
+    /* Runs for one batch of a rank after the other, and for different ranks at the same time. The
+     * batches of no rank come last, one after the other. Logs the error if it fails. */
+    bool (*take)(struct sink *sink, const struct batch *batch, const struct buffer *prepared);
+};

@@ -1,0 +1,31 @@
+/* Reads a trace, applies the transforms, and gives the batches to sinks. */
+#pragma once
+
+#include "trace/model/sink.h"
+#include "trace/read/inputs.h"
+
+enum load_result {
+    LOADED,
+    LOADED_IN_PART, /* an input is damaged, and the sinks have had the rest */
+    NOT_LOADED
+};
+
+struct load_request {
+    const struct inputs *inputs;
+    struct sink *const *sinks;
+    size_t sink_count;
+
+    /* These may be zero. */
+    size_t thread_count;   /* 0 for one on each CPU */
+    size_t open_ranks_max; /* 0 for one on each thread */
+    struct spool *spool;   /* NULL for one in the usual folder */
+    const char *activity;  /* for the line that shows progress */
+    const struct starpu_options *starpu;
+
+    /* Runs before the first batch, when the ranks are known. Logs the error if it fails. */
+    bool (*on_open)(void *context);
+    void *context;
+};
+
+/* `trace` comes from trace_init(). Says on stderr, and in the trace's notes, what is odd. */
+enum load_result trace_load(struct trace *trace, const struct load_request *request);

@@ -1,0 +1,32 @@
+/* Finds offsets for the ranks' clocks that give each message at least some latency.
+ *
+ * A message from i to j demands offset[j] - offset[i] >= goal - latency. Such a system is a problem
+ * of longest paths. It has a solution unless the latencies around some cycle of ranks add up to too
+ * little. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/containers/buffer.h"
+
+/* The messages from one rank to another. */
+struct route {
+    uint32_t from, to;
+    int64_t latency_ns; /* the lowest */
+    size_t fastest;     /* the message that has it, for the caller */
+};
+
+struct network {
+    size_t rank_count;
+    struct route *routes; /* by rising `from` */
+    size_t *first_route;  /* of each rank, and then the number of routes */
+};
+
+/* Finds the least offsets that are no lower than those given. An offset of INT64_MIN is not set,
+ * and stays so unless a route leads to it.
+ *
+ * Returns false if there are none. `cycles`, unless it is NULL, then has one or more cycles that
+ * forbid them: for each its routes as const struct route *, and then NULL. */
+bool raise_offsets(const struct network *network, int64_t goal_ns, int64_t *offsets,
+                   struct buffer *cycles);

@@ -1,0 +1,103 @@
+/* Most entries come in order, and make a block as they are. The few late ones are sorted into a
+ * second. */
+#include "trace/transform/sorter.h"
+
+#include <sys/param.h>
+
+/* What is prepared begins with this. */
+struct sizes {
+    uint64_t punctual, late;
+    size_t largest_entry;
+};
+
+struct late_entry {
+    int64_t time_ns;
+    const struct entry *entry;
+};
+
+static int compare_late(const void *left, const void *right)
+{
+    const struct late_entry *a = left;
+    const struct late_entry *b = right;
+
+    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a->entry, b->entry);
+}
+
+static void prepare(struct sink *sink, const struct batch *batch, struct buffer *out)
+{
+    const struct buffer *timeline = &batch->topics[((struct sorter *)sink)->topic];
+    const char *uncopied = timeline->bytes;
+    struct buffer late = { 0 };
+    struct sizes sizes = { 0 };
+    int64_t latest_ns = 0;
+
+    if (timeline->length == 0)
+        return;
+    buffer_extend(out, sizeof sizes);
+    FOR_EACH_ENTRY (entry, timeline) {
+        sizes.largest_entry = MAX(sizes.largest_entry, entry_size(entry));
+        if (likely(entry->time_ns >= latest_ns)) {
+            latest_ns = entry->time_ns;
+            continue;
+        }
+        buffer_append(out, uncopied, (size_t)((const char *)entry - uncopied));
+        uncopied = (const char *)entry + entry_size(entry);
+        BUFFER_ADD(&late, struct late_entry, entry->time_ns, entry);
+    }
+    buffer_append(out, uncopied, (size_t)(timeline->bytes + timeline->length - uncopied));
+    sizes.punctual = out->length - sizeof sizes;
+    sizes.late = timeline->length - sizes.punctual;
+    memcpy(out->bytes, &sizes, sizeof sizes);
+
+    buffer_sort(&late, sizeof(struct late_entry), compare_late);
+    BUFFER_FOR_EACH (struct late_entry, item, &late)
+        entry_copy(out, item->entry);
+    buffer_free(&late);
+}
+
+static void add_block(struct sorter *sorter, const char *entries, struct sorted_block block)
+{
+    if (block.size == 0)
+        return;
+    block.first_ns = ((const struct entry *)entries)->time_ns;
+    pthread_mutex_lock(&sorter->mutex);
+    buffer_append(&sorter->blocks, &block, sizeof block);
+    sorter->byte_count += block.size;
+    pthread_mutex_unlock(&sorter->mutex);
+}
+
+static bool take(struct sink *sink, const struct batch *batch, const struct buffer *prepared)
+{
+    struct sorter *sorter = (struct sorter *)sink;
+    const struct sizes *sizes = BUFFER_ITEMS(prepared, struct sizes);
+
+    if (prepared->length == 0)
+        return true;
+
+    const char *entries = prepared->bytes + sizeof *sizes;
+    struct sorted_block block = {
+        .rank = batch->rank ? batch->rank->index : (uint32_t)sorter->trace->rank_count,
+        .largest_entry = (uint32_t)sizes->largest_entry,
+        .order = 2 * batch->number,
+        .size = sizes->punctual,
+    };
+    if (!spool_append(sorter->spool, entries, sizes->punctual + sizes->late, &block.offset))
+        return false;
+    add_block(sorter, entries, block);
+    block.order++;
+    block.offset += sizes->punctual;
+    block.size = sizes->late;
+    add_block(sorter, entries + sizes->punctual, block);
+    return true;
+}
+
+void sorter_init(struct sorter *sorter, const struct trace *trace, unsigned topic,
+                 struct spool *spool)
+{
+    *sorter = (struct sorter){ { prepare, take }, trace, topic, spool, PTHREAD_MUTEX_INITIALIZER };
+}
+
+void sorter_free(struct sorter *sorter)
+{
+    buffer_free(&sorter->blocks);
+}
