@@ -1,6 +1,6 @@
 /* The public calls that start, read and stop. A set of plain events in one group, used on its own
  * thread, is served here in a few dozen instructions. Whatever is unusual (a counter off the PMU,
- * time lost, a wrong state) goes to window.c, which needs nothing undone first.
+ * time lost, a wrong state) goes to slow_path.c, which needs nothing undone first.
  *
  * The paths that read in user space are leaves with no stack frame. That is why the other paths
  * are separate functions, reached by tail calls. */
@@ -15,8 +15,9 @@ static ALWAYS_INLINE void set_gate(struct tally_set *set, uintptr_t state)
     atomic_store_explicit(&set->gate, thread_token() + state, memory_order_relaxed);
 }
 
-/* A jump may leave a start or a stop at any point. In this order, the set then neither gives a
- * window that it does not have, nor lets go of a hold that another set has taken. */
+/* A signal handler may jump out of a start or a stop at any point. With the stores in this order,
+ * the set never reports a window that it lacks, and never drops a hold that belongs to another set.
+ */
 static ALWAYS_INLINE bool try_hold(struct tally_set *set)
 {
     if (unlikely(set->first_part.is_started) || !claim_try_hold(set->access.claim))

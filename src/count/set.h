@@ -76,7 +76,7 @@ struct tally_set {
         atomic_bool may_have_missed;
     } body;
 
-    /* These are pool.c's. */
+    /* Only the pool changes these. */
     struct tally_set *next;
     struct tally_set **link;
 };

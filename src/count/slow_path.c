@@ -49,7 +49,8 @@ static void note_new_window(struct tally_set *set)
     set->body.windows_begun++;
 }
 
-/* In the opposite order to a read, so that the first meter sees least of the others. */
+/* The order is the opposite of a read's, so that the first meter counts as little as possible of
+ * the others' reading. */
 static int take_first_snapshots(struct tally_set *set)
 {
     for (size_t i = set->body.part_count; i-- > 0;) {
@@ -162,8 +163,9 @@ static void take_last_snapshots(struct tally_set *set)
         window_take_snapshot(set, set->body.parts[i].meter, &set->body.parts[i].end);
 }
 
-/* Counts that were too short to hand out stay in the next window, so that sums lose nothing. So
- * does a window in which nothing moved, or a stalled counter would never show in short ones. */
+/* The counts of a window that was too short to report stay in the next one, so that sums lose
+ * nothing. The same goes for a window in which nothing moved, or a stalled counter would never be
+ * noticed in short ones. */
 static bool carries_over(const struct tally_set *set, const struct part *part,
                          const struct total *totals, struct output output)
 {
@@ -244,8 +246,8 @@ static int measure(struct tally_set *set, struct total *totals, enum window_acti
     return result;
 }
 
-/* A handler's read needs totals of its own. A set with too many for the stack keeps handlers out.
- */
+/* A read in a signal handler needs totals of its own, on the stack. A set with too many for that
+ * defers signals instead. */
 static int measure_with_totals(struct tally_set *set, enum window_action action,
                                struct output output)
 {

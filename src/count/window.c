@@ -92,8 +92,8 @@ static struct tally_value derived_value(const struct tally_set *set, const struc
     return derived_evaluate(member->event, terms, loss);
 }
 
-/* Why its counters' steps leave a member with no value, or NULL. Callers subtract or add up running
- * totals, so those may be of any length. A ratio needs terms that cover the same time. */
+/* Why a member has no value because its counters move in steps, or NULL. Callers subtract or add
+ * running totals, so those may cover any time. A ratio needs terms that cover the same time. */
 static const char *step_loss(const struct member *member, const struct total *totals,
                              bool is_running_total)
 {
@@ -176,7 +176,7 @@ static struct tally_value reported_value(struct tally_set *set, size_t index,
 
     if (value.quality == TALLY_EXACT && set->body.may_have_missed)
         value.quality = TALLY_ESTIMATED;
-    /* A better estimate may be a lower one, but no caller expects a count to go back. */
+    /* A later estimate may be lower, but callers expect a count never to decrease. */
     if (value.quality == TALLY_ESTIMATED && !member->event->is_gauge &&
         (!formula || formula->is_whole)) {
         value.count = MAX(value.count, member->highest_estimate);

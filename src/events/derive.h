@@ -1,5 +1,5 @@
-/* Builds derived events. Operands that are derived themselves are written out, so the terms of a
- * derived event are always counted by a source. Both need the catalog's lock. */
+/* Builds derived events. Operands that are derived themselves are expanded, so the terms of a
+ * derived event are always counted by a source. The first two need the catalog's lock. */
 #pragma once
 
 #include "events/event.h"

@@ -265,7 +265,7 @@ int tally_metric_part(const struct tally_event **part, const char *metric, size_
     text_copy(name, length < sizeof name ? length + 1 : sizeof name, metric);
 
     int result = search_parts(&search, name, metric + length);
-    /* If the CPU has no part, its first stands for them all, and says why. */
+    /* If the CPU has none of the parts, the first is returned, and says why when it is opened. */
     if (search.count == 0 && search.count++ == index)
         search.found = search.first;
     if (result == 0 && !search.found && !strchr(name, '.'))

@@ -54,7 +54,8 @@ static int consider(const struct tally_listed_event *event, void *context)
     return 0;
 }
 
-/* Without the modifiers: a part with wrong ones would be unknown too, and lead back here. */
+/* The modifiers are cut off first. With wrong ones a part would be unknown too, and this would
+ * recurse. */
 static bool is_metric_of_several_parts(const char *name)
 {
     const struct tally_event *part;

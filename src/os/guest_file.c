@@ -8,7 +8,8 @@
 
 int guest_file_adopt(struct guest_file *file, int fd)
 {
-    /* A program that has closed its standard streams may yet print. */
+    /* The descriptor must not be 0, 1 or 2: a program that has closed those may still write to
+     * them. */
     int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     struct stat status = { 0 };
 

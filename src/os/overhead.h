@@ -35,7 +35,7 @@ struct overhead_sum {
     _Atomic uint64_t amounts[OVERHEAD_KIND_COUNT];
 };
 
-/* How many want each of the two. */
+/* How many users have asked for I/O, and for faults. */
 extern __attribute__((visibility("hidden"))) atomic_int overhead_io_users, overhead_fault_users;
 
 /* `change` is 1 to ask for `what`, and -1 to take that back. */
@@ -47,8 +47,8 @@ extern struct overhead_sum *overhead_shared;
 
 void overhead_add(enum overhead_kind kind, int64_t amount);
 
-/* These go around a read of up to `size` bytes. It is added beforehand and corrected afterwards,
- * so that nobody finds it in the kernel's accounts and not in ours. */
+/* Call these before and after a read of up to `size` bytes. The read is added beforehand and
+ * corrected afterwards, so that it is never in the kernel's accounts and missing from ours. */
 void overhead_before_read(size_t size);
 void overhead_after_read(size_t size, ssize_t result);
 

@@ -14,7 +14,7 @@ static _Thread_local struct {
     unsigned depth;
     bool is_measured;
 
-    /* What the outermost call found as it began, and the program's amounts of that. */
+    /* The accounts at the start of the outermost call, and the program's share of them. */
     unsigned found;
     uint64_t of_program[OVERHEAD_KIND_COUNT];
 } own;
@@ -45,7 +45,7 @@ static unsigned find_program_amounts(uint64_t *amounts, unsigned wanted)
     struct rusage usage;
     unsigned found = 0;
 
-    /* Before the read, which is not yet in what it reads. */
+    /* This comes before the read, since the figure does not yet include the read itself. */
     for (int kind = 0; kind < OVERHEAD_KIND_COUNT; kind++) {
         known[kind] = overhead_known_of_thread(kind);
         amounts[kind] = 0;
@@ -62,7 +62,8 @@ static unsigned find_program_amounts(uint64_t *amounts, unsigned wanted)
     return found;
 }
 
-/* The program does nothing on this thread during a call, so all that has come since is ours. */
+/* The program does nothing on this thread during a call, so all that was added since the call began
+ * is Tally's. */
 static void add_call_so_far(void)
 {
     KEEP_ERRNO;

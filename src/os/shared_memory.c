@@ -58,7 +58,8 @@ int shared_memory_open(const char *name)
     memory.inode = take_number(&name);
     snprintf(path, sizeof path, "/proc/%d/fd/%d", maker, memory.fd);
 
-    /* Either number may belong to another file by now, and opening a device has effects. */
+    /* The process id and the descriptor may both have been reused by now, and opening a device can
+     * have side effects. */
     if (guest_file_is_open(&memory))
         memory.fd = fcntl(memory.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     else if (stat(path, &status) == 0 && guest_file_matches(&memory, &status))

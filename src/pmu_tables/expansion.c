@@ -12,7 +12,7 @@ enum {
     DEPTH_MAX = 12
 };
 
-/* Operands that are 1 where they hold, and else do not exist. */
+/* Conditions: each is the operand 1 on a CPU that meets it, and is undefined on others. */
 static const struct {
     const char *name;
     bool (*holds)(void);

@@ -11,7 +11,8 @@ struct expansion {
     const char *pmu;   /* if not NULL, the core's events are written as PMU/NAME/ */
     bool keeps_counts; /* presets and counts stay names, so that they can be sums over kinds */
 
-    /* Asked of the names with a slash or a source. NULL takes them all to exist. */
+    /* Called for names that have a slash or a source's prefix. If it is NULL, all of those exist.
+     */
     bool (*exists)(const char *name);
 
     char text[4096];

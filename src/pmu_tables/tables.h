@@ -20,7 +20,8 @@ struct cpu_model {
     struct cpu_row rows[];
 };
 
-/* Models stay. These give NULL if memory ran out, and the second for an unknown name too. */
+/* Models are never freed. These give NULL if memory ran out, and the second for an unknown name
+ * too. */
 const struct cpu_model *cpu_model_of_id(const char *id);
 const struct cpu_model *cpu_model_named(const char *name);
 

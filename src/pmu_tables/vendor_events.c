@@ -160,7 +160,7 @@ static void encode_uncore(struct vendor_event *event, struct reading *reading)
                                                                       << 8;
     uint64_t mask = number_of(reading, "UMask", UINT64_MAX);
 
-    /* Where there are ports, the extension repeats their masks. */
+    /* If the event has a mask of ports, the extended unit mask only repeats it. */
     if (!number_of(reading, "PortMask", UINT64_MAX) && !number_of(reading, "FCMask", UINT64_MAX))
         mask |= number_of(reading, "UMaskExt", UINT32_MAX) << 8;
     if (text_same(counter, "FIXED"))
@@ -189,7 +189,7 @@ static const char *keep(char **room, const char *text)
     return copy;
 }
 
-/* The first file to define an event counts. */
+/* If several files define an event, the first definition is used. */
 static int store(struct vendor_events *events, struct vendor_event event, struct reading *reading)
 {
     const char *description = text_of(reading, "BriefDescription");
@@ -268,7 +268,7 @@ static int add_event(struct vendor_events *events, struct reading *reading,
     return reading->error < 0 ? reading->error : store(events, event, reading);
 }
 
-/* Metrics, and Linux's counts of counters, are in the same lists and have no EventName. */
+/* The same lists hold metrics and numbers of counters. Those entries have no EventName. */
 int vendor_events_add(struct vendor_events *events, const struct json_file *file,
                       const struct cores *cores, const struct core_kind *kind,
                       const struct json_file *standard, size_t standard_count)

@@ -29,7 +29,8 @@ struct vendor_events {
     unsigned folder; /* for the events that are being added */
 };
 
-/* They are read once, and stay. Returns 0, or an error with its reason. */
+/* The files are read once, and their events are never freed. Returns 0, or an error with its
+ * reason. */
 int vendor_events_get(const struct vendor_events **events);
 
 /* ---- For vendor_files.c ---- */

@@ -95,7 +95,8 @@ static int for_each_file(struct search *search, const char *folder,
 
 /* ---- mapfile.csv ---- */
 
-/* Each repeat can multiply what regcomp() takes, and Linux's files need only a few small ones. */
+/* Each repetition operator can multiply the time and memory of regcomp(). Linux's files need only a
+ * few small ones. */
 static bool is_simple(const char *pattern)
 {
     const char *counted = strchr(pattern, '{');
@@ -156,8 +157,8 @@ static void split(char *line, char **columns)
     }
 }
 
-/* Intel's map names each file, and people copy only some, often to beside the map. Linux's names
- * one folder, in the first row that matches. */
+/* Intel's map names each file. Users often copy only some of them, into the map's own folder.
+ * Linux's map names one folder, in the first row that matches. */
 static int follow_row(struct search *search, const char *folder, char *const *columns,
                       bool *is_done)
 {
@@ -220,7 +221,8 @@ static int add_unmapped_file(struct search *search, const char *path)
     return add_file(search, path);
 }
 
-/* With no map, the user has chosen the CPU's own folder. Arm's is two below its common events. */
+/* With no map, the folder is that of this CPU. Arm's common events are then two folders above it.
+ */
 static int search_unmapped(struct search *search, const char *folder)
 {
     char inner[PATH_MAX];

@@ -60,7 +60,7 @@ static inline size_t group_reading_size(size_t count)
 }
 
 /* Counters stay enabled after a stop, so that the next start costs nothing. A running set holds
- * them; while nobody does, anyone who needs the hardware may park (disable) them. */
+ * them. While no set does, whoever needs the hardware may park them, that is, disable them. */
 struct claim {
     atomic_int holds;
     atomic_bool must_yield; /* others are waiting: stop through the meter, which parks */
@@ -102,8 +102,8 @@ struct direct_access {
     struct perf_fd leader; /* gives a struct group_reading */
 };
 
-/* The word that admits one thread to direct access: its thread_token() and these bits. When the
- * thread ends, the meter clears all but GATE_STOPPED. */
+/* A set's gate is the word that lets one thread take the fast path: its thread_token() plus these
+ * bits. When the thread ends, the meter clears all but GATE_STOPPED. */
 enum {
     GATE_STOPPED = 1,
     GATE_SYSTEM_CALL = 2,

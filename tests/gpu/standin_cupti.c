@@ -92,7 +92,7 @@ int cuptiGetResultString(int result, const char **text)
 
 struct cupti_host {
     uint8_t needs;
-    bool knows_board;
+    bool knows_device;
 };
 
 int cuptiProfilerHostGetSupportedChips(struct cupti_chips *chips)
@@ -106,14 +106,14 @@ int cuptiProfilerHostGetSupportedChips(struct cupti_chips *chips)
 
 int cuptiProfilerHostInitialize(struct cupti_host_open *opening)
 {
-    bool knows_board = opening->availability != NULL;
+    bool knows_device = opening->availability != NULL;
 
     opening->availability = NULL; /* a real CUPTI would refuse ours */
     FORWARD(opening);
     if (strcmp(opening->chip, "GH100") != 0)
         return CUPTI_NO_SUCH_CHIP;
     opening->host = calloc(1, sizeof *opening->host);
-    opening->host->knows_board = knows_board;
+    opening->host->knows_device = knows_device;
     return CUPTI_OK;
 }
 
@@ -151,7 +151,7 @@ int cuptiProfilerHostConfigAddMetrics(struct cupti_add *adding)
 {
     FORWARD(adding);
     for (size_t i = 0; i < adding->count; i++) {
-        if (adding->host->knows_board && find(adding->names[i])->needs == OF_LINK)
+        if (adding->host->knows_device && find(adding->names[i])->needs == OF_LINK)
             return 1;
         adding->host->needs |= find(adding->names[i])->needs;
     }

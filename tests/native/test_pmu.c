@@ -22,14 +22,14 @@
 #define FAST 120L
 #define SLOW 6000L
 
-#define TURNS 1000000L
+#define ITERATIONS 1000000L
 
-static int64_t count_loop(struct tally_set *set, long turns)
+static int64_t count_loop(struct tally_set *set, long iterations)
 {
     int64_t counts[16];
     int started = tally_set_start(set);
 
-    run_loop(turns);
+    run_loop(iterations);
 
     int stopped = tally_set_stop_counts(set, counts);
     assert_ok(started);
@@ -66,20 +66,20 @@ ISOLATED_TEST(a_known_loop_counts_exactly)
                                          "inst_retired,cpu/event=0x11/",
                                          "arm_ac53::INST_RETIRED:u,armv8_pmuv3/cpu_cycles/" };
 
-    become_ordinary_user();
+    drop_privileges();
     for (size_t i = 0; i < LENGTH(names); i++) {
         struct tally_set *set = must_open(names[i], NULL);
         struct tally_value values[2];
 
-        assert_between(count_loop(set, TURNS), 2 * TURNS, 2 * TURNS + SLOW);
+        assert_between(count_loop(set, ITERATIONS), 2 * ITERATIONS, 2 * ITERATIONS + SLOW);
         assert_true(tally_set_reads_in_user_space(set));
 
         int64_t bias = count_loop(set, 1) - 2;
         assert_between(bias, 0, FAST);
-        for (long turns = 10; turns <= 10 * TURNS; turns *= 10)
-            assert_int_equal(count_loop(set, turns), 2 * turns + bias);
+        for (long iterations = 10; iterations <= 10 * ITERATIONS; iterations *= 10)
+            assert_int_equal(count_loop(set, iterations), 2 * iterations + bias);
         assert_ok(tally_set_read(set, values));
-        assert_between(values[1].count, 40 * TURNS, 40 * TURNS + 2 * FAST);
+        assert_between(values[1].count, 40 * ITERATIONS, 40 * ITERATIONS + 2 * FAST);
         assert_between((long long)values[1].running_ns, 40 * MS, 42 * MS);
         tally_set_close(set);
     }
@@ -90,12 +90,12 @@ ISOLATED_TEST(without_user_access_reads_are_system_calls)
     write_setting("perf_user_access", 0);
 
     struct tally_set *set = must_open("instructions", NULL);
-    int64_t first = count_loop(set, TURNS);
-    int64_t second = count_loop(set, TURNS);
+    int64_t first = count_loop(set, ITERATIONS);
+    int64_t second = count_loop(set, ITERATIONS);
     write_setting("perf_user_access", 1);
     assert_false(tally_set_reads_in_user_space(set));
-    assert_between(first, 2 * TURNS, 2 * TURNS + SLOW);
-    assert_between(second, 2 * TURNS, 2 * TURNS + 2 * FAST);
+    assert_between(first, 2 * ITERATIONS, 2 * ITERATIONS + SLOW);
+    assert_between(second, 2 * ITERATIONS, 2 * ITERATIONS + 2 * FAST);
 }
 
 ISOLATED_TEST(a_count_runs_on_through_the_wrap_at_32_bits)
@@ -105,9 +105,10 @@ ISOLATED_TEST(a_count_runs_on_through_the_wrap_at_32_bits)
 
     assert_ok(tally_set_start(set));
     for (long round = 1; round <= 1100; round++) {
-        run_loop(TURNS);
+        run_loop(ITERATIONS);
         assert_ok(tally_set_read_counts(set, counts));
-        assert_between(counts[0], round * 2 * TURNS, round * (2 * TURNS + 4 * FAST) + SLOW);
+        assert_between(counts[0], round * 2 * ITERATIONS,
+                       round * (2 * ITERATIONS + 4 * FAST) + SLOW);
         assert_between(counts[1], 2 * counts[0] - 4 * FAST, 2 * counts[0] + 4 * FAST);
     }
     assert_true(counts[1] > UINT32_MAX);
@@ -174,8 +175,8 @@ ISOLATED_TEST(a_stopped_set_gives_up_its_counters)
                                      must_open(SIX, OPTIONS(.exact = exact, .inherit = true)) };
 
         for (size_t round = 0; round < 3 * LENGTH(sets); round++)
-            assert_between(count_loop(sets[round % LENGTH(sets)], 5 * TURNS), 10 * TURNS,
-                           10 * TURNS + SLOW);
+            assert_between(count_loop(sets[round % LENGTH(sets)], 5 * ITERATIONS), 10 * ITERATIONS,
+                           10 * ITERATIONS + SLOW);
         for (size_t i = 0; i < LENGTH(sets); i++)
             tally_set_close(sets[i]);
     }
@@ -189,13 +190,13 @@ ISOLATED_TEST(a_set_that_stops_makes_room_for_one_that_runs)
 
     assert_ok(tally_set_start(running));
     assert_ok(tally_set_start(brief));
-    run_loop(20 * TURNS);
+    run_loop(20 * ITERATIONS);
     assert_int_equal(tally_set_stop_counts(brief, counts), TALLY_ESTIMATED);
-    assert_between(counts[0], 38 * TURNS, 42 * TURNS);
+    assert_between(counts[0], 38 * ITERATIONS, 42 * ITERATIONS);
     assert_ok(tally_set_reset(running, NULL));
-    run_loop(20 * TURNS);
+    run_loop(20 * ITERATIONS);
     assert_ok(tally_set_stop_counts(running, counts));
-    assert_between(counts[5], 40 * TURNS, 40 * TURNS + SLOW);
+    assert_between(counts[5], 40 * ITERATIONS, 40 * ITERATIONS + SLOW);
 }
 
 ISOLATED_TEST(sets_that_fit_run_side_by_side)
@@ -206,9 +207,10 @@ ISOLATED_TEST(sets_that_fit_run_side_by_side)
 
     assert_ok(tally_set_start(outer));
     for (int i = 0; i < 10; i++)
-        assert_between(count_loop(inner, TURNS), 2 * TURNS, 2 * TURNS + (i ? FAST : SLOW));
+        assert_between(count_loop(inner, ITERATIONS), 2 * ITERATIONS,
+                       2 * ITERATIONS + (i ? FAST : SLOW));
     assert_ok(tally_set_stop_counts(outer, counts));
-    assert_between(counts[0], 20 * TURNS, 20 * TURNS + 3 * SLOW);
+    assert_between(counts[0], 20 * ITERATIONS, 20 * ITERATIONS + 3 * SLOW);
 }
 
 ISOLATED_TEST(an_exact_set_never_displaces_a_running_one)
@@ -220,11 +222,11 @@ ISOLATED_TEST(an_exact_set_never_displaces_a_running_one)
 
     for (size_t i = 0; i < LENGTH(orders); i++) {
         assert_ok(tally_set_start(orders[i][0]));
-        run_loop(TURNS);
+        run_loop(ITERATIONS);
         assert_fails(tally_set_start(orders[i][1]), TALLY_ECOUNTERS, "too few counters");
-        run_loop(TURNS);
+        run_loop(ITERATIONS);
         assert_ok(tally_set_stop_counts(orders[i][0], counts));
-        assert_between(counts[0], 4 * TURNS, 4 * TURNS + 5 * SLOW);
+        assert_between(counts[0], 4 * ITERATIONS, 4 * ITERATIONS + 5 * SLOW);
     }
 }
 
@@ -248,11 +250,11 @@ ISOLATED_TEST(too_many_events_take_turns_or_are_refused)
         unmeasured += values[i].quality == TALLY_UNMEASURED && values[i].count == TALLY_NO_COUNT;
     assert_between((long long)unmeasured, 5, 6);
 
-    run_loop(50 * TURNS);
+    run_loop(50 * ITERATIONS);
     assert_ok(tally_set_stop(set, values));
     for (size_t i = 0; i < LENGTH(values); i++) {
         assert_int_equal(values[i].quality, TALLY_ESTIMATED);
-        assert_between(values[i].count, 98 * TURNS, 102 * TURNS);
+        assert_between(values[i].count, 98 * ITERATIONS, 102 * ITERATIONS);
         assert_between((long long)(100 * values[i].running_ns / values[i].enabled_ns), 35, 65);
     }
 }
@@ -266,10 +268,10 @@ ISOLATED_TEST(a_counter_held_by_the_kernel_is_allowed_for)
     assert_fails(tally_set_open(&set, SIX, OPTIONS(.exact = true)), TALLY_ECOUNTERS, "'r00008'");
     set = must_open(SIX, NULL);
     assert_ok(tally_set_start(set));
-    run_loop(30 * TURNS);
+    run_loop(30 * ITERATIONS);
     assert_ok(tally_set_stop(set, values));
     for (size_t i = 0; i < LENGTH(values); i++)
-        assert_between(values[i].count, 59 * TURNS, 61 * TURNS);
+        assert_between(values[i].count, 59 * ITERATIONS, 61 * ITERATIONS);
 }
 
 ISOLATED_TEST(an_exact_set_reports_stolen_counters_and_recovers)
@@ -278,29 +280,29 @@ ISOLATED_TEST(an_exact_set_reports_stolen_counters_and_recovers)
     int64_t counts[6];
 
     take_counter(false);
-    assert_between(count_loop(set, 10 * TURNS), 20 * TURNS, 20 * TURNS + SLOW);
+    assert_between(count_loop(set, 10 * ITERATIONS), 20 * ITERATIONS, 20 * ITERATIONS + SLOW);
     assert_ok(tally_set_start(set));
 
     int thief = take_counter(true);
-    run_loop(TURNS);
+    run_loop(ITERATIONS);
     assert_fails(tally_set_stop_counts(set, counts), TALLY_ELOST, "taken");
     assert_int_equal(counts[0], TALLY_NO_COUNT);
     close(thief);
-    assert_between(count_loop(set, TURNS), 2 * TURNS, 2 * TURNS + SLOW);
+    assert_between(count_loop(set, ITERATIONS), 2 * ITERATIONS, 2 * ITERATIONS + SLOW);
 
     close(take_counter(true));
-    assert_between(count_loop(set, TURNS), 2 * TURNS, 2 * TURNS + SLOW);
+    assert_between(count_loop(set, ITERATIONS), 2 * ITERATIONS, 2 * ITERATIONS + SLOW);
 }
 
 static void *loop_in_thread(void *unused)
 {
-    run_loop(2 * TURNS);
+    run_loop(2 * ITERATIONS);
     return unused;
 }
 
 static void loop_in_child(void)
 {
-    assert_between(count_loop(shared_set, TURNS), 2 * TURNS, 2 * TURNS + SLOW);
+    assert_between(count_loop(shared_set, ITERATIONS), 2 * ITERATIONS, 2 * ITERATIONS + SLOW);
 }
 
 ISOLATED_TEST(threads_and_children_count_where_they_belong)
@@ -312,14 +314,14 @@ ISOLATED_TEST(threads_and_children_count_where_they_belong)
     shared_set = must_open("instructions", NULL);
     assert_ok(tally_set_start(process));
     assert_ok(tally_set_start(shared_set));
-    run_loop(TURNS);
+    run_loop(ITERATIONS);
     assert_ok(pthread_create(&thread, NULL, loop_in_thread, NULL));
     pthread_join(thread, NULL);
     expect_success(start_child(loop_in_child));
     assert_ok(tally_set_stop_counts(shared_set, &count));
-    assert_between(count, 2 * TURNS, 2 * TURNS + 10 * SLOW);
+    assert_between(count, 2 * ITERATIONS, 2 * ITERATIONS + 10 * SLOW);
     assert_ok(tally_set_stop_counts(process, &count));
-    assert_between(count, 6 * TURNS, 6 * TURNS + 10 * SLOW);
+    assert_between(count, 6 * ITERATIONS, 6 * ITERATIONS + 10 * SLOW);
 }
 
 int main(void)

@@ -146,7 +146,7 @@ ISOLATED_TEST(an_ordinary_user_is_told_what_would_help)
     bool is_upstream_default = fgetc(setting) == '2';
 
     fclose(setting);
-    become_ordinary_user();
+    drop_privileges();
     assert_fails(tally_set_open(&set, "alignment-faults", OPTIONS(.id = 1)), TALLY_EPERM, "to fix");
     if (!is_upstream_default)
         return;

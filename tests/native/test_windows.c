@@ -115,7 +115,7 @@ static void check_context_switches(void)
 ISOLATED_TEST(context_switches_count_by_default)
 {
     check_context_switches();
-    become_ordinary_user();
+    drop_privileges();
     tally_release_idle_counters();
     check_context_switches();
 }

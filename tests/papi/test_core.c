@@ -269,7 +269,7 @@ static void *count_tasks(void *pages)
     assert_ptr_equal(stored, pages);
     assert_int_equal(PAPI_thread_id(), own_id());
 
-    /* It ends with a set running, and without a goodbye. */
+    /* It ends with a set running, and does not unregister. */
     papi_ok(PAPI_start(set_of(CLOCK)));
     return NULL;
 }

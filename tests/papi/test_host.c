@@ -1,4 +1,4 @@
-/* Programs that do things to the library's counters behind its back. */
+/* Programs that close or disable the library's counters without telling it. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>

@@ -1,5 +1,5 @@
 /* load STEP...: does known amounts of work. A step is faults=N, thread=N (faults in a new thread),
- * child=N (in a new process), spin=MS, naps=N or loop=N (turns of two instructions each). */
+ * child=N (in a new process), spin=MS, naps=N or loop=N (iterations of two instructions each). */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>

@@ -99,17 +99,17 @@ __attribute__((no_sanitize("address", "thread"))) void touch_pages(long pages)
     static unsigned long long in_use;
     size_t page_size = (size_t)getpagesize();
     long pages_at_once = (long)(sizeof *memory / page_size);
-    unsigned lane = 0;
+    unsigned slot = 0;
 
-    while (__atomic_fetch_or(&in_use, 1ULL << lane, __ATOMIC_ACQUIRE) & 1ULL << lane)
-        lane = (lane + 1) % LENGTH(memory);
+    while (__atomic_fetch_or(&in_use, 1ULL << slot, __ATOMIC_ACQUIRE) & 1ULL << slot)
+        slot = (slot + 1) % LENGTH(memory);
     for (; pages > 0; pages -= pages_at_once) {
-        madvise(memory[lane], sizeof *memory, MADV_NOHUGEPAGE);
+        madvise(memory[slot], sizeof *memory, MADV_NOHUGEPAGE);
         for (long i = 0; i < pages && i < pages_at_once; i++)
-            ((volatile char *)memory[lane])[(size_t)i * page_size] = 1;
-        madvise(memory[lane], sizeof *memory, MADV_DONTNEED);
+            ((volatile char *)memory[slot])[(size_t)i * page_size] = 1;
+        madvise(memory[slot], sizeof *memory, MADV_DONTNEED);
     }
-    __atomic_fetch_and(&in_use, ~(1ULL << lane), __ATOMIC_RELEASE);
+    __atomic_fetch_and(&in_use, ~(1ULL << slot), __ATOMIC_RELEASE);
 }
 
 static long long thread_cpu_ns(void)
@@ -235,7 +235,7 @@ void forbid_perf(int error)
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ LENGTH(code), code }));
 }
 
-void become_ordinary_user(void)
+void drop_privileges(void)
 {
     if (geteuid() != 0)
         return;

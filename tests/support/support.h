@@ -1,4 +1,4 @@
-/* What the C tests share. The yardstick is touch_pages(), which takes a known number of faults. */
+/* What the C tests share. Most count the page faults of touch_pages(), whose number is known. */
 #pragma once
 
 #include <setjmp.h>
@@ -95,7 +95,7 @@ void touch_pages_in_thread(long pages);
 
 /* These last until the process ends. */
 void forbid_perf(int error);
-void become_ordinary_user(void);
+void drop_privileges(void);
 
 /* Makes a folder stand in for the machine's sysfs and procfs, and writes a file in it. */
 void fake_file(const char *path, const char *text);

@@ -52,7 +52,7 @@ void timing_measure(struct timing *timing, enum timed_call call, int set)
     long long *values = tool_allocate((size_t)PAPI_num_events(set) + 1, sizeof *values);
     bool runs = call != TIME_START_STOP;
 
-    /* The first start opens what is still closed. */
+    /* The first start opens the counters, so it is not timed. */
     tool_check(PAPI_start(set), "PAPI_start");
     if (!runs)
         PAPI_stop(set, NULL);
@@ -61,7 +61,7 @@ void timing_measure(struct timing *timing, enum timed_call call, int set)
         int result = make_call(call, set, values);
 
         timing->samples[i] = PAPI_get_real_cyc() - before;
-        /* These windows are too short for every multiplexed event to have a turn. */
+        /* These windows are too short for every multiplexed event to be scheduled. */
         if (result != PAPI_ECLOST)
             tool_check(result, "the timed call");
     }

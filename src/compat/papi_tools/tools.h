@@ -17,7 +17,7 @@ int tool_check(int result, const char *what);
 void tool_begin(int argc, char **argv, const char *help);
 
 /* The exit status: 1 if the output could not be written. */
-/* Wakes a component that waits to be asked for. */
+/* Starts a component that starts on demand. */
 const PAPI_component_info_t *tool_component(int component);
 
 int tool_end(void);

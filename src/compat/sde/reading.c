@@ -118,7 +118,7 @@ static bool read_group(const struct sde_counter *group, const struct sde_view *v
         *value = has_any ? combine(group->is.operation, *value, member) : member;
         has_any = true;
     }
-    /* The largest of some differences is no difference of anything. */
+    /* The minimum or maximum of several counters is a gauge, even if they are not. */
     if (has_any && group->is.operation != PAPI_SDE_SUM)
         value->is_gauge = true;
     return has_any;

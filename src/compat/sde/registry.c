@@ -28,7 +28,8 @@ static struct name_map by_name;
 static struct sde_counter **counters;
 static size_t counter_count;
 
-/* Callbacks may call back in. A recursive mutex would do, but a forked child cannot unlock one. */
+/* A library's callback may call libsde again. A recursive mutex would allow that, but a forked
+ * child cannot unlock one. */
 static _Thread_local unsigned lock_depth;
 
 void sde_lock(void)
@@ -274,7 +275,7 @@ int papi_sde_describe_counter(papi_handle_t library, const char *name, const cha
     return result;
 }
 
-/* Also true past the limit of nesting. */
+/* It is also true where the limit of nesting is exceeded. */
 static bool contains(const struct sde_counter *outer, const struct sde_counter *inner, int depth)
 {
     for (size_t i = 0; i < outer->is.member_count && depth < GROUP_DEPTH_MAX; i++)

@@ -67,7 +67,7 @@ char *sde_ti_get_event_description(int id)
     sde_lock();
 
     struct sde_counter *counter = live_counter((uint32_t)id);
-    /* libpapi takes a counter with no description for none at all. */
+    /* libpapi treats a counter whose description is NULL as missing. */
     if (counter)
         description = counter->description ? counter->description : counter->name;
     sde_unlock();

@@ -56,7 +56,8 @@ static void on_signal(int signal_number, siginfo_t *info, void *ucontext)
     }
 }
 
-/* One that the caller has blocked will do if there is no other: it may be for another thread. */
+/* If no other signal is free, one that the caller has blocked is taken: overflow may be meant for
+ * another thread. */
 static int find_free_signal(void)
 {
     sigset_t blocked;

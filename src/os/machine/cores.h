@@ -24,7 +24,8 @@ struct cores {
     struct core_kind kinds[CORE_KINDS_MAX]; /* by their first CPU */
 };
 
-/* The result stays. Returns 0, or a negative errno value if descriptors or memory ran out. */
+/* The result is never freed. Returns 0, or a negative errno value if descriptors or memory ran out.
+ */
 int cores_get(const struct cores **cores);
 
 /* NULL if no kind has that PMU. The name may be in any letter case. */

@@ -19,7 +19,7 @@ static bool in_user_namespace(void)
 {
     char map[128];
 
-    /* Only the first namespace maps every user id. */
+    /* Only the initial user namespace maps every user id. */
     return sys_read(map, sizeof map, "/proc/self/uid_map") == 0 && !strstr(map, "4294967295");
 }
 

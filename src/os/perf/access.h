@@ -9,7 +9,7 @@ enum {
     PARANOID_UNKNOWN = INT_MIN
 };
 
-/* Each need is the highest kernel.perf_event_paranoid that allows it. */
+/* Each value is the highest kernel.perf_event_paranoid that allows that kind of counting. */
 enum access_need {
     ACCESS_MACHINE = 0,
     ACCESS_KERNEL = 1,

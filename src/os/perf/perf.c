@@ -5,8 +5,8 @@
 
 #include "base/guest.h"
 
-/* A program that closes all its descriptors opens the lowest numbers again, so keep off those. Past
- * 63 the kernel would have to grow the table, which stalls a process with threads. */
+/* A program that closes all its descriptors reuses the lowest numbers, so ours avoid those. Past 63
+ * the kernel would have to grow the table, which stalls a process with threads. */
 static int leave_low_numbers(int fd)
 {
     enum {

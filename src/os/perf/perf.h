@@ -44,17 +44,18 @@ void perf_close(struct perf_fd *event);
 /* Whether the calling thread may count itself at all, or in the kernel too. */
 int perf_probe(bool with_kernel);
 
-/* Keeps an inherited event from child processes. False before Linux 5.13, which cannot. */
+/* Lets threads inherit the event, and not child processes. False before Linux 5.13, which cannot.
+ */
 bool perf_inherit_threads_only(struct perf_event_attr *attr);
 
-/* How a reading begins, of one event or of a group. */
+/* The first fields of what read() gives, for one event or for a group. */
 struct perf_reading_head {
     uint64_t value; /* or the number of values */
     uint64_t enabled_ns, running_ns;
 };
 
-/* For a reading that looks wrong. If the number was reused between the check and the read, it
- * gives the file its bytes back, and returns -EBADF. Otherwise it returns `length`. */
+/* Call it when a read looks wrong. If the program reused the descriptor between the check and the
+ * read, this seeks its file back and returns -EBADF. Otherwise it returns `length`. */
 long perf_check_read(struct perf_fd event, long length);
 
 static ALWAYS_INLINE bool perf_looks_right(const void *reading, size_t size)

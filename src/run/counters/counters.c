@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "sources/traits.h"
 
 static const struct tally_value NOTHING = { TALLY_NO_COUNT, .quality = TALLY_UNMEASURED };
 
@@ -102,10 +103,11 @@ static void begin_readings(struct counters *counters, size_t scope, int error)
         reading->status = error ? error : tally_set_status(item->set, member);
 
         const struct tally_event *event = counters->plan->entries[entry].event;
-        const char *source = tally_set_source(item->set, member++);
-        reading->is_accounted = strcmp(source, "rusage") == 0 || strcmp(source, "io") == 0;
-        reading->follows_tasks = strcmp(source, "perf") == 0 &&
-                                 !tally_event_is_machine_wide(event) && !has_clock_term(event);
+        const struct source_traits *source =
+            source_traits_of(tally_set_source(item->set, member++));
+        reading->is_accounted = source->is_accounting;
+        reading->follows_tasks =
+            source->follows_tasks && !tally_event_is_machine_wide(event) && !has_clock_term(event);
         reading->value = reading->sum = NOTHING;
         reading->window_count = 0;
         reading->has_failed_pass = false;

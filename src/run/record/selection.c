@@ -6,8 +6,8 @@
 #include "base/comma_list.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "os/files.h"
 #include "run/counters/checks.h"
+#include "sources/traits.h"
 
 #define DEFAULT_EVENTS "task-clock,page-faults,context-switches,cycles,instructions"
 
@@ -116,29 +116,34 @@ static void add_if_countable(struct selection *selection, const char *name)
     tally_set_close(trial);
 }
 
-static int add_if_usual_gauge(const struct tally_listed_event *event, void *selection)
-{
-    static const char *const gauges[] = { ":power",         ":gpu_utilization", ":allocated_memory",
-                                          ":power_average", ":power_current",   ":gfx_activity",
-                                          ":mem_usage_VRAM" };
+struct usual_search {
+    struct selection *selection;
+    const struct source_traits *source;
+};
 
-    for (size_t i = 0; i < LENGTH(gauges); i++) {
-        const char *found = strstr(event->name, gauges[i]);
-        const char *after = found ? found + strlen(gauges[i]) : NULL;
+static int add_if_usual(const struct tally_listed_event *event, void *context)
+{
+    const struct usual_search *search = context;
+
+    for (const char *const *part = search->source->usual_parts; *part; part++) {
+        const char *found = strstr(event->name, *part);
+        const char *after = found ? found + strlen(*part) : NULL;
 
         if (after && (*after == '\0' || *after == ':'))
-            add_if_countable(selection, event->name);
+            add_if_countable(search->selection, event->name);
     }
     return 0;
 }
 
 void selection_add_machine(struct selection *selection)
 {
-    add_if_countable(selection, "rapl:::PACKAGE_ENERGY");
-    add_if_countable(selection, "rapl:::DRAM_ENERGY");
-    tally_source_list("amd_smi", NULL, add_if_usual_gauge, selection);
-    if (sys_exists("/proc/driver/nvidia/version"))
-        tally_source_list("nvml", NULL, add_if_usual_gauge, selection);
+    for (const struct source_traits *source = source_traits; source->name; source++) {
+        for (const char *const *name = source->usual_events; *name; name++)
+            add_if_countable(selection, *name);
+        if (source->usual_parts[0] && (!source->has_devices || source->has_devices()))
+            tally_source_list(source->name, NULL, add_if_usual,
+                              &(struct usual_search){ selection, source });
+    }
 }
 
 /* ---- Recording ---- */

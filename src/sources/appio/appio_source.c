@@ -99,7 +99,8 @@ static int list_all(tally_event_visitor *visit, void *context)
     return result;
 }
 
-/* Also without the library, so that PAPI's READ_BYTES is never taken for io:::read_bytes. */
+/* The names are listed even without the library, so that PAPI's READ_BYTES is never taken for
+ * io:::read_bytes. */
 static int list(unsigned kinds, tally_event_visitor *visit, void *context)
 {
     return kinds & TALLY_KIND_NODE ? list_all(visit, context) : 0;

@@ -92,7 +92,7 @@ static int choose_context(struct session *session, struct cuda_context **context
                : fail(TALLY_EUNSUPPORTED, "the GPU gives no context: %s", driver_describe(result));
 }
 
-/* Patched kernels are slow and unsafe in graphs, so their profiler never stays. */
+/* Patched kernels are slow, and unsafe in graphs, so their profiler is never kept idle. */
 static void end_session(struct session *session, bool may_stay)
 {
     struct gpu *gpu = &gpus[session->batch.device];
@@ -120,7 +120,8 @@ static int take_profiler(struct session *session)
     int result = choose_context(session, &context);
     if (!idle_take(&session->profiler, session->batch.device, context))
         session->profiler.context = context;
-    /* The old hold goes after the new one is taken: the last would take the context with it. */
+    /* The old reference is released after the new one is taken, since releasing the last would
+     * destroy the context. */
     if (held_primary)
         cuda.release_primary(session->batch.device);
     return result;

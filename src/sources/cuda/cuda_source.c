@@ -139,7 +139,8 @@ static int check_pass(struct cuda_metric *metric)
     return metric->pass > metric->pass_count ? fail(TALLY_EMODIFIER, "it has %d passes", count) : 0;
 }
 
-/* A value that does not add up is often a fraction, unless it is a rate. */
+/* A metric that does not add up is often a fraction, so it is counted in millionths unless it is a
+ * rate. */
 static void describe(struct tally_event *event, const struct cuda_metric *metric)
 {
     event->source = &cuda_source;

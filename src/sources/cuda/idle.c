@@ -21,7 +21,7 @@ static struct slot {
     uint64_t deadline_ns;
 } slots[CUDA_DEVICES_MAX];
 
-/* This one is taken first. Only it is held while the subscription changes, since CUPTI may then
+/* Taken before slots_mutex. The subscription changes with only this one held, since CUPTI may then
  * wait for callbacks. */
 static pthread_mutex_t state_mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool is_listening;
@@ -146,7 +146,7 @@ static bool start_thread(pthread_t *thread)
     return signals_start_blocking_thread(thread, close_in_time) == 0;
 }
 
-/* Nothing may call CUDA while it is taken apart. The closing is left to another thread, because it
+/* Nothing may call CUDA once its exit handlers run. Another thread does the closing, because that
  * may wait for a kernel that never ends. */
 static void on_exit_of_program(void)
 {

@@ -45,11 +45,11 @@ static const struct claim {
     CLAIMS(ROW)
 };
 
-int program_use_watch(void (*make_way)(void))
+int program_use_watch(void (*yield_to_program)(void))
 {
     struct redirection redirections[LENGTH(claims)];
 
-    before_claim = make_way;
+    before_claim = yield_to_program;
     for (size_t i = 0; i < LENGTH(claims); i++) {
         void *original = cupti_find_function(claims[i].name);
 

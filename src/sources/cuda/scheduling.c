@@ -25,7 +25,8 @@ static int check_target(const struct plan *plan)
     return 0;
 }
 
-/* For the batch's last metric. If it fits beside each one alone, it clashes with all together. */
+/* Explains why the batch's last metric does not fit. If it fits beside each other one alone, the
+ * message names them all. */
 static int fail_clash(const struct cuda_batch *batch)
 {
     const char *pair[2] = { batch->metrics[batch->count - 1] };

@@ -140,7 +140,7 @@ void discovery_add_file(struct discovery *discovery, struct probe probe, const c
     add_named(discovery, probe, text);
 }
 
-/* A sum that lacks some of its parts must not stay. */
+/* After a failed search, its probes are dropped: a sum might lack some of its parts. */
 static void forget_since(struct probe_list *probes, struct probe_list before)
 {
     struct named_probe **link = before.last ? &before.last->next : &probes->first;

@@ -5,7 +5,8 @@
 #include "base/name_map.h"
 #include "sources/node/probe.h"
 
-/* A search for a family's probes. It remembers its first failure, so its users need not. */
+/* The state of one search for a family's probes. It records its first failure, so `find` need not
+ * check any. */
 struct discovery;
 
 /* Copies the probe and its strings. */

@@ -45,7 +45,8 @@ struct probe {
         double joules;
     } wrap;
 
-    /* Probes of one name are summed. Those that are a second choice count if the others cannot. */
+    /* Probes with the same name are summed. Second choices are used only if the others cannot be
+     * read. */
     bool is_second_choice;
     struct probe *next_part;
 };

@@ -15,7 +15,8 @@ struct probe_meter {
     struct perf_fd event;            /* if the probe is one */
     struct wrapping_counter counter; /* if it wraps */
 
-    /* The count goes on from where it began, so that a factor loses no precision to its size. */
+    /* Counts are taken relative to the first raw value, so that multiplying by a factor loses no
+     * precision. */
     int64_t origin;
     int64_t last;
     uint32_t resets;

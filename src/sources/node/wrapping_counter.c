@@ -24,7 +24,7 @@ static struct {
     sem_t wakeup;
 } poller;
 
-/* The least time in which the counter can go all the way round. */
+/* The shortest time in which the counter can run through its whole range. */
 static uint64_t wrap_time_ns(const struct wrapping_counter *counter)
 {
     return (uint64_t)MIN(counter->probe->wrap.joules / WATTS_MAX * NS_PER_S, 0x1p62);

@@ -1,5 +1,5 @@
-/* Adds up an energy counter that wraps around. A program may not look at it for hours, so a thread
- * of ours does, for as long as there is such a counter. */
+/* Extends an energy counter that wraps around to 64 bits. A program may not read it for hours, so a
+ * thread of ours does, for as long as there is such a counter. */
 #pragma once
 
 #include <stdatomic.h>
@@ -19,6 +19,6 @@ struct wrapping_counter {
 /* Takes no lock. Returns 0 or a negative errno value. */
 int wrapping_counter_read(struct wrapping_counter *counter, int64_t *total);
 
-/* Has it looked at from now on. Returns 0, or an error with its reason. */
+/* Has the thread poll it from now on. Returns 0, or an error with its reason. */
 int wrapping_counter_watch(struct wrapping_counter *counter);
 void wrapping_counter_unwatch(struct wrapping_counter *counter);

@@ -9,7 +9,8 @@ enum {
     KIND_SHIFT = 32
 };
 
-/* Arm's driver takes that from Linux 6.6 on only, but these have the same number on every core. */
+/* Arm's driver accepts that only from Linux 6.6 on. But these events have the same raw number on
+ * every core. */
 static const struct {
     uint64_t generic, own;
 } arm_numbers[] = {

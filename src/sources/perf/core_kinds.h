@@ -1,4 +1,4 @@
-/* What a hybrid CPU does to an event. */
+/* On a hybrid CPU, an event has a spec for each kind of core. */
 #pragma once
 
 #include "sources/perf/spec.h"

@@ -93,7 +93,7 @@ static int finish(struct tally_event *event, struct parsed_event *parsed)
     return 0;
 }
 
-/* NULL for a name with another source's three colons. */
+/* NULL if the name has the prefix of another source. */
 static const char *without_prefix(const char *name)
 {
     const char *rest = text_after(name, "perf_event:::");

@@ -106,7 +106,8 @@ static int choose(struct choice *choice, char *word)
     return 0;
 }
 
-/* Of the bits in `family`: those turned on, or if there are none, all that are not turned off. */
+/* Returns the bits of `family` that are turned on. If none is, returns all that are not turned off.
+ */
 static unsigned chosen(struct choice choice, unsigned family)
 {
     return (choice.on & family ? choice.on : ~choice.off) & family;

@@ -131,7 +131,7 @@ int account_process(struct account *account, pid_t process, bool with_reaped)
     if (is_io(account->quantity))
         return io_process(account, process);
 
-    /* Nothing shows these for a thread that has ended. */
+    /* The kernel keeps no such figures for threads that have ended. */
     if (account->quantity == QUANTITY_SWITCHES) {
         account->is_incomplete = true;
         return tasks_visit_threads(process, add_living_thread, account);
@@ -177,7 +177,7 @@ int account_descendants(struct account *account, pid_t process)
     const struct int_list *older = account->older_children;
     int result = tasks_visit_children(process, add_family, &(struct descent){ account, 0 });
 
-    /* One that has been waited for is mixed up with the others. */
+    /* Once a child has been waited for, its figures cannot be told from those of the others. */
     account->is_incomplete |= older && account->older_children_found < older->count;
     return result;
 }

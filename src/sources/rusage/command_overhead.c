@@ -28,7 +28,7 @@ static struct overhead_sum *map_sum(int fd)
 
 /* ---- In the process that counts ---- */
 
-/* An older one stays mapped, and its amounts go on, for the sets that are open. */
+/* An older mapping is kept, and its amounts are still added, since open sets rely on them. */
 static int make_sum(void)
 {
     uint64_t size = sizeof *sum;

@@ -12,6 +12,7 @@ const char *command_overhead_setting(void);
 
 uint64_t command_overhead_amount(enum overhead_kind kind);
 
-/* The amounts are whole if no call has begun that had not ended before they were looked at. */
+/* The amounts are complete if the calls ended, read before them, equal the calls begun, read after
+ * them. */
 uint64_t command_overhead_calls_begun(void);
 uint64_t command_overhead_calls_ended(void);

@@ -16,7 +16,7 @@ static uint64_t own_share(const struct account *account, pid_t thread)
     return thread == own_thread_id() ? overhead_of_thread(kind_of(account)) : 0;
 }
 
-/* `own` is from before the read, which is not yet in what it reads. */
+/* `own` is the overhead before this read, since the figure does not yet include the read itself. */
 static int add(struct account *account, pid_t process, pid_t thread, uint64_t own)
 {
     const char *key = account->io_key;
@@ -49,7 +49,8 @@ static int add_own_thread(pid_t thread, void *account)
     return result == -ENOENT || result == -ESRCH ? 0 : result;
 }
 
-/* The process, less its threads. Another thread may do I/O between the readings. */
+/* The reaped children's share is the process's figure minus those of its threads. Another thread
+ * may do I/O between the readings. */
 int io_reaped(struct account *account)
 {
     enum {

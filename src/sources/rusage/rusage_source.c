@@ -190,7 +190,7 @@ static uint64_t overhead_in(enum quantity quantity, uint64_t (*amount)(enum over
            (quantity == QUANTITY_MINOR_FAULTS ? 0 : amount(OVERHEAD_MAJOR_FAULTS));
 }
 
-/* Only a thread itself knows its overhead, so others go by what it saw last. */
+/* Only a thread itself knows its overhead, so other threads use the amount that it saw last. */
 static uint64_t overhead_of_target(struct rusage_meter *self)
 {
     if (!is_io(self->quantity) && !is_faults(self->quantity))
@@ -228,7 +228,8 @@ static int read_account(struct rusage_meter *self, struct account *account)
         *account = (struct account){ .sum = clock_ns(CLOCK_MONOTONIC) };
         return 0;
     }
-    /* Before the reading, whose own I/O is not yet in what it reads. */
+    /* The overhead is taken before the reading, since the figure that is read does not include that
+     * reading's own I/O. */
     account->sum = HEAD_START - overhead_of_target(self);
     switch (self->target) {
     case TALLY_TARGET_THREAD:

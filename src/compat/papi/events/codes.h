@@ -17,7 +17,7 @@ struct code_label {
     const char *name;
     const char *description; /* NULL if it was not listed */
     int component;
-    bool is_complete; /* its event has no more to tell, and may need a mask to resolve */
+    bool is_complete; /* resolving its event would add nothing, and may fail for lack of a mask */
 };
 
 /* These return PAPI_OK, or an error with its sentence. */

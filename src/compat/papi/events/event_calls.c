@@ -270,7 +270,7 @@ static int describe_event(PAPI_event_info_t *info, int code)
         text_copy(info->long_descr, sizeof info->long_descr, own->description);
     if (own)
         text_copy(info->note, sizeof info->note, own->note);
-    /* Programs take a preset with terms to be available. */
+    /* Programs assume that a preset is available if it has terms. */
     if (!IS_NATIVE(code) && is_available(code))
         return describe_terms(info, found.event);
     return PAPI_OK;

@@ -34,7 +34,8 @@ static int policy_mhz(const char *limit)
     return (int)(sys_read_long(0, CPU_FOLDER "/cpufreq/cpuinfo_%s_freq", 0, limit) / 1000);
 }
 
-/* Arm tells no rate without cpufreq. PAPI then takes BogoMIPS, and programs divide by it. */
+/* Without cpufreq, Arm reports no clock rate. PAPI then takes BogoMIPS, and programs divide by it.
+ */
 static int read_max_mhz(void)
 {
     static const char *const keys[] = { "cpu MHz", "clock", "BogoMIPS" };

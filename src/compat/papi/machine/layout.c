@@ -19,7 +19,7 @@ static void add_cache(PAPI_mh_info_t *memory, const struct cache_attributes *fou
     if (found->level == 0 || found->level > PAPI_MAX_MEM_HIERARCHY_LEVELS)
         return;
 
-    /* Programs take the first of a level for the one that holds data. */
+    /* Programs assume that the first cache of a level is its data cache. */
     PAPI_mh_cache_info_t *cache = memory->level[found->level - 1].cache;
     if (cache->type != PAPI_MH_TYPE_EMPTY && found->type == CACHE_INSTRUCTION)
         cache++;

@@ -108,7 +108,8 @@ const PAPI_shlib_info_t *PAPI_get_shared_lib_info(void)
     struct library_list *fresh = calloc(1, sizeof *fresh);
     struct library_list *found = NULL;
 
-    /* Around each walk too: a child forked during it would find the loader locked for good. */
+    /* The lock is held during each walk too: a child forked in one would inherit a locked loader.
+     */
     papi_lock(PAPI_LOCK_INFO);
     if (fresh && dl_iterate_phdr(map_library, &fresh->info) == 0) {
         for (found = newest; found && !is_same_list(&found->info, &fresh->info);)

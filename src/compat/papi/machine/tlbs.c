@@ -82,7 +82,7 @@ static void read_amd(PAPI_mh_info_t *memory)
     }
 }
 
-/* Each maker's leaves are empty on the other's CPUs. */
+/* Intel's CPUID leaves are empty on AMD's CPUs, and the other way round. */
 void tlbs_read(PAPI_mh_info_t *memory)
 {
     read_intel(memory);

@@ -53,7 +53,7 @@ struct saving {
     char file[NAME_SIZE];
     struct region_origin origin;
     bool goes_by_time;
-    bool has_rank; /* a forked child is part of a launch, but no rank */
+    bool has_rank; /* a forked child belongs to the launch, but is not a rank */
 };
 
 void region_folder_note_start(void)
@@ -148,7 +148,7 @@ static int take_rank_file(const char *name, void *found)
     return 1;
 }
 
-/* A folder's files are all of one run, so one of them tells. */
+/* All files of a folder are of one run, so it is enough to look at one. */
 static bool folder_is_of_this_run(const struct saving *saving, int folder)
 {
     char name[NAME_SIZE];
@@ -211,7 +211,7 @@ static bool join(struct saving *saving, int folder)
     return true;
 }
 
-/* The folder appears with its first file in it, so nobody finds it without an owner. */
+/* The folder is renamed into place with its first file in it, so its run can always be told. */
 static bool publish(struct saving *saving)
 {
     bool may_go_on = true;
@@ -262,7 +262,7 @@ static long write_staged(struct saving *saving, const struct region_settings *se
     long count = region_report_write(report.stream, settings, &saving->origin);
     fflush(report.stream);
 
-    /* NFS tells of a full disk only now. */
+    /* NFS reports a full disk only at this point. */
     if (guest_file_is_open(&report.file) && close(report.file.fd) < 0 && !report.error)
         report.error = errno;
     return count;

@@ -23,8 +23,8 @@ struct region_report {
 struct region_layout {
     const char *file_name; /* for printf(), with the rank */
 
-    /* Between them they write the object's members. `add` gets the
-     * regions that have ended, and returns 0 or an error. */
+    /* Together they write the members of the report. `add` gets each region that has ended, and
+     * returns 0 or an error. */
     void (*begin)(struct region_report *report);
     int (*add)(struct region_report *report, const struct tally_region *region);
     void (*end)(struct region_report *report);

@@ -23,7 +23,7 @@ enum {
     BUCKET_COUNT = 1 << 16
 };
 
-/* Of the thread at hand. No malloc(): see region_folder_save(). */
+/* These belong to the thread that is being written. No malloc(): see region_folder_save(). */
 static struct page_array sums, reads, names, buckets;
 
 static size_t values_size(const struct region_report *report)
@@ -47,7 +47,7 @@ static size_t *bucket_of(const char *name)
 
 /* ---- Writing ---- */
 
-/* A sum that lacks a call is left out. */
+/* A sum is left out if one of its calls was not measured. */
 static void write_column(struct region_report *report, const struct sum *sum, int column)
 {
     struct json_writer *json = &report->json;
@@ -192,7 +192,7 @@ static void begin(struct region_report *report)
 {
     json_put_quoted_integer(&report->json, "cpu in mhz", (int)(report->cycles_per_ns * 1000 + 0.5));
     region_report_put_origin(report);
-    /* PAPI 6 has none, but a reader must know which sums mean nothing. */
+    /* PAPI 6 writes no definitions, but a reader needs them to know which sums are meaningless. */
     if (!has_only_plain_counts(report->settings))
         region_report_put_definitions(report);
     json_begin_array(&report->json, "threads");

@@ -143,7 +143,7 @@ static int make_folder(struct region_settings *settings)
     return PAPI_OK;
 }
 
-/* The program may have regions count events of its own through Tally's API. Those were first. */
+/* The program may already have chosen events for regions through Tally's API. Those come first. */
 static int open_log(struct region_settings *settings, const struct tally_region_options *options)
 {
     for (;;) {

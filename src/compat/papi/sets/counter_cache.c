@@ -13,7 +13,8 @@ enum {
     SHARE_OF_LIMIT = 8
 };
 
-/* One for each thread at a time. They are never freed: a new thread takes over a vacant one. */
+/* Each thread has one entry. Entries are never freed: a new thread takes over one whose thread has
+ * ended. */
 struct cache_entry {
     struct tally_set *_Atomic counters;
     int key;

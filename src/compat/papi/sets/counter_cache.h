@@ -1,5 +1,5 @@
-/* Task runtimes create, fill and destroy the same event set for every task. So each thread keeps
- * the counters of the last set that it emptied, and lends them to the next one. */
+/* Task runtimes create, fill and destroy the same event set for every task. So each thread caches
+ * the counters of the last set that it emptied, for its next set. */
 #pragma once
 
 #include <tally/tally.h>

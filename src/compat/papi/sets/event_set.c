@@ -199,7 +199,7 @@ static int open_counters(struct event_set *set, int thread)
     return PAPI_OK;
 }
 
-/* Counters that work prove that their first few events can be counted. */
+/* If the open counters begin with the members' events, those are known to fit together. */
 static bool counters_cover_members(const struct event_set *set)
 {
     for (size_t i = 0; i < set->member_count; i++)

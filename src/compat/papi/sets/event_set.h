@@ -40,7 +40,7 @@ void event_set_begin(struct event_set *set);
 /* For a set with no members. */
 void event_set_free_array(struct event_set *set);
 
-/* For a set whose last call a jump has left. */
+/* Repairs a set after a signal handler has jumped out of a call on it. */
 void event_set_recover(struct event_set *set);
 
 /* Takes its events, counters and component away. It stays multiplexed, as in PAPI. */

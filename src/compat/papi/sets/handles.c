@@ -105,7 +105,8 @@ static bool is_own_claim(uint64_t state)
     return state > SLOT_INDIRECT && call_mark_is_of_this_thread(state);
 }
 
-/* An earlier call of this thread has the set. If a jump has left that, this one takes over. */
+/* An earlier call of this thread has claimed the set. If a signal handler has jumped out of that
+ * call, this one takes the claim over. */
 static NOINLINE void claim_again(struct claimed *claimed, int handle, uint64_t mark)
 {
     claimed->is_nested =

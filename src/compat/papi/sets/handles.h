@@ -15,8 +15,9 @@ enum claim_purpose {
     CLAIM_TO_READ,
     CLAIM_TO_CHANGE, /* within a GUEST_CALL, as long as the claim lasts */
 
-    /* For the calls that programs make for each task, which cannot afford that. Wherever a jump
-     * leaves such a change, event_set_recover() must be able to put the set right. */
+    /* For the calls that programs make for each task, which cannot afford a GUEST_CALL. A signal
+     * handler may jump out of such a change at any point, and event_set_recover() must then be able
+     * to repair the set. */
     CLAIM_TO_CHANGE_QUICKLY
 };
 

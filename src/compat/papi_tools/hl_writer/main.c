@@ -70,7 +70,7 @@ static int take_options(struct options *options, int argc, char **argv)
     return status;
 }
 
-/* A single file goes by its path, without the ending. */
+/* A single file is named by its path, without the extension. */
 static char *name_rank(const struct options *options, const char *path, size_t index)
 {
     const char *dot = strrchr(path, '.');
@@ -148,7 +148,7 @@ static int publish(const char *path, const char *text)
     return 0;
 }
 
-/* An older result is replaced only by a whole one. */
+/* An older output file is replaced only once the new one is complete. */
 static int write_result(const struct options *options, struct buffer *paths)
 {
     char *text = NULL;

@@ -33,8 +33,8 @@ static struct measure *find_measure(const struct region_summary *region, const c
     return NULL;
 }
 
-/* A level has no sum, and every thread of a machine has seen the same machine-wide event. Times
- * have no definition. */
+/* A gauge cannot be summed. Nor can a machine-wide event, which every thread of a machine has
+ * counted. Times have no entry among the definitions. */
 static bool adds_up(const char *name, const struct papi_node *definition)
 {
     return !papi_file_has_text(definition, "type", "instant") &&

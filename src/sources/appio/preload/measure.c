@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/guest.h"
 
-/* The other models may allocate on first use, which a signal handler must not. */
+/* The other TLS models may allocate on first use, which a signal handler must not do. */
 static _Thread_local struct appio_counts counts __attribute__((tls_model("initial-exec")));
 
 static struct appio_counts *thread_counts(void)
@@ -49,7 +49,7 @@ struct measurement measure_begin_transfer(enum appio_call call, int fd, size_t s
 
     measurement.is_on_socket = fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode);
     measurement.is_not_ready = fd >= 0 && poll(&wait, 1, 0) == 0;
-    /* Again, so that these two calls are not in the program's time. */
+    /* The clock is read again, so that the two calls above are not part of the measured time. */
     measurement.begin_ns = clock_ns(CLOCK_MONOTONIC);
     return measurement;
 }

@@ -104,7 +104,7 @@ EXPORT ssize_t __recv_chk(int fd, void *bytes, size_t size, size_t room, int fla
 
 /* ---- Streams ---- */
 
-/* A stream's call gives no items both at the end of the file and for an error. */
+/* fread() and fwrite() return 0 both at the end of the file and on an error. */
 static void end_on_stream(const struct measurement *measurement, size_t bytes, FILE *stream)
 {
     if (!measurement->is_counted)

@@ -31,7 +31,7 @@ struct command_meter {
     size_t index;
     const struct tally_event *event;
 
-    /* As they were when no context was last found running. */
+    /* The values at the last reading that found no context running. */
     double whole_sum;
     unsigned whole_contexts;
 };
@@ -46,7 +46,8 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
     double sum = self->device->sums[self->index];
     unsigned begun = self->device->contexts_begun;
 
-    /* A snapshot with no value may yet begin a window, which must get all that is still due. */
+    /* A snapshot with no value may still begin a window, which must then get the counts of the
+     * contexts that were running. */
     if (begun == ended) {
         self->whole_sum = sum;
         self->whole_contexts = ended;

@@ -15,7 +15,7 @@ enum {
     METRIC_NAME_SIZE = 256
 };
 
-/* The first is kept. */
+/* Only the first failure is kept. */
 struct shared_failure {
     atomic_flag has_writer;
     atomic_bool is_posted;

@@ -37,7 +37,7 @@ static struct watch *watches;
 static struct cupti_subscriber *subscriber;
 static bool has_exit_handler;
 static bool has_seen_graph;
-static bool has_made_way;
+static bool has_yielded;
 static atomic_bool is_exiting;
 
 /* Our own calls of the driver come back to us as callbacks. */
@@ -203,7 +203,7 @@ static void on_use(struct cuda_context *context)
 {
     struct watch **link = find(context);
 
-    if (*link || has_made_way)
+    if (*link || has_yielded)
         return;
     *link = calloc(1, sizeof **link);
     if (!*link) {
@@ -215,7 +215,7 @@ static void on_use(struct cuda_context *context)
     start(*link);
 }
 
-/* Freeing memory is what most programs still do then, and is no work. */
+/* At exit most programs only free memory, which does not count as work. */
 static void on_late_use(const char *function)
 {
     int number;
@@ -251,8 +251,8 @@ static void on_end(const struct cuda_context *context)
     }
 }
 
-/* A context may not be called into while it is being made, so the count begins at its first work.
- */
+/* CUPTI forbids calls into a context while it is being created, so counting begins at its first
+ * work. */
 static bool gives_work(const struct cupti_call *call)
 {
     return call->site == CUPTI_ON_ENTRY && call->context && call->function &&
@@ -292,7 +292,7 @@ static void give_up_cupti(void)
     post(&results->failure);
     /* At exit the counts have ended, and the lock may be held by a wait that never will. */
     if (!is_exiting && enter()) {
-        has_made_way = true;
+        has_yielded = true;
         for (struct watch *watch = watches; watch; watch = watch->next)
             stop_counting(watch);
         leave();
@@ -302,7 +302,7 @@ static void give_up_cupti(void)
         cupti.unsubscribe(subscriber);
 }
 
-static void make_way(void)
+static void yield_to_program(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -336,7 +336,7 @@ static int subscribe(void)
 
     int result = cupti_load(version);
     if (result == 0)
-        result = program_use_watch(make_way);
+        result = program_use_watch(yield_to_program);
     if (result < 0)
         return result;
     result = cupti.subscribe(&made, on_callback, NULL);

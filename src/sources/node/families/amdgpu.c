@@ -90,8 +90,8 @@ static int read_energy(const struct probe *probe, int64_t *raw)
     return result;
 }
 
-/* It counts 2^-16 J. Some firmware has 32 bits of it, so no more are used of any. The driver
- * keeps the firmware's answer for one tick of the kernel, which is at most 10 ms. */
+/* The unit is 2^-16 J. Some firmware has only 32 bits of the counter, so only those are used. The
+ * driver caches the firmware's answer for one tick of the kernel, which is at most 10 ms. */
 static void add_energy(struct discovery *discovery, const struct card *card, const char *name,
                        size_t index)
 {

@@ -195,7 +195,8 @@ static void add_rapl_zone(struct discovery *discovery, const struct zone *zone)
             add_rapl(discovery, probe, domain, zone->package < 0 ? 0 : zone->package);
 }
 
-/* The kernel itself keeps these from wrapping. Each reader of the platform's sees the same. */
+/* The kernel handles the wrap-around of these counters. The platform's counter is the same on every
+ * CPU, so it is read once. */
 static void add_rapl_events(struct discovery *discovery, const struct domain *domain,
                             const struct int_list *readers)
 {

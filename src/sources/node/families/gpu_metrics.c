@@ -86,6 +86,6 @@ int gpu_metrics_read_energy(uint64_t *energy, const char *path)
     size_t offset = find_energy(&file);
     if (offset == 0 || !read_u64(energy, &file, offset))
         return -ENODATA;
-    /* That is how the driver and the firmware leave what they do not know. */
+    /* The driver and the firmware fill an unknown value in this way. */
     return *energy == UINT64_MAX || *energy == 0 ? -ENODATA : 0;
 }

@@ -165,7 +165,7 @@ static const struct quantity {
     { "gpu_memory_avg_power", "mW", query_mean_power, NVML_OF_MEMORY, 0,
       "The memory's power, as the mean of a second" },
     { "temperature", "degrees C", query_temperature, 0, 0, "The chip's temperature" },
-    /* PAPI gives both of these the first name, which then finds the first. */
+    /* PAPI gives both of these the first one's name, so that name finds only the first. */
     ERRORS("total", query_error_total, NVML_SINGLE_BIT, 0, "All corrected errors"),
     ERRORS("total_double", query_error_total, NVML_DOUBLE_BIT, 0, "All uncorrected errors"),
     { "gpu_utilization", "%", query_rates, 0, 0, "The share of recent time in which a kernel ran" },
@@ -236,7 +236,8 @@ static void add_device(struct discovery *discovery, unsigned index)
 
         if (each->query == query_energy)
             probe.step = (struct step){ 100 * NS_PER_MS, .always_moves = true };
-        /* A sensor that this GPU lacks is not listed. Its name still leads to the reason. */
+        /* A sensor that this GPU lacks is not listed. Its name still resolves, so that opening it
+         * can say why. */
         probe.is_alias = each->is_alias || read_quantity(&probe, &value) < 0;
         discovery_add(discovery, probe, "%s:device_%u:%s", model, index, each->name);
         probe.is_alias = true;

@@ -144,7 +144,7 @@ static long read_all(const struct group *group, struct group_reading *reading)
     return perf_read(group->fds[0], reading, group_reading_size(group->key.count));
 }
 
-/* It is if it loses no time between two reads. */
+/* The group is on the PMU if it loses no time between two reads. */
 bool group_is_on_pmu(const struct group *group)
 {
     struct group_reading before = { 0 };

@@ -20,13 +20,13 @@ struct group {
     bool was_started;
     atomic_bool is_lost; /* the program has closed a descriptor */
 
-    /* These are thread_counters.c's. */
+    /* Only thread_counters.c uses these. */
     struct group *next;
     struct thread_meter *users;
     struct snapshot last; /* taken as the thread ended */
 };
 
-/* Opens it parked. On failure *failed is the index of the event at fault; TALLY_ECOUNTERS means
+/* Opens it disabled. On failure *failed is the index of the event at fault; TALLY_ECOUNTERS means
  * that it opens alone, but not with those before it. */
 int group_open(struct group **opened, const struct group_key *key, pid_t thread, size_t *failed);
 

@@ -59,7 +59,7 @@ static bool has_new_thread(const struct int_list *before, const struct int_list 
     return false;
 }
 
-/* Of a thread that appears meanwhile, nobody can tell whether it has inherited the event. */
+/* If a thread appears meanwhile, there is no way to tell whether it has inherited the event. */
 static int open_on_threads(struct opening *opening, pid_t process)
 {
     struct int_list before = { 0 };

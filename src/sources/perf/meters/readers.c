@@ -30,8 +30,8 @@ static bool is_alone_in_package(int reader, const struct int_list *readers)
     return true;
 }
 
-/* sysfs does not say whom a reader stands for. It is the largest part with no other reader in it.
- */
+/* sysfs does not say which CPUs a reader covers. They are those of the largest part of the topology
+ * that has no other reader. */
 static bool serves(int reader, const struct int_list *readers, const struct int_list *cpus)
 {
     static const char *const parts[] = { "topology/die_cpus_list", "cache/index3/shared_cpu_list",

@@ -1,5 +1,5 @@
-/* Every CPU that shares a PMU would count the same thing, so the kernel names one of each group of
- * them, a reader. */
+/* All CPUs that share a PMU would count the same thing. So the kernel's cpumask names one CPU of
+ * each such set, which is called its reader here. */
 #pragma once
 
 #include "sources/perf/spec.h"

@@ -9,7 +9,7 @@ enum family {
     FAMILY_OTHER /* each is a group of its own */
 };
 
-/* Terms on their way into one group of the calling thread. */
+/* The terms that are to be opened as one group of the calling thread. */
 struct batch {
     struct group_key key;
     uint16_t terms[METER_COUNTERS_MAX];
@@ -91,7 +91,7 @@ static int open_multiplexed(struct plan *plan, const struct batch *batch)
     return 0;
 }
 
-/* Opens one group, without the events that the plan can do without. */
+/* Opens one group. An event that is refused is dropped, if the plan allows that. */
 static int open_batch(struct plan *plan, struct batch *batch, struct meter **meter)
 {
     *meter = NULL;
@@ -130,7 +130,7 @@ static int open_groups(struct plan *plan, enum family family, unsigned domain, b
         else
             plan_add(plan, meter);
 
-        /* No CPU has a counter for each of a whole batch and then some. */
+        /* No CPU has more counters than a full batch has events. */
         for (; batch.key.is_pinned && result == 0 && next < plan->term_count; next++)
             if (wants(plan, next, family))
                 result = reject(plan, next, refusal_too_few_counters(batch.key.count));
@@ -158,7 +158,7 @@ static bool add_to_target_group(struct target_group *group, const struct plan *p
     return true;
 }
 
-/* Opens it without the events that the plan can do without. */
+/* Opens it. An event that is refused is dropped, if the plan allows that. */
 static int open_target_group(struct plan *plan, struct target_group *group)
 {
     while (group->count > 0) {

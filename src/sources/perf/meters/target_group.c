@@ -13,7 +13,7 @@ enum {
     NO_LEADER = -1
 };
 
-/* One kind's group, on its way to being open. */
+/* The state of opening the group for one kind of core. */
 struct opening {
     struct target_group *group;
     struct target_meter *meter;
@@ -100,7 +100,7 @@ static int add_event(struct opening *opening, const struct perf_spec *spec, size
         opens_alone(opening, attr))
         return refusal_too_few_counters(opening->member_count);
 
-    /* Only the kernel knows which kinds have one of its own events. */
+    /* Only the kernel knows which kinds of core have one of its generic events. */
     int error = explain(opening, result, spec, &attr);
     if (error != TALLY_EUNSUPPORTED || !spec->kind || !group->specs[index]->next)
         return error;

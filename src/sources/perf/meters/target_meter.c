@@ -54,7 +54,7 @@ static void stop(struct meter *meter)
         thread_counters_yield_end();
 }
 
-/* What the leaders' times add up to. */
+/* The sums of the times of the groups' leaders. */
 struct times {
     size_t leader_count;
     uint64_t least_enabled_ns, most_enabled_ns;
@@ -80,7 +80,8 @@ static void add_times(struct times *times, const struct counter *counter,
 }
 
 /* Each kind's group runs while the target is on that kind, so together they should run all the
- * time. They are enabled and read one after the other, and what that explains is not lost. */
+ * time. They are enabled and read one after the other, and the small gap that this causes is not
+ * lost time. */
 static struct page_clock clock_of(const struct times *times)
 {
     uint64_t due_ns = times->has_clock ? times->clock_ns : times->least_enabled_ns;
@@ -121,7 +122,8 @@ static int read_meter(struct meter *meter, struct snapshot *snapshot)
         add_times(&times, counter, &reading);
     }
     snapshot->clock = clock_of(&times);
-    /* A hidden timing counter says nothing of how fast an event counts that has never run. */
+    /* If only hidden timing counters have run, there is no rate from which to estimate the event.
+     */
     snapshot->is_absent = !times.has_counted && times.running_ns > 0 && snapshot->clock.lost_ns > 0;
     return 0;
 }

@@ -5,7 +5,7 @@
 #include "sources/meter.h"
 
 enum {
-    /* Only its times are of use, or only its leading. */
+    /* A helper whose count is not used: it gives times, or leads the group. */
     COUNTER_HIDDEN = METER_COUNTERS_MAX,
     /* Runs just while the target is on the meter's CPU. */
     COUNTER_CLOCK

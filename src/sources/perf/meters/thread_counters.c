@@ -36,7 +36,7 @@ static void remove_group(struct group **link)
     free(group);
 }
 
-/* Adding events one by one leaves a trail of shorter groups that never ran. */
+/* A program that adds events one by one leaves shorter groups behind, which never ran. */
 static bool is_superseded(const struct thread_counters *thread, const struct group *group)
 {
     for (const struct group *other = thread->groups; other && !group->was_started;
@@ -117,7 +117,8 @@ static bool all_held_are_on_pmu(const struct thread_counters *thread, bool only_
     return true;
 }
 
-/* The kernel seats pinned groups by age, so the newcomer may have pushed a running one off. */
+/* The kernel schedules the oldest pinned groups first, so enabling this one may have pushed a
+ * running one off the PMU. */
 static int give_way(struct thread_counters *thread, struct group *newcomer)
 {
     claim_drop(&newcomer->claim);
@@ -152,7 +153,8 @@ int thread_counters_enable(struct thread_counters *thread, struct group *group)
     return 0;
 }
 
-/* The kernel would leave the counters empty until the next turn. Enabling makes it look again. */
+/* The kernel would leave the counters unused until it next rotates events. Enabling a group makes
+ * it schedule again. */
 void thread_counters_park(struct thread_counters *thread, struct group *group)
 {
     group_park(group);
@@ -186,8 +188,9 @@ void thread_counters_yield_end(void)
     yield_requests--;
 }
 
-/* The driver's check of a new group forgets counters that others hold, such as the NMI watchdog's,
- * and such a group would never run. So try it, unless our own running sets would spoil that. */
+/* The driver's check of a new group ignores counters that others hold, such as the NMI watchdog's.
+ * Such a group would never run. So it is run once as a trial, unless our own running sets would
+ * spoil that. */
 static bool can_run(struct thread_counters *thread, struct group *group)
 {
     bool is_in_doubt = group_is_hardware(group) && (group->key.count > 1 || group->key.is_pinned);

@@ -32,7 +32,8 @@ struct thread_counters *thread_counters_own(void);
 int thread_counters_use(struct thread_meter *user, const struct group_key *key, bool any_length,
                         size_t *failed);
 
-/* The opposite. Needs the lock, and returns whether thread_counters_free() is due after it. */
+/* Ends that use. Needs the lock, and returns whether the caller must then call
+ * thread_counters_free(). */
 bool thread_counters_unuse(struct thread_meter *user);
 void thread_counters_free(struct thread_counters *thread);
 

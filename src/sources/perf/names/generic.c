@@ -6,7 +6,7 @@
 #include "sources/perf/names/parsers.h"
 
 struct generic_event {
-    const char *names[3]; /* perf's, its short form, the kernel's */
+    const char *names[3]; /* perf's name, its short form, and the kernel's name */
     const char *description;
     uint64_t config;
     enum level_rule level_rule;

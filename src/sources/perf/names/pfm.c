@@ -156,7 +156,8 @@ static int parse_locked(const char *name, struct parsed_event *parsed)
         return result;
     spec->cpu = encoding.cpu;
 
-    /* If the default changed nothing, the name has chosen. */
+    /* If another default gives the same encoding, the name itself has chosen the privilege levels.
+     */
     if (spec->is_core && as_user.exclude_user == as_kernel.exclude_user &&
         as_user.exclude_kernel == as_kernel.exclude_kernel) {
         spec->levels = (as_user.exclude_user ? 0 : TALLY_DOMAIN_USER) |
@@ -195,7 +196,7 @@ int pfm_parse_one(const char *name, struct parsed_event *parsed)
 
     lock(LOCK_PFM);
 
-    /* As it is typed first, since D may be a unit mask. */
+    /* The name is first tried as it was typed, since D may be a unit mask. */
     int result = parse_locked(name, parsed);
     if (result == TALLY_EMODIFIER && respell_pinned(respelled, sizeof respelled, name))
         result = parse_locked(respelled, parsed);

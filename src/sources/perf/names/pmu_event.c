@@ -291,7 +291,7 @@ static int visit_aliases(alias_visitor *visit, void *context)
     return sys_ran_out(listed) ? fail_errno(-listed, "cannot read sysfs") : result;
 }
 
-/* What names all the boxes of a PMU, or all kinds of core. */
+/* The name that stands for all boxes of a PMU, or for all kinds of core. */
 static void name_family(char family[PMU_NAME_MAX], const char *pmu)
 {
     text_copy(family, PMU_NAME_MAX, pmu_is_core(pmu) ? "cpu" : pmu);

@@ -6,7 +6,7 @@
 #include "pmu_tables/vendor_events.h"
 #include "sources/perf/names/parsers.h"
 
-/* The longest name that there is. What follows it is modifiers. */
+/* Finds the longest known name that begins the text. The rest is modifiers. */
 static const struct vendor_event *find(const struct vendor_events *events, const char *name,
                                        const char **modifiers)
 {
