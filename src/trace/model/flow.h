@@ -30,14 +30,22 @@ struct message_end {
     int64_t time_ns; /* by the rank's own clock, until the clocks are fitted */
     int64_t job;     /* the one that the message waits for, or that waits for it; or NO_JOB */
     int64_t tag;
-    uint64_t bytes; /* of a send */
+    uint64_t bytes;      /* of a send */
+    int64_t lateness_ns; /* of a send that is recorded after its call: how long the call took */
     uint32_t communicator;
     int32_t peer; /* the number of a rank; a receive may have ANY_PEER */
     uint32_t
         track; /* among the rank's; like `job`, it may be set as late as the rank's last batch */
     bool is_send;
+    bool may_be_early; /* a receive that may be recorded before its message has arrived */
 
     /* From matching */
     bool is_matched;
     uint32_t partner_rank, partner; /* indexes into the trace's ranks, and that rank's ends */
 };
+
+/* The earliest time at which a send can have left, by its rank's clock. */
+static inline int64_t earliest_departure_ns(const struct message_end *send)
+{
+    return send->time_ns - send->lateness_ns;
+}

@@ -1,7 +1,12 @@
-/* Sets the ranks' clocks so that no message arrives before it leaves. Each of three remedies is
- * used only for what the one before it leaves: a fit of offsets and drifts, local shifts, and
- * moving a message's own end. Clocks that contradict no message stay as they are. */
+/* Sets the ranks' clocks so that no message arrives before it leaves. Clocks that contradict no
+ * message stay as they are. Each remedy is used only for what those before it leave:
+ *
+ * 1. a fit of each rank's offset and drift;
+ * 2. a send that was recorded late moves to the beginning of its call;
+ * 3. a rank is shifted forward locally;
+ * 4. a receive that was recorded early, or contradicts the order of others, moves to its send. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -17,81 +22,123 @@ static double milliseconds(int64_t time_ns)
     return (double)time_ns / NS_PER_MS;
 }
 
-static uint64_t count_backward_messages(const struct trace *trace)
+/* See fit_clocks() for `is_lenient`. */
+static uint64_t count_backward_messages(const struct trace *trace, bool is_lenient)
 {
     uint64_t count = 0;
 
     for (size_t i = 0; i < trace->rank_count; i++) {
         const struct rank *rank = trace->ranks[i];
 
-        BUFFER_FOR_EACH (const struct message_end, send, &rank->message_ends)
-            if (send->is_send && send->is_matched)
-                count += clock_map_ns(&trace->ranks[send->partner_rank]->clock,
-                                      message_partner(trace, send)->time_ns) <
-                         clock_map_ns(&rank->clock, send->time_ns);
+        BUFFER_FOR_EACH (const struct message_end, send, &rank->message_ends) {
+            if (!send->is_send || !send->is_matched)
+                continue;
+
+            const struct message_end *receive = message_partner(trace, send);
+            int64_t sent_ns = is_lenient ? earliest_departure_ns(send) : send->time_ns;
+            if (!is_lenient || !receive->may_be_early)
+                count += clock_map_ns(&trace->ranks[send->partner_rank]->clock, receive->time_ns) <
+                         clock_map_ns(&rank->clock, sent_ns);
+        }
     }
     return count;
 }
 
 static void map_message_times(struct trace *trace)
 {
-    for (size_t i = 0; i < trace->rank_count; i++)
-        BUFFER_FOR_EACH (struct message_end, end, &trace->ranks[i]->message_ends)
-            end->time_ns = clock_map_ns(&trace->ranks[i]->clock, end->time_ns);
+    for (size_t i = 0; i < trace->rank_count; i++) {
+        const struct clock_map *clock = &trace->ranks[i]->clock;
+
+        BUFFER_FOR_EACH (struct message_end, end, &trace->ranks[i]->message_ends) {
+            int64_t earliest_ns = clock_map_ns(clock, earliest_departure_ns(end));
+
+            end->time_ns = clock_map_ns(clock, end->time_ns);
+            end->lateness_ns = end->time_ns - earliest_ns;
+        }
+    }
 }
 
-static void delay_backward_receives(struct trace *trace)
+struct moved_ends {
+    uint64_t send_count, receive_count;
+};
+
+static struct moved_ends move_backward_ends(struct trace *trace)
 {
-    for (size_t i = 0; i < trace->rank_count; i++)
-        BUFFER_FOR_EACH (struct message_end, end, &trace->ranks[i]->message_ends)
-            if (end->is_matched && !end->is_send)
-                end->time_ns = MAX(end->time_ns, message_partner(trace, end)->time_ns);
+    struct moved_ends moved = { 0 };
+
+    for (size_t i = 0; i < trace->rank_count; i++) {
+        BUFFER_FOR_EACH (struct message_end, send, &trace->ranks[i]->message_ends) {
+            struct message_end *receive =
+                send->is_send && send->is_matched ? message_partner(trace, send) : NULL;
+
+            if (!receive || receive->time_ns >= send->time_ns)
+                continue;
+            if (send->lateness_ns > 0 && !receive->may_be_early) {
+                send->time_ns = earliest_departure_ns(send);
+                send->lateness_ns = 0;
+                moved.send_count++;
+            }
+            moved.receive_count += receive->time_ns < send->time_ns;
+            receive->time_ns = MAX(receive->time_ns, send->time_ns);
+        }
+    }
+    return moved;
 }
 
-static void report_fit(struct trace *trace, uint64_t backward_count, struct fit_result fit)
+/* The times as recorded are tried first, since they are mostly right and say more. */
+static struct fit_result fit_strictly_if_possible(struct trace *trace, bool *fits_all)
 {
-    const struct label *bound = label_from_format(
-        &trace->labels,
-        "the error that is left has no bound, since not all ranks answer each other");
+    struct clock_map *before = must_have(calloc(trace->rank_count, sizeof *before));
 
-    if (fit.error_bound_ns != NO_TIME)
-        bound = label_from_format(&trace->labels, "they now agree within %.3f ms",
-                                  milliseconds((fit.error_bound_ns + 999) / 1000 * 1000));
-    trace_log_note(trace,
-                   "%" PRIu64 " message%s seemed to arrive before leaving, so the ranks' clocks "
-                   "were moved by up to %.3f ms; %s",
-                   backward_count, backward_count == 1 ? "" : "s",
-                   milliseconds(fit.largest_move_ns), bound->text);
+    for (size_t i = 0; i < trace->rank_count; i++)
+        before[i] = trace->ranks[i]->clock;
+
+    struct fit_result fit = fit_clocks(trace, false);
+    *fits_all = count_backward_messages(trace, false) == 0;
+    if (!*fits_all) {
+        for (size_t i = 0; i < trace->rank_count; i++)
+            trace->ranks[i]->clock = before[i];
+        fit = (struct fit_result){ 0, NO_TIME };
+        *fits_all = count_backward_messages(trace, true) == 0;
+    }
+    if (!*fits_all) {
+        fit = fit_clocks(trace, true);
+        *fits_all = count_backward_messages(trace, true) == 0;
+    }
+    free(before);
+    return fit;
 }
 
 static void correct_clocks(struct trace *trace, uint64_t backward_count)
 {
-    struct fit_result fit = fit_clocks(trace);
-    struct shift_result shifts = { 0 };
-    uint64_t left_count = count_backward_messages(trace);
+    bool fits_all;
+    struct fit_result fit = fit_strictly_if_possible(trace, &fits_all);
+    struct shift_result shifts = fits_all ? (struct shift_result){ 0 } : shift_clocks(trace);
+    char bound[100] = "the error that is left has no bound, since not all ranks get answers";
 
-    if (left_count > 0) {
-        shifts = shift_clocks(trace);
-        left_count = count_backward_messages(trace);
+    if (fit.largest_move_ns == 0 && shifts.count == 0)
+        return;
+    if (fit.error_bound_ns != NO_TIME) {
+        int64_t bound_us = (fit.error_bound_ns + shifts.largest_ns) / (int64_t)NS_PER_US + 1;
+
+        snprintf(bound, sizeof bound, "they now agree within %.3f ms", (double)bound_us / 1000);
     }
-    map_message_times(trace);
-    if (left_count > 0)
-        delay_backward_receives(trace);
-
-    if (fit.error_bound_ns != NO_TIME)
-        fit.error_bound_ns += shifts.largest_ns;
-    report_fit(trace, backward_count, fit);
+    trace_log_note(trace,
+                   "%" PRIu64 " message%s seemed to arrive before leaving, so the ranks' clocks "
+                   "were moved by up to %.3f ms; %s",
+                   backward_count, backward_count == 1 ? "" : "s",
+                   milliseconds(fit.largest_move_ns), bound);
     if (shifts.count > 0)
-        trace_log_note(
-            trace,
-            "no steady clock fits all messages, so ranks were also shifted forward by up "
-            "to %.3f ms, which lengthens what was under way; places: %" PRIu64,
-            milliseconds(shifts.largest_ns), shifts.count);
-    if (left_count > 0)
         trace_log_note(trace,
-                       "messages that contradict the order of others, and are shown as arriving "
-                       "when they leave: %" PRIu64,
-                       left_count);
+                       "no steady clock fits all messages, so ranks were also shifted forward by "
+                       "up to %.3f ms, which lengthens what was under way; places: %" PRIu64,
+                       milliseconds(shifts.largest_ns), shifts.count);
+}
+
+static void note_count(struct trace *trace, const char *what, uint64_t count)
+{
+    if (count > 0)
+        trace_log_note(trace, "%s: %" PRIu64, what, count);
 }
 
 static bool set_clocks(struct trace *trace, size_t thread_count)
@@ -106,17 +153,27 @@ static bool set_clocks(struct trace *trace, size_t thread_count)
         return false;
     }
 
-    uint64_t backward_count = count_backward_messages(trace);
-    if (backward_count > 0 && !keeps_clocks) {
+    uint64_t backward_count = count_backward_messages(trace, false);
+    if (!keeps_clocks && backward_count > 0)
         correct_clocks(trace, backward_count);
+    map_message_times(trace);
+    if (keeps_clocks) {
+        note_count(trace,
+                   "messages that seem to arrive before they leave, since the ranks' clocks "
+                   "agree only roughly",
+                   backward_count);
         return true;
     }
-    map_message_times(trace);
-    if (backward_count > 0)
-        trace_log_note(trace,
-                       "messages that seem to arrive before they leave, since the ranks' clocks "
-                       "agree only roughly: %" PRIu64,
-                       backward_count);
+
+    struct moved_ends moved = move_backward_ends(trace);
+    note_count(trace,
+               "sends that were recorded after their message had arrived, and are shown at the "
+               "beginning of their call",
+               moved.send_count);
+    note_count(
+        trace,
+        "receives that were recorded before their message had left, and are shown when it leaves",
+        moved.receive_count);
     return true;
 }
 

@@ -194,7 +194,9 @@ void decoder_list_messages(const struct decoder *decoder, struct trace_file *fil
                                             (const unsigned char *)words };
         event.elapsed_ns = trace_file_elapsed_ns(file, kept->time_ns);
         if (find_rule(decoder, &blank, &event))
-            list_message_end(&rank->message_ends, file, &event);
+            list_message_end(&rank->message_ends, file, &event,
+                             kept->send_begin_ns ? trace_file_elapsed_ns(file, kept->send_begin_ns)
+                                                 : event.elapsed_ns);
     }
 }
 

@@ -15,6 +15,7 @@ enum code {
     REQUEST = 0x5185,
     MPI_START = 0x5201,
     MPI_BARRIER = 0x5203,
+    MPI_SEND_BEGIN = 0x5204,
     MPI_SEND = 0x5205,
     OLD_MPI_RECEIVED = 0x5210,
     OLD_MPI_SLEEP = 0x5212,
@@ -28,12 +29,12 @@ enum code {
 #define CODE_SLOT(code) ((code)&0x3ff)
 #define MATTERS(code) [CODE_SLOT(code)] = true
 static const bool may_matter[CODE_SLOT(UINT32_MAX) + 1] = {
-    MATTERS(WORKER_BEGIN), MATTERS(WORKER_READY),     MATTERS(STEAL),
-    MATTERS(WORKER_END),   MATTERS(TASK_LINE),        MATTERS(PHASE),
-    MATTERS(REQUEST),      MATTERS(MPI_START),        MATTERS(MPI_BARRIER),
-    MATTERS(MPI_SEND),     MATTERS(OLD_MPI_RECEIVED), MATTERS(OLD_MPI_SLEEP),
-    MATTERS(OLD_MPI_TEST), MATTERS(OLD_MPI_WAIT_END), MATTERS(MPI_RECEIVED),
-    MATTERS(MASK_CHANGE),
+    MATTERS(WORKER_BEGIN),   MATTERS(WORKER_READY), MATTERS(STEAL),
+    MATTERS(WORKER_END),     MATTERS(TASK_LINE),    MATTERS(PHASE),
+    MATTERS(REQUEST),        MATTERS(MPI_START),    MATTERS(MPI_BARRIER),
+    MATTERS(MPI_SEND_BEGIN), MATTERS(MPI_SEND),     MATTERS(OLD_MPI_RECEIVED),
+    MATTERS(OLD_MPI_SLEEP),  MATTERS(OLD_MPI_TEST), MATTERS(OLD_MPI_WAIT_END),
+    MATTERS(MPI_RECEIVED),   MATTERS(MASK_CHANGE),
 };
 
 /* What MPI's start, or a barrier, says of the rank. */
@@ -49,6 +50,7 @@ struct evidence {
     struct rank_record rank_records[4];
     size_t rank_record_count;
     uint64_t worker_count, new_cpu_count, old_cpu_count; /* the latter by their kinds alone */
+    uint64_t send_begin_ns;                              /* 0 unless a send call is under way */
     bool has_old_cpu;
     bool has_sign_of_1_4;
     bool is_paused;
@@ -146,16 +148,18 @@ static void apply_rank_record(struct trace_file *file, const struct rank_record 
                 record->end_offset);
 }
 
-static void keep_message_record(struct trace_file *file, const struct fxt_cursor *cursor,
-                                const struct fxt_record *record)
+static struct message_record *keep_message_record(struct trace_file *file,
+                                                  const struct fxt_cursor *cursor,
+                                                  const struct fxt_record *record)
 {
     struct message_record *kept =
-        BUFFER_ADD(&file->message_records, struct message_record, record->time_ns,
+        BUFFER_ADD(&file->message_records, struct message_record, record->time_ns, 0,
                    fxt_cursor_offset(cursor), (uint32_t)record->code, (uint32_t)record->count);
 
     for (size_t i = 0; i < LENGTH(kept->words) && i < record->count; i++)
         kept->words[i] = fxt_word(&file->fxt, record, i);
     file->serial_counts.message++;
+    return kept;
 }
 
 static void note(struct trace_file *file, const struct fxt_cursor *cursor,
@@ -199,8 +203,12 @@ static void note(struct trace_file *file, const struct fxt_cursor *cursor,
         if (!dialect->has_receive_endings)
             keep_message_record(file, cursor, record);
         break;
+    case MPI_SEND_BEGIN:
+        evidence->send_begin_ns = record->time_ns;
+        break;
     case MPI_SEND:
-        keep_message_record(file, cursor, record);
+        keep_message_record(file, cursor, record)->send_begin_ns = evidence->send_begin_ns;
+        evidence->send_begin_ns = 0;
         break;
     case STEAL:
         file->serial_counts.steal++;

@@ -25,6 +25,7 @@ struct serials {
 /* The beginning of a record that may be a send or a receive. */
 struct message_record {
     uint64_t time_ns;
+    uint64_t send_begin_ns; /* of a send's call, or 0 if that is not known */
     uint64_t end_offset;
     uint32_t code, count;
     uint64_t words[4];

@@ -25,8 +25,8 @@ enum {
 };
 
 struct message {
-    int64_t latency_ns;             /* before the fit */
-    double sent_after, heard_after; /* nanoseconds of drift at the two ends */
+    int64_t latency_ns;                /* before the fit */
+    double sent_after, received_after; /* nanoseconds of drift at the two ends */
     uint32_t route;
     bool is_candidate;
     bool is_given_up;
@@ -39,6 +39,7 @@ struct rank_fit {
 
 struct fit {
     struct trace *trace;
+    bool is_lenient;
     struct network network;
     struct buffer routes;
     struct buffer messages;
@@ -71,28 +72,32 @@ static void add_sends(struct fit *fit, const struct rank *rank, size_t *route_to
     BUFFER_FOR_EACH (const struct message_end, send, &rank->message_ends) {
         if (!send->is_send || !send->is_matched || send->partner_rank == rank->index)
             continue;
+        if (fit->is_lenient && message_partner(fit->trace, send)->may_be_early)
+            continue;
 
         const struct clock_map *other = &fit->trace->ranks[send->partner_rank]->clock;
-        int64_t heard_ns = message_partner(fit->trace, send)->time_ns;
+        int64_t received_ns = message_partner(fit->trace, send)->time_ns;
+        int64_t sent_ns = fit->is_lenient ? earliest_departure_ns(send) : send->time_ns;
         size_t *route = &route_to[send->partner_rank];
         if (*route == SIZE_MAX || *route < first) {
             *route = BUFFER_COUNT(&fit->routes, struct route);
             BUFFER_ADD(&fit->routes, struct route, rank->index, send->partner_rank);
         }
         BUFFER_ADD(&fit->messages, struct message,
-                   clock_map_ns(other, heard_ns) - clock_map_ns(&rank->clock, send->time_ns),
-                   (double)clock_map_drifted_ns(&rank->clock, send->time_ns),
-                   (double)clock_map_drifted_ns(other, heard_ns), (uint32_t)*route);
+                   clock_map_ns(other, received_ns) - clock_map_ns(&rank->clock, sent_ns),
+                   (double)clock_map_drifted_ns(&rank->clock, sent_ns),
+                   (double)clock_map_drifted_ns(other, received_ns), (uint32_t)*route);
     }
 }
 
-static void fit_begin(struct fit *fit, struct trace *trace)
+static void fit_begin(struct fit *fit, struct trace *trace, bool is_lenient)
 {
     size_t count = trace->rank_count;
     size_t *route_to = must_have(malloc(count * sizeof *route_to));
 
     *fit = (struct fit){
         .trace = trace,
+        .is_lenient = is_lenient,
         .network = { count, .first_route = must_have(calloc(count + 1, sizeof(size_t))) },
         .ranks = must_have(calloc(count, sizeof *fit->ranks)),
         .offsets = must_have(calloc(count, sizeof *fit->offsets)),
@@ -132,7 +137,7 @@ static int64_t latency_of(const struct fit *fit, const struct message *message)
 {
     const struct route *route = &fit->network.routes[message->route];
 
-    return message->latency_ns + (int64_t)(fit->ranks[route->to].change * message->heard_after -
+    return message->latency_ns + (int64_t)(fit->ranks[route->to].change * message->received_after -
                                            fit->ranks[route->from].change * message->sent_after);
 }
 
@@ -213,7 +218,7 @@ static double measure_cycle(struct fit *fit, const struct route *const *cycle, i
         const struct message *message = message_at(fit, (*at)->fastest);
 
         lack_ns += (double)(goal_ns - latency_of(fit, message));
-        fit->ranks[(*at)->to].slope += message->heard_after;
+        fit->ranks[(*at)->to].slope += message->received_after;
         fit->ranks[(*at)->from].slope -= message->sent_after;
     }
     return lack_ns;
@@ -363,12 +368,12 @@ static int64_t bound_error(struct fit *fit)
     return outward_ns == NO_TIME || inward_ns == NO_TIME ? NO_TIME : outward_ns + inward_ns;
 }
 
-struct fit_result fit_clocks(struct trace *trace)
+struct fit_result fit_clocks(struct trace *trace, bool is_lenient)
 {
     struct fit_result result = { 0, NO_TIME };
     struct fit fit;
 
-    fit_begin(&fit, trace);
+    fit_begin(&fit, trace, is_lenient);
 
     int64_t undrifted_ns = find_best_offsets(&fit);
     if (undrifted_ns < 0) {

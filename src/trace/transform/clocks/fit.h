@@ -12,5 +12,6 @@ struct fit_result {
 };
 
 /* Changes the ranks' clock maps, so that as far as straight lines allow no matched message arrives
- * before it leaves. The messages' ends have their own ranks' times. */
-struct fit_result fit_clocks(struct trace *trace);
+ * before it leaves. The messages' ends have their own ranks' times. A lenient fit takes a send at
+ * its earliest departure, and leaves out the receives that may be early. */
+struct fit_result fit_clocks(struct trace *trace, bool is_lenient);

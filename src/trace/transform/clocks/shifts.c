@@ -48,9 +48,10 @@ static void replay_begin(struct replay *replay, const struct rank *rank)
     replay->sent_ns = must_have(calloc(count + 1, sizeof *replay->sent_ns));
     for (uint32_t i = 0; i < count; i++) {
         replay->sent_ns[i] = NO_TIME;
-        if (ends[i].is_matched)
+        if (ends[i].is_matched && !ends[i].may_be_early)
             BUFFER_ADD(&replay->steps, struct step,
-                       clock_map_linear_ns(&rank->clock, ends[i].time_ns), i, ends[i].is_send);
+                       clock_map_linear_ns(&rank->clock, earliest_departure_ns(&ends[i])), i,
+                       ends[i].is_send);
     }
     buffer_sort(&replay->steps, sizeof(struct step), compare_steps);
 }

@@ -100,9 +100,9 @@ void scheduler_note_run(struct starpu_rank *rank, int64_t time_ns, const struct 
 event_handler on_mpi_start, on_mpi_stop, on_barrier, on_mpi_state, on_mpi_push, on_mpi_pop, on_send,
     on_receive, on_old_receive, on_send_numa, on_receive_numa;
 
-/* Adds a struct message_end if the event is a send or a receive. */
-void list_message_end(struct buffer *ends, const struct trace_file *file,
-                      const struct event *event);
+/* Adds a struct message_end if the event is a send or a receive. Its call began at `begin_ns`. */
+void list_message_end(struct buffer *ends, const struct trace_file *file, const struct event *event,
+                      int64_t begin_ns);
 
 /* ---- marks.c ---- */
 

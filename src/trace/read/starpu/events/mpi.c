@@ -1,4 +1,6 @@
 /* A rank's MPI thread, and its ends of messages. */
+#include <sys/param.h>
+
 #include "trace/read/starpu/events/handlers.h"
 #include "trace/read/starpu/messages.h"
 
@@ -91,15 +93,17 @@ static bool is_receive(const struct trace_file *file, const struct event *event)
     return handle == on_receive || (handle == on_old_receive && !file->dialect.has_receive_endings);
 }
 
-void list_message_end(struct buffer *ends, const struct trace_file *file, const struct event *event)
+void list_message_end(struct buffer *ends, const struct trace_file *file, const struct event *event,
+                      int64_t begin_ns)
 {
     bool is_send = event->rule->layout.handle == on_send;
     int32_t peer = int_field(event, PEER);
 
     if (is_send || is_receive(file, event))
         BUFFER_ADD(ends, struct message_end, event->elapsed_ns, NO_JOB, long_field(event, TAG, 0),
-                   field(event, SIZE), .peer = !is_send && peer < 0 ? ANY_PEER : peer,
-                   .is_send = is_send);
+                   field(event, SIZE), MAX(event->elapsed_ns - begin_ns, 0),
+                   .peer = !is_send && peer < 0 ? ANY_PEER : peer, .is_send = is_send,
+                   .may_be_early = event->rule->layout.handle == on_old_receive);
 }
 
 static struct message_end *end_at(const struct starpu_rank *rank, size_t index)

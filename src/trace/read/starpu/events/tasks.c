@@ -219,6 +219,9 @@ void on_phase(struct starpu_rank *rank, const struct event *event)
 
 void on_submit(struct starpu_rank *rank, const struct event *event)
 {
+    if (!wants_all_tasks(rank) && !trace_wants(rank->trace, TOPIC_STARPU_TIMELINE))
+        return;
+
     struct task *task = event_task(rank, event);
 
     task->submit_ns = event->time_ns;
