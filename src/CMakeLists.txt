@@ -83,10 +83,10 @@ endfunction()
 
 file(GLOB cpu_tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/cpus/*.tsv)
 tally_compile_table(embed-tables cpu_tables.inc ${cpu_tables})
-foreach(name cpus metrics presets)
+foreach(name cpus metrics presets ratios)
   tally_compile_table(tsv-to-c ${name}.inc ${PROJECT_SOURCE_DIR}/data/${name}.tsv)
 endforeach()
-add_custom_target(tally_tables DEPENDS cpu_tables.inc cpus.inc metrics.inc presets.inc)
+add_custom_target(tally_tables DEPENDS cpu_tables.inc cpus.inc metrics.inc presets.inc ratios.inc)
 
 # ---- Helpers that the libraries and the command each link a private copy of ----
 

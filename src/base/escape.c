@@ -48,36 +48,6 @@ size_t utf8_step(const unsigned char *text)
     return match(text, &is_whole);
 }
 
-static bool is_plain_in_json(unsigned char byte)
-{
-    return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
-}
-
-void write_json_string(FILE *out, const char *text)
-{
-    flockfile(out);
-    putc_unlocked('"', out);
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        if (is_plain_in_json(*at)) {
-            putc_unlocked(*at++, out);
-            continue;
-        }
-
-        size_t length = utf8_length(at);
-        if (length == 0)
-            fputs("\\ufffd", out);
-        else if (*at == '"' || *at == '\\')
-            fprintf(out, "\\%c", *at);
-        else if (*at < ' ')
-            fprintf(out, "\\u%04x", *at);
-        else
-            fwrite(at, 1, length, out);
-        at += utf8_step(at);
-    }
-    putc_unlocked('"', out);
-    funlockfile(out);
-}
-
 void write_xml_attribute(FILE *out, const char *text)
 {
     putc('"', out);

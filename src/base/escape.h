@@ -9,9 +9,6 @@ size_t utf8_length(const unsigned char *text);
 /* The same, but for a malformed one the bytes that one U+FFFD replaces (Unicode, section 3.9). */
 size_t utf8_step(const unsigned char *text);
 
-/* With quotes. Bytes that are not UTF-8 become U+FFFD. */
-void write_json_string(FILE *out, const char *text);
-
 /* With quotes where needed. What a spreadsheet would run as a formula gets an apostrophe. */
 void write_csv_field(FILE *out, const char *text);
 void write_csv_quoted(FILE *out, const char *text);

@@ -11,6 +11,7 @@ int stat_main(int argc, char **argv);
 int record_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
+int scaling_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int convert_main(int argc, char **argv);
 int topology_main(int argc, char **argv);

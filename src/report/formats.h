@@ -1,20 +1,15 @@
-/* The ways to print a report. docs/report.md describes them. */
+/* The ways to print a document. docs/report.md describes them. Errors are the stream's. */
 #pragma once
 
-#include "analysis/summary.h"
-#include "report/sheet.h"
+#include "analysis/table/document.h"
 
-/* With `only`, that table alone and whole. */
-void print_screen(FILE *out, const struct document *document, const struct sheet *only,
-                  bool shows_all);
+struct print_options {
+    struct table *only; /* that table alone and whole; may be NULL */
+    bool shows_all;     /* every table, whole */
+    bool shares_stderr; /* the reader sees stderr too, so what is there is not repeated */
+};
 
-void print_document_json(FILE *out, const struct document *document);
-void print_sheet_csv(FILE *out, const struct sheet *sheet);
-
-/* A comma, and a member whose value is an array of those strings. */
-void print_json_texts(FILE *out, const char *key, const struct buffer *texts);
-
-void print_page(FILE *out, const struct document *document, const struct summary *summary);
-
-/* What the marks before numbers mean, or NULL if there are none. */
-const char *explain_marks(const struct document *document);
+void report_print_text(FILE *out, struct document *document, const struct print_options *options);
+void report_print_csv(FILE *out, struct document *document, const struct print_options *options);
+void report_print_json(FILE *out, struct document *document, const struct print_options *options);
+void report_print_page(FILE *out, struct document *document);

@@ -8,8 +8,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "analysis/run.h"
 #include "recording/format.h"
-#include "report/contents.h"
 #include "report/formats.h"
 #include "trace/convert/convert.h"
 
@@ -55,21 +55,16 @@ static void write_recording(int fd, const uint8_t *data, size_t size)
 static void report(const struct inputs *inputs)
 {
     FILE *out = fopen("/dev/null", "we");
-    struct document document = { 0 };
-    struct summary summary;
-    struct totals totals;
+    struct print_options options = { 0 };
+    struct run run;
 
-    if (summary_make(&summary, inputs, true)) {
-        totals_make(&totals, &summary);
-        describe_run(&document, &totals, "input");
-        print_screen(out, &document, NULL, false);
-        print_document_json(out, &document);
-        print_sheet_csv(out, *BUFFER_ITEMS(&document.sheets, struct sheet *));
-        print_page(out, &document, &summary);
-        document_free(&document);
-        totals_free(&totals);
+    if (run_analyse(&run, &(struct run_request){ "input", inputs, WHOLE_RUN, true })) {
+        report_print_text(out, &run.document, &options);
+        report_print_json(out, &run.document, &options);
+        report_print_csv(out, &run.document, &options);
+        report_print_page(out, &run.document);
     }
-    summary_free(&summary);
+    run_free(&run);
     fclose(out);
 }
 

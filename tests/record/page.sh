@@ -17,7 +17,7 @@ function hover(id, x, y) {
     return byId("tip").textContent;
 }
 const overBar = (bar) => hover("gantt", xOf((bar.begin + bar.end) / 2),
-                               laneOfTrack.get(bar.row.track).top + (bar.row.other + 0.5) * BAR_HEIGHT);
+                               data.tracks[bar.row.track].top + (bar.row.other + 0.5) * BAR_HEIGHT);
 const barsOf = (name) => data.rows.filter((row) => row.kind === ROW.calls).flatMap((row) => row.bars)
                                   .filter((bar) => data.kinds[bar.kind] === name);
 const inked = (id) => byId(id).getContext("2d").getImageData(GUTTER, 0, 500, byId(id).height).data.some(Boolean);
@@ -48,7 +48,7 @@ visit "$here/../trace/recorded/1.4-ring" <<'END'
 const task = data.rows.find((row) => row.kind === ROW.calls).bars[1];
 const message = messages[0];
 moveTo(message.begin - 1e5, 2e5);
-const sent = hover("gantt", xOf(message.begin), middleOf(rankLane(message.row.track)));
+const sent = hover("gantt", xOf(message.begin), middleOf(rankTrackOf(message.row.track)));
 moveTo(task.begin - 1e5, 2e5);
 drawTimeline();
 return { task: overBar(task), sent, matrix: hover("matrix", 36 + 56 * 1.5, 36 + 28) };

@@ -53,6 +53,8 @@ static inline void *buffer_item_at(struct buffer *items, size_t index, size_t si
 
 /* As an array. Adding to it may move what it holds. */
 #define BUFFER_ITEMS(buffer, type) ((__typeof__(type) *)(void *)(buffer)->bytes)
+#define BUFFER_AT(buffer, type, index)                                                             \
+    ((__typeof__(type) *)buffer_item_at(buffer, index, sizeof(type)))
 #define BUFFER_COUNT(buffer, type) ((buffer)->length / sizeof(type))
 
 /* BUFFER_ADD(buffer, struct tag, .field = 1) gives the new item's address. */

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "analysis/compare/run_list.h"
 #include "cli/cli.h"
 #include "cli/report/options.h"
-#include "report/contents.h"
 #include "trace/convert/options.h"
 #include "trace/write/outputs.h"
 
@@ -14,25 +14,36 @@ static const char HELP[] =
     "Says where the time went in one run: a recording of tally record, StarPU's prof_file_*, or a\n"
     "folder papi_hl_output.\n"
     "\n"
-    "      --html FILE    write a page with the summary and a timeline, which works offline\n"
-    "      --table NAME   show one table whole, such as regions, regions_by_rank or workers\n"
-    "      --all          show every table whole\n"
-    "      --csv, --json  print for programs; --csv has the regions, unless --table says "
-    "otherwise\n"
+    "      --html FILE           write a page with the tables and a timeline, which works "
+    "offline\n" REPORT_OPTIONS_HELP "\n"
+    "The main table is regions, or totals for a run with none. Among the others are region_tree,\n"
+    "regions_by_rank, regions_by_thread, ranks and workers.\n"
     "\n"
     "Example: tally report run1 --html run1.html\n";
 
 struct request {
-    struct printing printing;
+    struct report_options options;
     const char *page; /* or NULL */
     struct inputs inputs;
     struct output output;
 };
 
+static int add_input(struct request *request, const char *path)
+{
+    size_t run_count = count_runs_in_folder(path);
+
+    if (run_count > 0)
+        return log_error(
+            "%s is a folder of %zu run%s, and a report is of one run. Name a folder inside it, or "
+            "give it to tally diff or tally scaling, which take repeats",
+            path, run_count, plural(run_count));
+    return inputs_add(&request->inputs, path) ? GO_ON : EXIT_TALLY_FAILED;
+}
+
 static int take_options(struct request *request, int argc, char **argv)
 {
     static const struct option options[] = {
-        PRINTING_OPTIONS,
+        REPORT_OPTIONS,
         { "html", required_argument, NULL, FIRST_OWN_OPTION },
         { 0 },
     };
@@ -41,7 +52,7 @@ static int take_options(struct request *request, int argc, char **argv)
     for (int letter;
          status == GO_ON && (letter = getopt_long(argc, argv, ":h", options, NULL)) >= 0;) {
         if (letter != FIRST_OWN_OPTION)
-            status = take_printing_option(&request->printing, letter, argv, HELP);
+            status = take_report_option(&request->options, letter, argv, HELP);
         else if (!*optarg || *optarg == '-')
             status = log_error("--html needs a value, the file to write");
         else
@@ -51,8 +62,7 @@ static int take_options(struct request *request, int argc, char **argv)
         status =
             log_error("name a recording, or a trace's files or folder; see tally report --help");
     for (int i = optind; i < argc && status == GO_ON; i++)
-        if (!inputs_add(&request->inputs, argv[i]))
-            status = EXIT_TALLY_FAILED;
+        status = add_input(request, argv[i]);
     return status;
 }
 
@@ -67,27 +77,24 @@ static bool open_page(struct request *request)
            outputs_open(&request->output, 1);
 }
 
-static int print_report(struct request *request, const struct summary *summary, const char *input)
+static int write_page(struct request *request, struct document *document)
 {
-    const struct printing *printing = &request->printing;
-    struct document document = { 0 };
-    struct totals totals;
+    report_print_page(request->output.stream, document);
+    if (ferror(request->output.stream))
+        return log_error("cannot write %s: %s", request->page, strerror(errno));
+    return outputs_commit(&request->output, 1) ? 0 : EXIT_TALLY_FAILED;
+}
+
+static int print_report(struct request *request, struct run *run)
+{
+    const struct report_options *options = &request->options;
     int status = 0;
 
-    totals_make(&totals, summary);
-    describe_run(&document, &totals, input);
-    if (!request->page || printing->format != AS_SCREEN || printing->table || printing->shows_all)
-        status = print_document(&document, printing);
-    if (request->page && status == 0) {
-        print_page(request->output.stream, &document, summary);
-        if (ferror(request->output.stream))
-            status = log_error("cannot write %s: %s", request->page, strerror(errno));
-        else if (!outputs_commit(&request->output, 1))
-            status = EXIT_TALLY_FAILED;
-    }
-    document_free(&document);
-    totals_free(&totals);
-    if (status == 0 && summary->is_damaged) {
+    if (!request->page || options->print || options->table || options->shows_all)
+        status = print_document(&run->document, options);
+    if (request->page && status == 0)
+        status = write_page(request, &run->document);
+    if (status == 0 && run->is_damaged) {
         log_error("the report holds what could be read");
         return EXIT_DAMAGED;
     }
@@ -96,18 +103,19 @@ static int print_report(struct request *request, const struct summary *summary, 
 
 int report_main(int argc, char **argv)
 {
-    struct request request = { 0 };
-    struct summary summary = { 0 };
+    struct request request = { .options.window = WHOLE_RUN };
+    struct run run = { 0 };
     int status = take_options(&request, argc, argv);
 
     if (status == GO_ON) {
-        bool is_read = (!request.page || open_page(&request)) &&
-                       summary_make(&summary, &request.inputs, request.page != NULL);
+        struct run_request reading = { argv[optind], &request.inputs, request.options.window,
+                                       request.page != NULL };
+        bool is_read = (!request.page || open_page(&request)) && run_analyse(&run, &reading);
 
-        status = is_read ? print_report(&request, &summary, argv[optind]) : EXIT_TALLY_FAILED;
+        status = is_read ? print_report(&request, &run) : EXIT_TALLY_FAILED;
     }
     outputs_free(&request.output, 1);
-    summary_free(&summary);
+    run_free(&run);
     inputs_free(&request.inputs);
     return status;
 }

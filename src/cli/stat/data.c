@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/table/numbers.h"
 #include "base/escape.h"
 #include "base/json_writer.h"
 #include "cli/cli.h"
 #include "cli/stat/output.h"
-#include "report/numbers.h"
 
 /* A share just short of 1 must not be rounded up to it. */
 static double running(const struct result *result)

@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/table/numbers.h"
 #include "base/escape.h"
 #include "cli/cli.h"
 #include "cli/stat/output.h"
 #include "cli/stat/ratios.h"
-#include "report/numbers.h"
 
 enum {
     CELL_SIZE = NUMBER_TEXT_SIZE,

@@ -1,10 +1,11 @@
-/* What the charts share: the stretch of time in view, pens, and details under the pointer. */
+/* What the charts share: the range of time in view, drawing, and details under the pointer. */
 
-const view = { begin: 0, end: Math.max(data.end, 1), width: 0 };
+const RUN_LENGTH = Math.max(data.end - data.begin, 1);
+const view = { begin: data.begin, end: data.begin + RUN_LENGTH, width: 0 };
 const xOf = (time) => GUTTER + ((time - view.begin) / (view.end - view.begin)) * (view.width - GUTTER);
 const timeAt = (x) => view.begin + ((x - GUTTER) / (view.width - GUTTER)) * (view.end - view.begin);
-const rankLane = (track) => laneOfTrack.get(data.ranks[data.tracks[track].rank].track);
-const middleOf = (lane) => lane.top + lane.height / 2;
+const rankTrackOf = (index) => data.tracks[data.ranks[data.tracks[index].rank].track];
+const middleOf = (track) => track.top + track.height / 2;
 
 function prepare(id, width, height) {
     const canvas = byId(id);
@@ -14,38 +15,38 @@ function prepare(id, width, height) {
     canvas.style.width = `${width}px`;
     canvas.style.height = `${height}px`;
 
-    const pen = canvas.getContext('2d');
-    pen.scale(density, density);
-    pen.font = '12px system-ui, sans-serif';
-    pen.textBaseline = 'middle';
-    return pen;
+    const context = canvas.getContext('2d');
+    context.scale(density, density);
+    context.font = '12px system-ui, sans-serif';
+    context.textBaseline = 'middle';
+    return context;
 }
 
-function drawText(pen, text, x, y, room, colour) {
+function drawText(context, text, x, y, room, colour) {
     let length = Math.min(text.length, Math.floor(room / 4));
-    while (length > 0 && pen.measureText(text.slice(0, length)).width > room)
+    while (length > 0 && context.measureText(text.slice(0, length)).width > room)
         length--;
-    pen.fillStyle = colour;
-    pen.fillText(text.slice(0, length), x, y);
+    context.fillStyle = colour;
+    context.fillText(text.slice(0, length), x, y);
 }
 
-function drawLine(pen, x1, y1, x2, y2) {
-    pen.beginPath();
-    pen.moveTo(x1, y1);
-    pen.lineTo(x2, y2);
-    pen.stroke();
+function drawLine(context, x1, y1, x2, y2) {
+    context.beginPath();
+    context.moveTo(x1, y1);
+    context.lineTo(x2, y2);
+    context.stroke();
 }
 
-function clipToPlot(pen, top, height) {
-    pen.beginPath();
-    pen.rect(GUTTER, top, view.width - GUTTER, height);
-    pen.clip();
+function clipToPlot(context, top, height) {
+    context.beginPath();
+    context.rect(GUTTER, top, view.width - GUTTER, height);
+    context.clip();
 }
 
-function fillSpan(pen, begin, end, top, height, colour) {
+function fillSpan(context, begin, end, top, height, colour) {
     const left = Math.max(xOf(begin), GUTTER);
-    pen.fillStyle = colour;
-    pen.fillRect(left, top, Math.max(Math.min(xOf(end), view.width) - left, 0), height);
+    context.fillStyle = colour;
+    context.fillRect(left, top, Math.max(Math.min(xOf(end), view.width) - left, 0), height);
 }
 
 /* The first of the bars that ends at `time` or later. */
@@ -62,16 +63,16 @@ function firstFrom(bars, time) {
 }
 
 function drawAxis() {
-    const pen = prepare('axis', view.width, AXIS_HEIGHT);
+    const context = prepare('axis', view.width, AXIS_HEIGHT);
     const least = (view.end - view.begin) / ((view.width - GUTTER) / 110);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = Math.max(1, power * [1, 2, 5, 10].find((factor) => factor * power >= least));
 
-    pen.strokeStyle = pen.fillStyle = FAINT;
+    context.strokeStyle = context.fillStyle = FAINT;
     for (let tick = Math.ceil(view.begin / step); tick * step <= view.end; tick++) {
         const x = Math.round(xOf(tick * step)) + 0.5;
-        drawLine(pen, x, 4, x, AXIS_HEIGHT);
-        pen.fillText(instantText(tick * step, step), x + 4, AXIS_HEIGHT / 2);
+        drawLine(context, x, 4, x, AXIS_HEIGHT);
+        context.fillText(instantText(tick * step, step), x + 4, AXIS_HEIGHT / 2);
     }
 }
 

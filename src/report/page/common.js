@@ -1,6 +1,7 @@
 'use strict';
-/* The script of the report's page. page.c writes the data, and says what the arrays hold.
- * Times are nanoseconds. Users' text only ever goes to textContent or fillText(). */
+/* The script of the report's page. page.c and timeline.c write the data,
+ * and say what its arrays hold. Times are nanoseconds.
+ * Users' text only ever goes to textContent or fillText(). */
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId('data').textContent);

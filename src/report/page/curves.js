@@ -4,15 +4,16 @@ const charts = new Map();
 
 function makeCharts() {
     for (const curve of data.curves) {
+        const timeOf = (bucket) => curve.origin + bucket * curve.bucket;
         curve.points = curve.points.map(([first, length, mean, lowest = mean, highest = mean]) => (
-            { begin: first * curve.bucket, end: (first + length) * curve.bucket, mean, lowest, highest }));
+            { begin: timeOf(first), end: timeOf(first + length), mean, lowest, highest }));
         if (!charts.has(curve.name))
             charts.set(curve.name, []);
         charts.get(curve.name).push(curve);
     }
 }
 
-function drawChart(pen, curves, top) {
+function drawChart(context, curves, top) {
     const shown = curves.map((curve) => curve.points.filter(isInView));
     const bottom = top + CURVE_HEIGHT - 4;
     let lowest = 0, highest = 0;
@@ -22,25 +23,25 @@ function drawChart(pen, curves, top) {
         highest = Math.max(highest, point.mean);
     }
     const yOf = (value) => bottom - ((value - lowest) / (highest - lowest || 1)) * (CURVE_HEIGHT - 22);
-    pen.save();
-    drawText(pen, `${curves[0].name}${curves[0].unit ? `, ${curves[0].unit}` : ''}`, 0, top + 11, view.width, INK);
-    pen.textAlign = 'right';
-    drawText(pen, shortText(highest), GUTTER - 6, top + 24, GUTTER, FAINT);
-    drawText(pen, shortText(lowest), GUTTER - 6, bottom - 4, GUTTER, FAINT);
-    pen.strokeStyle = GRID;
-    drawLine(pen, GUTTER, bottom + 0.5, view.width, bottom + 0.5);
-    clipToPlot(pen, top, CURVE_HEIGHT);
+    context.save();
+    drawText(context, `${curves[0].name}${curves[0].unit ? `, ${curves[0].unit}` : ''}`, 0, top + 11, view.width, INK);
+    context.textAlign = 'right';
+    drawText(context, shortText(highest), GUTTER - 6, top + 24, GUTTER, FAINT);
+    drawText(context, shortText(lowest), GUTTER - 6, bottom - 4, GUTTER, FAINT);
+    context.strokeStyle = GRID;
+    drawLine(context, GUTTER, bottom + 0.5, view.width, bottom + 0.5);
+    clipToPlot(context, top, CURVE_HEIGHT);
     shown.forEach((points, i) => {
-        pen.strokeStyle = colourOf(Math.max(data.tracks[curves[i].track].rank, 0));
-        pen.beginPath();
+        context.strokeStyle = colourOf(Math.max(data.tracks[curves[i].track].rank, 0));
+        context.beginPath();
         points.forEach((point, at) => {
             const isJoined = at > 0 && points[at - 1].end === point.begin;
-            pen[isJoined ? 'lineTo' : 'moveTo'](Math.max(xOf(point.begin), 0), yOf(point.mean));
-            pen.lineTo(Math.min(xOf(point.end), view.width), yOf(point.mean));
+            context[isJoined ? 'lineTo' : 'moveTo'](Math.max(xOf(point.begin), 0), yOf(point.mean));
+            context.lineTo(Math.min(xOf(point.end), view.width), yOf(point.mean));
         });
-        pen.stroke();
+        context.stroke();
     });
-    pen.restore();
+    context.restore();
 }
 
 function curveDetails(x, y) {

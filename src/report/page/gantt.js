@@ -1,7 +1,6 @@
 /* The Gantt chart, with messages and the critical path. */
 
-const lanes = [];
-const laneOfTrack = new Map();
+const shownTracks = [];
 const messages = [];
 const path = [];
 
@@ -13,7 +12,8 @@ function unpackBars(row) {
     });
 }
 
-function makeLanes() {
+/* Gives each track that is shown its rows of bars, and its place in the chart. */
+function layOutTracks() {
     const rowsOfTrack = data.tracks.map(() => []);
     let top = 0;
 
@@ -23,7 +23,7 @@ function makeLanes() {
             row.bars.forEach((bar) => messages.push(bar));
         else
             rowsOfTrack[row.track].push(row);
-        if (row.kind === ROW.critical && row.track)
+        if (row.kind === ROW.critical)
             row.bars.forEach((bar) => path.push(bar));
     }
     path.sort((a, b) => a.begin - b.begin);
@@ -32,13 +32,11 @@ function makeLanes() {
         const rows = rowsOfTrack[index];
         if (!rank || (rank.track !== index && !track.isWorker && rows.length === 0))
             return;
-        const depth = Math.max(0, ...rows.map((row) => row.other)) + 1;
-        const lane = { index, track, rank, rows, top, height: depth * BAR_HEIGHT + 2, isRank: rank.track === index };
-        lanes.push(lane);
-        laneOfTrack.set(index, lane);
-        top += lane.height;
+        const height = (Math.max(0, ...rows.map((row) => row.other)) + 1) * BAR_HEIGHT + 2;
+        shownTracks.push(Object.assign(track, { index, rows, top, height, isRank: rank.track === index }));
+        top += height;
     });
-    byId('lanes-full').style.height = `${top}px`;
+    byId('tracks-full').style.height = `${top}px`;
 }
 
 /* Colours go to the kinds in the order of their time, so that the large ones differ most. */
@@ -54,9 +52,9 @@ function makeLegend() {
 
     for (const row of data.rows.filter((each) => each.kind === ROW.calls))
         row.bars.forEach((bar) => (times[bar.kind].time += bar.covered));
-    times.sort((a, b) => b.time - a.time).forEach(({ name, kind }, place) => {
+    times.sort((a, b) => b.time - a.time).forEach(({ name, kind, time }, place) => {
         colours[kind] = colourOf(place);
-        if (place < LEGEND_MAX)
+        if (place < LEGEND_MAX && time > 0)
             add(name, colours[kind]);
     });
     if (data.tracks.some((track) => track.isWorker)) {
@@ -68,15 +66,15 @@ function makeLegend() {
 }
 
 /* Bars below a pixel share it: the longest gives the colour, and their sum how strong that is. */
-function drawBars(pen, bars, top, height, paint, hasNames) {
+function drawBars(context, bars, top, height, paint, hasNames) {
     const pixelTime = (view.end - view.begin) / (view.width - GUTTER);
     let pixel = null;
     const flush = () => {
         if (!pixel)
             return;
-        pen.globalAlpha = Math.min(1, (pixel.longest.row.kind === ROW.idle ? 0 : 0.35) + pixel.covered / pixelTime);
-        pen.fillStyle = paint(pixel.longest);
-        pen.fillRect(pixel.x, top, 1, height);
+        context.globalAlpha = Math.min(1, (pixel.longest.row.kind === ROW.idle ? 0 : 0.35) + pixel.covered / pixelTime);
+        context.fillStyle = paint(pixel.longest);
+        context.fillRect(pixel.x, top, 1, height);
         pixel = null;
     };
 
@@ -92,95 +90,96 @@ function drawBars(pen, bars, top, height, paint, hasNames) {
             pixel.longest = bar.covered > pixel.longest.covered ? bar : pixel.longest;
             continue;
         }
-        pen.globalAlpha = bar.flags & FLAG.unfinished ? 0.4 : Math.max(0.15, bar.covered / (bar.end - bar.begin));
-        pen.fillStyle = paint(bar);
-        pen.fillRect(left, top, width > 4 ? width - 0.5 : width, height);
-        pen.globalAlpha = 1;
+        context.globalAlpha = bar.flags & FLAG.unfinished ? 0.4 : Math.max(0.15, bar.covered / (bar.end - bar.begin));
+        context.fillStyle = paint(bar);
+        context.fillRect(left, top, width > 4 ? width - 0.5 : width, height);
+        context.globalAlpha = 1;
         if (hasNames && width > 36 && bar.parts === 1)
-            drawText(pen, data.kinds[bar.kind], left + 3, top + height / 2, width - 6, '#fff');
+            drawText(context, data.kinds[bar.kind], left + 3, top + height / 2, width - 6, '#fff');
     }
     flush();
-    pen.globalAlpha = 1;
+    context.globalAlpha = 1;
 }
 
-function drawLane(pen, lane) {
-    const top = lane.top + 1;
-    const draw = (kind, action) => lane.rows.filter((row) => row.kind === kind).forEach(action);
+function drawTrack(context, track) {
+    const top = track.top + 1;
+    const draw = (kind, action) => track.rows.filter((row) => row.kind === kind).forEach(action);
 
-    drawText(pen, lane.track.title, lane.isRank ? 0 : 14, top + BAR_HEIGHT / 2, GUTTER - 20, lane.isRank ? INK : FAINT);
-    if (lane.isRank) {
-        fillSpan(pen, lane.rank.begin, lane.rank.end, top + 5, BAR_HEIGHT - 10, RANK);
+    drawText(context, track.title, track.isRank ? 0 : 14, top + BAR_HEIGHT / 2, GUTTER - 20, track.isRank ? INK : FAINT);
+    if (track.isRank) {
+        fillSpan(context, data.ranks[track.rank].begin, data.ranks[track.rank].end, top + 5, BAR_HEIGHT - 10, RANK);
         /* The colour of its curves. */
-        pen.fillStyle = colourOf(lane.track.rank);
-        pen.fillRect(GUTTER - 16, top + 7, 12, 2);
+        context.fillStyle = colourOf(track.rank);
+        context.fillRect(GUTTER - 16, top + 7, 12, 2);
     }
-    if (lane.track.isWorker)
-        fillSpan(pen, lane.track.begin, lane.track.end, top, BAR_HEIGHT - 1, OVERHEAD);
-    draw(ROW.idle, (row) => drawBars(pen, row.bars, top, BAR_HEIGHT - 1, () => IDLE));
+    if (track.isWorker)
+        fillSpan(context, track.begin, track.end, top, BAR_HEIGHT - 1, OVERHEAD);
+    draw(ROW.idle, (row) => drawBars(context, row.bars, top, BAR_HEIGHT - 1, () => IDLE));
     draw(ROW.calls, (row) =>
-        drawBars(pen, row.bars, top + row.other * BAR_HEIGHT, BAR_HEIGHT - 1, (bar) => colours[bar.kind], true));
+        drawBars(context, row.bars, top + row.other * BAR_HEIGHT, BAR_HEIGHT - 1, (bar) => colours[bar.kind], true));
     if (byId('show-path').checked)
-        draw(ROW.critical, (row) => drawBars(pen, row.bars, top + BAR_HEIGHT - 4, 4, () => CRITICAL));
+        draw(ROW.critical, (row) => drawBars(context, row.bars, top + BAR_HEIGHT - 4, 4, () => CRITICAL));
 }
 
 const isInView = (bar) => Math.max(bar.begin, bar.end) >= view.begin && Math.min(bar.begin, bar.end) <= view.end;
 
 /* Too many arrows would hide the tasks, so until there is room each is a tick where it leaves. */
-function drawMessages(pen) {
+function drawMessages(context) {
     const shown = messages.filter(isInView);
     const hasArrows = shown.length <= ARROWS_MAX;
 
-    pen.strokeStyle = pen.fillStyle = INK;
-    pen.globalAlpha = Math.max(0.15, Math.min(0.7, 40 / shown.length));
+    context.strokeStyle = context.fillStyle = INK;
+    context.globalAlpha = Math.max(0.15, Math.min(0.7, 40 / shown.length));
     for (const bar of shown) {
-        const from = middleOf(rankLane(bar.row.track));
-        const to = middleOf(rankLane(bar.row.other));
-        pen.fillRect(xOf(bar.begin) - 0.5, from - 3, 1, 6);
+        const from = middleOf(rankTrackOf(bar.row.track));
+        const to = middleOf(rankTrackOf(bar.row.other));
+        context.fillRect(xOf(bar.begin) - 0.5, from - 3, 1, 6);
         if (!hasArrows)
             continue;
-        drawLine(pen, xOf(bar.begin), from, xOf(bar.end), to);
-        pen.fillRect(xOf(bar.end) - 2, to - 2, 4, 4);
+        drawLine(context, xOf(bar.begin), from, xOf(bar.end), to);
+        context.fillRect(xOf(bar.end) - 2, to - 2, 4, 4);
     }
-    pen.globalAlpha = 1;
+    context.globalAlpha = 1;
     byId('hint').textContent = hasArrows ? '' : 'Zoom in to see where the messages go.';
 }
 
-function drawPath(pen) {
+function drawPath(context) {
     const steps = path.filter((bar, i) => i > 0 && isInView({ begin: path[i - 1].end, end: bar.begin }));
     const first = path.indexOf(steps[0]);
-    const bottomOf = (bar) => laneOfTrack.get(bar.row.track).top + BAR_HEIGHT - 1;
+    const bottomOf = (bar) => data.tracks[bar.row.track].top + BAR_HEIGHT - 1;
 
-    pen.strokeStyle = CRITICAL;
-    pen.globalAlpha = Math.max(0.3, Math.min(1, 30 / steps.length));
+    context.strokeStyle = CRITICAL;
+    context.globalAlpha = Math.max(0.3, Math.min(1, 30 / steps.length));
     for (let i = first; steps.length <= ARROWS_MAX / 5 && i < first + steps.length; i++)
-        drawLine(pen, xOf(path[i - 1].end), bottomOf(path[i - 1]), xOf(path[i].begin), bottomOf(path[i]));
-    pen.globalAlpha = 1;
+        drawLine(context, xOf(path[i - 1].end), bottomOf(path[i - 1]), xOf(path[i].begin), bottomOf(path[i]));
+    context.globalAlpha = 1;
 }
 
 function drawGantt() {
-    const { scrollTop, clientHeight } = byId('lanes');
-    const pen = prepare('gantt', view.width, clientHeight);
+    const { scrollTop, clientHeight } = byId('tracks');
+    const context = prepare('gantt', view.width, clientHeight);
 
-    pen.translate(0, -scrollTop);
-    for (const lane of lanes)
-        if (lane.top + lane.height >= scrollTop && lane.top <= scrollTop + clientHeight)
-            drawLane(pen, lane);
-    clipToPlot(pen, scrollTop, clientHeight);
+    context.translate(0, -scrollTop);
+    for (const track of shownTracks)
+        if (track.top + track.height >= scrollTop && track.top <= scrollTop + clientHeight)
+            drawTrack(context, track);
+    clipToPlot(context, scrollTop, clientHeight);
     if (byId('show-messages').checked)
-        drawMessages(pen);
+        drawMessages(context);
     if (byId('show-path').checked)
-        drawPath(pen);
+        drawPath(context);
 }
 
 function barText(bar, isCritical) {
     const name = data.kinds[bar.kind];
+    const { barCounters } = data.ranks[data.tracks[bar.row.track].rank];
     const mark = bar.flags & FLAG.estimated ? '~' : '';
     const lines = [bar.parts === 1 ? name : `${countText(bar.parts)} calls${bar.flags & FLAG.mixed ? ', among them' : ' of'} ${name}`];
 
     lines.push(placeText(bar.row.track) + (bar.job >= 0 ? `, job ${bar.job}` : ''));
     lines.push(`${timeText(bar.covered)}, from ${instantText(bar.begin, 1000)}`);
     bar.counts.forEach((count, i) => {
-        const { name: event, unit, scale } = data.counters[i];
+        const { name: event, unit, scale } = data.counters[barCounters[i]];
         if (count !== null)
             lines.push(`${event}: ${mark}${unit === 'ns' ? timeText(count * scale) : `${countText(count * scale)} ${unit}`}`);
     });
@@ -194,32 +193,32 @@ function barText(bar, isCritical) {
 function messageText(bar) {
     const what = bar.parts === 1 ? 'A message' : `${countText(bar.parts)} messages`;
     return `${what} of ${bytesText(bar.counts[0] ?? 0)}\n` +
-        `from ${rankLane(bar.row.track).track.title} to ${rankLane(bar.row.other).track.title}\n` +
+        `from ${rankTrackOf(bar.row.track).title} to ${rankTrackOf(bar.row.other).title}\n` +
         `sent at ${instantText(bar.begin, 1000)}, arrived at ${instantText(bar.end, 1000)}`;
 }
 
 function ganttDetails(x, y) {
-    const depthY = y + byId('lanes').scrollTop;
-    const lane = lanes.find((each) => depthY < each.top + each.height);
+    const depthY = y + byId('tracks').scrollTop;
+    const track = shownTracks.find((each) => depthY < each.top + each.height);
     const time = timeAt(x);
     const slack = timeAt(x + 1) - time;
     const find = (kind, depth, margin) => {
-        const bars = lane.rows.find((row) => row.kind === kind && row.other === depth)?.bars ?? [];
+        const bars = track.rows.find((row) => row.kind === kind && row.other === depth)?.bars ?? [];
         const bar = bars[firstFrom(bars, time - margin)];
         return bar && bar.begin <= time + margin ? bar : null;
     };
 
-    if (!lane || x < GUTTER)
-        return lane && `${placeText(lane.index)}\n${lane.isRank ? '' : lane.track.detail}`.trim();
-    if (lane.isRank) {
-        const isNear = (track, at) => Math.abs(at - time) < 3 * slack && rankLane(track) === lane;
+    if (!track || x < GUTTER)
+        return track && `${placeText(track.index)}\n${track.isRank ? '' : track.detail}`.trim();
+    if (track.isRank) {
+        const isNear = (index, at) => Math.abs(at - time) < 3 * slack && rankTrackOf(index) === track;
         const message = messages.find((bar) => isNear(bar.row.track, bar.begin) || isNear(bar.row.other, bar.end));
-        return message ? messageText(message) : `${lane.track.title}\n${timeText(lane.rank.end - lane.rank.begin)}`;
+        return message ? messageText(message) : `${track.title}\n${timeText(data.ranks[track.rank].end - data.ranks[track.rank].begin)}`;
     }
-    const depth = Math.max(0, Math.floor((depthY - lane.top - 1) / BAR_HEIGHT));
+    const depth = Math.max(0, Math.floor((depthY - track.top - 1) / BAR_HEIGHT));
     const bar = find(ROW.calls, depth, 0) ?? find(ROW.calls, depth, slack);
     if (bar)
         return barText(bar, find(ROW.critical, 0, 0));
     const idle = find(ROW.idle, 0, 0);
-    return idle && `Idle for ${timeText(idle.covered)}\n${placeText(lane.index)}`;
+    return idle && `Idle for ${timeText(idle.covered)}\n${placeText(track.index)}`;
 }

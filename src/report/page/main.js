@@ -1,26 +1,25 @@
-/* Moving about, and the start. */
+/* Zooming and panning, and the start of the script. */
 
 function drawTimeline() {
-    view.width = Math.max(byId('lanes').clientWidth, GUTTER + 100);
+    view.width = Math.max(byId('tracks').clientWidth, GUTTER + 100);
     drawAxis();
     drawGantt();
 
-    const pen = prepare('curves', view.width, charts.size * CURVE_HEIGHT);
-    [...charts.values()].forEach((curves, i) => drawChart(pen, curves, i * CURVE_HEIGHT));
+    const context = prepare('curves', view.width, charts.size * CURVE_HEIGHT);
+    [...charts.values()].forEach((curves, i) => drawChart(context, curves, i * CURVE_HEIGHT));
 }
 
-let isDue = false;
+let isRedrawPending = false;
 
 function redraw() {
-    if (!isDue)
-        requestAnimationFrame(() => { isDue = false; drawTimeline(); });
-    isDue = true;
+    if (!isRedrawPending)
+        requestAnimationFrame(() => { isRedrawPending = false; drawTimeline(); });
+    isRedrawPending = true;
 }
 
 function moveTo(begin, length) {
-    const whole = Math.max(data.end, 1);
-    length = Math.min(Math.max(length, 100, whole / 1e12), whole);
-    view.begin = Math.min(Math.max(begin, 0), whole - length);
+    length = Math.min(Math.max(length, 100, data.end / 1e12), RUN_LENGTH);
+    view.begin = Math.min(Math.max(begin, data.begin), data.begin + RUN_LENGTH - length);
     view.end = view.begin + length;
     redraw();
 }
@@ -42,11 +41,11 @@ function makeMovable(canvas) {
         if (event.buttons)
             moveTo(timeAt(GUTTER - event.movementX), view.end - view.begin);
     });
-    canvas.addEventListener('dblclick', () => moveTo(0, data.end));
+    canvas.addEventListener('dblclick', () => moveTo(data.begin, RUN_LENGTH));
 }
 
 function showTimeline() {
-    makeLanes();
+    layOutTracks();
     makeLegend();
     makeCharts();
     ['gantt', 'curves'].forEach((id) => makeMovable(byId(id)));
@@ -54,8 +53,8 @@ function showTimeline() {
     offerDetails('curves', curveDetails);
     byId('zoom-in').onclick = () => zoom(0.5);
     byId('zoom-out').onclick = () => zoom(2);
-    byId('zoom-all').onclick = () => moveTo(0, data.end);
-    byId('show-messages').onchange = byId('show-path').onchange = byId('lanes').onscroll = redraw;
+    byId('zoom-all').onclick = () => moveTo(data.begin, RUN_LENGTH);
+    byId('show-messages').onchange = byId('show-path').onchange = byId('tracks').onscroll = redraw;
     addEventListener('resize', redraw);
 
     /* An address that ends in #2.5-2.6 opens at those seconds. */
@@ -67,9 +66,9 @@ function showTimeline() {
 
 showSummary();
 byId('timeline').hidden = !data.hasTimeline;
-byId('communication').hidden = data.traffic.length === 0;
+byId('communication').hidden = !data.matrix;
 if (data.hasTimeline)
     showTimeline();
-if (data.traffic.length > 0)
+if (data.matrix)
     showMatrix();
 document.body.dataset.readyMs = Math.round(performance.now());

@@ -7,31 +7,31 @@ function showMatrix() {
     const side = Math.ceil(data.ranks.length / group);
     const size = Math.max(3, Math.min(56, Math.floor(400 / side)));
     const cells = Array.from({ length: side * side }, () => ({ count: 0, bytes: 0 }));
-    const pen = prepare('matrix', MARGIN + side * size, MARGIN + side * size);
+    const context = prepare('matrix', MARGIN + side * size, MARGIN + side * size);
     const numberAt = (place) => data.ranks[Math.min(place, data.ranks.length - 1)].number;
     const ranksText = (i) => (group === 1 ? `rank ${numberAt(i)}` : `ranks ${numberAt(i * group)} to ${numberAt((i + 1) * group - 1)}`);
 
-    for (const [from, to, count, bytes] of data.traffic) {
+    for (const [from, to, count, bytes] of data.matrix.pairs) {
         const cell = cells[Math.floor(placeOf.get(from) / group) * side + Math.floor(placeOf.get(to) / group)];
         cell.count += count;
         cell.bytes += bytes;
     }
     const most = cells.reduce((highest, cell) => Math.max(highest, cell.bytes), 1);
-    pen.textAlign = 'center';
+    context.textAlign = 'center';
     cells.forEach((cell, i) => {
         const x = MARGIN + (i % side) * size, y = MARGIN + Math.floor(i / side) * size;
         const strength = Math.sqrt(cell.bytes / most);
-        pen.fillStyle = cell.count ? `hsl(211 58% ${88 - 50 * strength}%)` : '#f3f5f8';
-        pen.fillRect(x, y, size - (size > 6), size - (size > 6));
+        context.fillStyle = cell.count ? `hsl(211 58% ${88 - 50 * strength}%)` : '#f3f5f8';
+        context.fillRect(x, y, size - (size > 6), size - (size > 6));
         if (size >= 50 && cell.count)
-            drawText(pen, bytesText(cell.bytes), x + size / 2, y + size / 2, size, strength > 0.6 ? '#fff' : INK);
+            drawText(context, bytesText(cell.bytes), x + size / 2, y + size / 2, size, strength > 0.6 ? '#fff' : INK);
     });
-    pen.fillStyle = FAINT;
-    pen.fillText('from', 14, MARGIN - 8);
-    pen.fillText('to', MARGIN, 8);
+    context.fillStyle = FAINT;
+    context.fillText('from', 14, MARGIN - 8);
+    context.fillText('to', MARGIN, 8);
     for (let i = 0; i < side; i += Math.ceil(30 / size)) {
-        pen.fillText(numberAt(i * group), MARGIN + (i + 0.5) * size, MARGIN - 9);
-        pen.fillText(numberAt(i * group), MARGIN / 2, MARGIN + (i + 0.5) * size);
+        context.fillText(numberAt(i * group), MARGIN + (i + 0.5) * size, MARGIN - 9);
+        context.fillText(numberAt(i * group), MARGIN / 2, MARGIN + (i + 0.5) * size);
     }
     offerDetails('matrix', (x, y) => {
         const from = Math.floor((y - MARGIN) / size), to = Math.floor((x - MARGIN) / size);

@@ -1,0 +1,40 @@
+/* An analysis turns the model into tables and sentences. To add one, define NAME_analysis in a file
+ * of its own, and add NAME to the list in run.c. Every format then prints its tables, and diff
+ * compares them. */
+#pragma once
+
+#include "analysis/profile/profile.h"
+#include "analysis/table/document.h"
+
+/* What all analyses of one run share. */
+struct run {
+    const char *name; /* as the user gave it */
+    bool wants_timeline;
+    bool is_damaged;
+    struct trace trace;
+    struct profile profile; /* complete from `finish` on */
+    struct document document;
+    struct buffer analyses; /* run.c's own */
+};
+
+/* The calls come in this order, each for all analyses before the next. Any may be NULL. */
+struct analysis {
+    size_t state_size; /* the calls get that many bytes, which start as zeros */
+
+    /* When the ranks are known. False if the trace lacks what the analysis needs; no call follows
+     * then. */
+    bool (*open)(void *state, struct run *run);
+
+    /* As a sink's: one rank's batches come in order, and several ranks at once on different
+     * threads. So keep what is gathered apart by rank, and merge it in `finish`. */
+    void (*take)(void *state, const struct batch *batch);
+
+    /* When all is read. It may leave results in the run, for other analyses to describe. */
+    void (*finish)(void *state, struct run *run);
+
+    /* Adds to the run's document. */
+    void (*describe)(void *state, struct run *run);
+
+    /* After the document has been printed. */
+    void (*close)(void *state);
+};

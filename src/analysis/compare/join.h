@@ -1,0 +1,79 @@
+/* The tables of several runs, joined on the names of their rows. Runs are read one at a time, and
+ * only the numbers that can be compared are kept. */
+#pragma once
+
+#include "analysis/run.h"
+#include "base/name_map.h"
+
+enum {
+    JOIN_NAMES_MAX = 3
+};
+
+struct joined_run {
+    const char *path;
+    const char *subtitle;
+    bool has_times, is_partial, is_damaged;
+    uint64_t bad_ends; /* ranks that failed, and calls that never ended */
+    size_t rank_count;
+    size_t thread_count; /* that work side by side, over all ranks */
+    struct call_tree tree;
+};
+
+/* A column of numbers. */
+struct measure {
+    const char *name;
+    enum column_role role;
+    size_t index;
+    bool *is_in_run;
+};
+
+struct joined_row {
+    bool *is_in_run;
+    struct buffer cells; /* struct cell, by measure and then by run */
+    struct cell names[];
+};
+
+struct joined_table {
+    const char *key, *title;
+    bool is_of_costs;
+    bool *is_in_run;
+    struct column name_columns[JOIN_NAMES_MAX];
+    size_t name_count;
+    struct buffer measures, rows; /* pointers, in the order in which they were first seen */
+    struct name_map measures_by_name, rows_by_name;
+};
+
+struct join {
+    struct document *document; /* keeps the texts, and gets the runs' warnings */
+    struct joined_run *runs;
+    size_t run_count;
+    struct buffer tables; /* struct joined_table * */
+    struct arena arena;
+};
+
+/* Some of a join's runs, by index: repeats of one measurement. */
+struct repeats {
+    const size_t *runs;
+    size_t count;
+};
+
+/* Each of `paths` (char *) is the folder or the file of one run. Logs an error and returns false if
+ * one cannot be read. Free the join either way. */
+bool join_read(struct join *join, struct document *document, const struct buffer *paths,
+               struct window window);
+void join_free(struct join *join);
+
+bool join_has_damage(const struct join *join);
+
+/* Adds a row of costs with the time outside the regions for which `counts` is true, if there are
+ * any regions. */
+void join_add_outside(struct join *join, const char *name, region_filter *counts, void *context);
+
+/* NULL if no run has it. */
+const struct joined_table *join_find_costs(const struct join *join, const char *kind);
+
+/* `measure` may be NULL. */
+struct cell joined_cell(const struct join *join, const struct joined_row *row,
+                        const struct measure *measure, size_t run);
+
+bool repeats_have(struct repeats repeats, const bool *is_in_run);

@@ -1,0 +1,18 @@
+/* The runs that paths stand for: each path is one run, or a folder of runs. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/containers/buffer.h"
+
+/* How many runs a folder holds in folders of their own. 0 if it is a run itself, or no folder. */
+size_t count_runs_in_folder(const char *path);
+
+/* Adds to `paths` (char *) the runs in the folder, in their natural order, or else the path itself.
+ */
+void run_list_add(struct buffer *paths, const char *path);
+
+/* Logs an error and returns false if a run is there twice, which would pass for a lack of noise. */
+bool run_list_is_distinct(char *const *paths, size_t count);
+
+void run_list_free(struct buffer *paths);

@@ -1,0 +1,81 @@
+#include "analysis/profile/call_tree.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/log.h"
+
+struct call_node *call_tree_child(struct call_tree *tree, const struct call_node *parent,
+                                  const char *name)
+{
+    uint64_t hash = id_mix(id_mix(0, (uintptr_t)parent), (uintptr_t)name);
+    struct call_node *first = id_map_get(&tree->nodes_by_hash, hash);
+
+    for (struct call_node *node = first; node; node = node->same_hash)
+        if (node->parent == parent && node->name == name)
+            return node;
+
+    struct call_node *added = ARENA_NEW(&tree->arena, struct call_node, parent, name,
+                                        (uint32_t)BUFFER_COUNT(&tree->nodes, void *),
+                                        parent ? parent->depth + 1 : 0, .same_hash = first);
+    id_map_put(&tree->nodes_by_hash, hash, added);
+    BUFFER_ADD(&tree->nodes, struct call_node *, added);
+    return added;
+}
+
+void call_tree_keep_names(struct call_tree *tree, struct labels *labels)
+{
+    id_map_free(&tree->nodes_by_hash);
+    BUFFER_FOR_EACH (struct call_node *, node, &tree->nodes)
+        (*node)->name = label_from_bytes(labels, (*node)->name, strlen((*node)->name))->text;
+}
+
+int64_t rank_covered_ns(const struct rank_coverage *rank, const bool *is_counted)
+{
+    wide all_ns = 0;
+    wide thread_ns = 0;
+    wide busiest_ns = 0;
+
+    for (size_t i = 0; i < rank->visit_count; i++) {
+        const struct visit *visit = &rank->visits[i];
+        int64_t own_ns = !is_counted || is_counted[visit->node] ? visit->own_ns : 0;
+
+        if (i > 0 && visit->thread != visit[-1].thread)
+            thread_ns = 0;
+        thread_ns += own_ns;
+        all_ns += own_ns;
+        busiest_ns = MAX(busiest_ns, thread_ns);
+    }
+
+    wide covered_ns = MAX(rank->has_workers ? 0 : busiest_ns, all_ns / rank->concurrency);
+    return (int64_t)MIN(covered_ns, rank->length_ns);
+}
+
+int64_t call_tree_longest_outside(const struct call_tree *tree, region_filter *counts,
+                                  void *context)
+{
+    bool *is_covered = must_have(calloc(BUFFER_COUNT(&tree->nodes, void *) + 1, sizeof(bool)));
+    int64_t longest_ns = 0;
+
+    BUFFER_FOR_EACH (struct call_node *, each, &tree->nodes) {
+        const struct call_node *node = *each;
+
+        is_covered[node->index] =
+            (node->parent && is_covered[node->parent->index]) || counts(node->name, context);
+    }
+    BUFFER_FOR_EACH (const struct rank_coverage, rank, &tree->ranks) {
+        int64_t outside_ns = rank->length_ns - rank_covered_ns(rank, is_covered);
+
+        longest_ns = MAX(longest_ns, outside_ns);
+    }
+    free(is_covered);
+    return longest_ns;
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    arena_free(&tree->arena);
+    buffer_free(&tree->nodes);
+    id_map_free(&tree->nodes_by_hash);
+    buffer_free(&tree->ranks);
+}

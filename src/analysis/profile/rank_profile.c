@@ -1,0 +1,377 @@
+#include "analysis/profile/rank_profile.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "analysis/slices.h"
+#include "base/log.h"
+
+struct open_usage {
+    struct usage usage;
+    uint32_t number;    /* in its thread */
+    uint32_t innermost; /* the depth of the last frame in which it is open, from 1; or 0 */
+};
+
+/* One thread's part of a node of the call tree. */
+struct path {
+    struct path *parent;
+    struct open_usage *open;
+    struct path *last_child; /* saves the look-ups in a loop */
+    struct call_node *node;
+    uint32_t number; /* in its thread, from 1 */
+    struct call_sums sums;
+    int64_t own_ns;
+};
+
+/* What the calls inside an open one have had of one amount. */
+struct inner {
+    wide of_children;
+    wide of_same_name; /* which is in the inclusive sum already */
+    uint64_t measured_children;
+};
+
+struct open_call {
+    struct path *path;
+    uint32_t same_name; /* the depth of the nearest outer call of this name, or 0 */
+    uint64_t child_count;
+    wide children_ns;     /* with those that never ended */
+    struct buffer inners; /* struct inner, indexed as the amounts are */
+};
+
+struct thread {
+    struct buffer calls; /* struct open_call; those past `depth` keep their memory */
+    uint32_t depth;
+    struct path *last_outermost;
+    struct buffer usages, paths; /* pointers, by number */
+    struct id_map usages_by_kind, paths_by_key;
+    int64_t first_ns, last_ns;
+};
+
+struct rank_profile {
+    struct arena arena;
+    struct buffer threads;  /* struct thread, by the track's index */
+    struct buffer counters; /* const struct counter *, for the amounts after the time */
+    struct buffer places;   /* uint32_t, by a counter's index: that of its amount, or 0 */
+};
+
+struct rank_profile *rank_profile_new(void)
+{
+    return must_have(calloc(1, sizeof(struct rank_profile)));
+}
+
+/* ---- The beginning of a call ---- */
+
+static struct open_call *call_at(struct thread *thread, uint32_t depth)
+{
+    return depth ? BUFFER_AT(&thread->calls, struct open_call, depth - 1) : NULL;
+}
+
+static struct open_usage *usage_of(struct rank_profile *profile, struct thread *thread,
+                                   const struct slice_kind *kind, const struct track *track)
+{
+    struct open_usage *open = id_map_get(&thread->usages_by_kind, (uintptr_t)kind);
+
+    if (!open) {
+        open = ARENA_NEW(&profile->arena, struct open_usage, { kind, track },
+                         (uint32_t)BUFFER_COUNT(&thread->usages, void *));
+        id_map_put(&thread->usages_by_kind, (uintptr_t)kind, open);
+        BUFFER_ADD(&thread->usages, struct open_usage *, open);
+    }
+    return open;
+}
+
+static struct path *path_of(struct rank_profile *profile, struct thread *thread,
+                            struct path *parent, struct open_usage *open)
+{
+    uint64_t key = (uint64_t)(parent ? parent->number : 0) << 32 | open->number;
+    struct path *path = id_map_get(&thread->paths_by_key, key);
+
+    if (!path) {
+        path = ARENA_NEW(&profile->arena, struct path, parent, open,
+                         .number = (uint32_t)BUFFER_COUNT(&thread->paths, void *) + 1);
+        id_map_put(&thread->paths_by_key, key, path);
+        BUFFER_ADD(&thread->paths, struct path *, path);
+    }
+    return path;
+}
+
+static void begin_call(struct rank_profile *profile, struct thread *thread,
+                       const struct slice_begin *begin, const struct track *track)
+{
+    struct path *parent = thread->depth ? call_at(thread, thread->depth)->path : NULL;
+    struct path **last = parent ? &parent->last_child : &thread->last_outermost;
+    bool is_as_last = *last && (*last)->open->usage.kind == begin->kind;
+
+    if (thread->paths.length == 0)
+        thread->first_ns = begin->entry.time_ns;
+
+    struct open_usage *open =
+        is_as_last ? (*last)->open : usage_of(profile, thread, begin->kind, track);
+    if (!open->innermost && !is_as_last)
+        *last = path_of(profile, thread, parent, open);
+
+    struct path *path = open->innermost ? call_at(thread, open->innermost)->path : *last;
+    struct open_call *call = call_at(thread, ++thread->depth);
+    call->inners.length = 0;
+    *call = (struct open_call){ path, open->innermost, .inners = call->inners };
+    open->innermost = thread->depth;
+}
+
+/* ---- The end of a call ---- */
+
+struct ending {
+    struct open_call *call, *parent, *same_name; /* the last two may be NULL */
+    uint64_t calls;
+    bool is_sum; /* of several calls, with no word of what is inside them */
+};
+
+static uint32_t place_of(struct rank_profile *profile, const struct counter *counter)
+{
+    uint32_t *place = BUFFER_AT(&profile->places, uint32_t, counter->index);
+
+    if (unlikely(*place == 0)) {
+        BUFFER_ADD(&profile->counters, const struct counter *, counter);
+        *place = (uint32_t)BUFFER_COUNT(&profile->counters, void *);
+    }
+    return *place;
+}
+
+static struct amount *amount_at(struct rank_profile *profile, struct usage *usage, size_t place)
+{
+    if (unlikely(place >= usage->amount_count)) {
+        size_t count = MAX(2 * usage->amount_count, 1 + BUFFER_COUNT(&profile->counters, void *));
+        struct amount *amounts = arena_take(&profile->arena, count * sizeof *amounts);
+
+        for (size_t i = 0; i < count; i++)
+            amounts[i] = i < usage->amount_count ? usage->amounts[i] : (struct amount){ 0 };
+        usage->amounts = amounts;
+        usage->amount_count = count;
+    }
+    return &usage->amounts[place];
+}
+
+/* Returns what it has added. */
+static ALWAYS_INLINE struct amount add_amount(struct rank_profile *profile,
+                                              const struct ending *ending, size_t place,
+                                              int64_t count, bool is_estimate)
+{
+    const struct open_call *call = ending->call;
+    struct inner inner = place < BUFFER_COUNT(&call->inners, struct inner)
+                             ? BUFFER_ITEMS(&call->inners, struct inner)[place]
+                             : (struct inner){ 0 };
+    struct amount more = { count - inner.of_same_name, count - inner.of_children, ending->calls,
+                           is_estimate,
+                           inner.measured_children < call->child_count || ending->is_sum };
+    struct amount *amount = amount_at(profile, &call->path->open->usage, place);
+
+    amount->inclusive += more.inclusive;
+    amount->exclusive += more.exclusive;
+    amount->measured_calls += more.measured_calls;
+    amount->is_estimate |= more.is_estimate;
+    amount->lacks_exclusive |= more.lacks_exclusive;
+    if (ending->same_name)
+        BUFFER_AT(&ending->same_name->inners, struct inner, place)->of_same_name += count;
+    if (ending->parent) {
+        struct inner *of_parent = BUFFER_AT(&ending->parent->inners, struct inner, place);
+
+        of_parent->of_children += count;
+        of_parent->measured_children++;
+    }
+    return more;
+}
+
+static void add_sums(struct call_sums *sums, struct call_sums more)
+{
+    sums->calls += more.calls;
+    sums->inclusive_ns += more.inclusive_ns;
+    sums->exclusive_ns += more.exclusive_ns;
+    sums->lacks_exclusive |= more.lacks_exclusive;
+}
+
+static void count_call(struct rank_profile *profile, struct ending *ending,
+                       const struct slice *slice, int64_t length_ns)
+{
+    const struct argument *end = slice->arguments + slice->argument_count;
+    struct path *path = ending->call->path;
+
+    for (const struct argument *argument = slice->arguments; argument < end; argument++) {
+        if (argument->key == ARGUMENT_CALLS) {
+            ending->calls = (uint64_t)argument->value;
+            ending->is_sum = true;
+        }
+    }
+    for (const struct argument *argument = slice->arguments; argument < end; argument++)
+        if (argument->key == ARGUMENT_COUNT && argument->value != NO_COUNT)
+            add_amount(profile, ending, place_of(profile, argument->counter), argument->value,
+                       argument->is_estimate);
+
+    struct amount time = add_amount(profile, ending, TIME_AMOUNT, length_ns, ending->is_sum);
+    path->open->usage.calls += ending->calls;
+    add_sums(&path->sums, (struct call_sums){ ending->calls, time.inclusive, time.exclusive,
+                                              time.lacks_exclusive });
+}
+
+static void end_call(struct rank_profile *profile, struct thread *thread, const struct slice *slice)
+{
+    struct open_call *call = call_at(thread, thread->depth);
+    struct ending ending = { call, call_at(thread, thread->depth - 1),
+                             call_at(thread, call->same_name), .calls = 1 };
+    struct path *path = call->path;
+    int64_t length_ns = MAX(slice->entry.time_ns - slice->begin_ns, 0);
+
+    if (slice->entry.flags & ENTRY_UNFINISHED)
+        path->open->usage.unfinished_calls++;
+    else
+        count_call(profile, &ending, slice, length_ns);
+    path->own_ns = (int64_t)MIN(path->own_ns + MAX(length_ns - call->children_ns, 0), INT64_MAX);
+    path->open->innermost = call->same_name;
+    if (ending.parent) {
+        ending.parent->child_count++;
+        ending.parent->children_ns += length_ns;
+    }
+    thread->last_ns = MAX(thread->last_ns, slice->entry.time_ns);
+    thread->depth--;
+}
+
+void rank_profile_take(struct rank_profile *profile, const struct batch *batch)
+{
+    FOR_EACH_ENTRY (entry, &batch->topics[TOPIC_TIMELINE]) {
+        /* A whole slice begins with the same fields. */
+        const struct slice_begin *begin = (const struct slice_begin *)entry;
+
+        if ((entry->kind != ENTRY_SLICE_BEGIN && entry->kind != ENTRY_SLICE) ||
+            !is_profiled(begin->kind))
+            continue;
+
+        struct thread *thread = BUFFER_AT(&profile->threads, struct thread, entry->track);
+        if (entry->kind == ENTRY_SLICE_BEGIN)
+            begin_call(profile, thread, begin, batch->tracks[entry->track]);
+        else if (thread->depth > 0)
+            end_call(profile, thread, (const struct slice *)entry);
+    }
+}
+
+/* ---- The end of the rank ---- */
+
+struct thread_change {
+    int64_t time_ns;
+    int step;
+};
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct thread_change *a = left;
+    const struct thread_change *b = right;
+
+    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a->step, b->step);
+}
+
+/* A thread counts from its first region to its last. A worker counts all the time. */
+static uint32_t find_concurrency(const struct rank_profile *profile, const struct rank *rank)
+{
+    struct buffer changes = { 0 };
+    int count = 0;
+    int most = 1;
+
+    for (uint32_t i = 0; i < rank->track_count; i++) {
+        const struct thread *threads = BUFFER_ITEMS(&profile->threads, struct thread);
+
+        if (rank->tracks[i]->kind == TRACK_WORKER) {
+            BUFFER_ADD(&changes, struct thread_change, 0, 1);
+        } else if (i < BUFFER_COUNT(&profile->threads, struct thread) && threads[i].paths.length) {
+            BUFFER_ADD(&changes, struct thread_change, threads[i].first_ns, 1);
+            BUFFER_ADD(&changes, struct thread_change, threads[i].last_ns, -1);
+        }
+    }
+    buffer_sort(&changes, sizeof(struct thread_change), compare_changes);
+    BUFFER_FOR_EACH (const struct thread_change, change, &changes) {
+        count += change->step;
+        most = MAX(most, count);
+    }
+    buffer_free(&changes);
+    return (uint32_t)most;
+}
+
+static void summarise_thread(struct rank_summary *summary, const struct thread *thread,
+                             const uint32_t *ids)
+{
+    wide busy_ns = 0;
+
+    BUFFER_FOR_EACH (struct open_usage *, open, &thread->usages) {
+        struct usage usage = (*open)->usage;
+        struct amount time = usage.amounts ? usage.amounts[TIME_AMOUNT] : (struct amount){ 0 };
+
+        usage_pack(&summary->usages, &usage, ids);
+        /* Regions that may be inside each other do not add up. */
+        busy_ns = time.lacks_exclusive ? MAX(busy_ns, time.inclusive) : busy_ns + time.exclusive;
+        summary->lacks_nesting |= time.lacks_exclusive;
+    }
+    BUFFER_FOR_EACH (struct path *, path, &thread->paths)
+        summary->region_ns += (*path)->own_ns;
+    summary->busiest_ns = MAX(summary->busiest_ns, busy_ns);
+}
+
+struct rank_summary rank_profile_summarise(struct rank_profile *profile, const struct rank *rank)
+{
+    struct rank_summary summary = { .counters = profile->counters,
+                                    .concurrency = find_concurrency(profile, rank) };
+    struct buffer ids = { 0 };
+
+    profile->counters = (struct buffer){ 0 };
+    BUFFER_ADD(&ids, uint32_t, TIME_AMOUNT);
+    BUFFER_FOR_EACH (const struct counter *, counter, &summary.counters)
+        BUFFER_ADD(&ids, uint32_t, 1 + (*counter)->index);
+    BUFFER_FOR_EACH (struct thread, thread, &profile->threads) {
+        id_map_free(&thread->usages_by_kind);
+        id_map_free(&thread->paths_by_key);
+        summarise_thread(&summary, thread, BUFFER_ITEMS(&ids, uint32_t));
+    }
+    buffer_free(&ids);
+    buffer_reserve_exactly(&summary.usages, 0);
+    buffer_reserve_exactly(&summary.counters, 0);
+    return summary;
+}
+
+void rank_profile_add_to_tree(struct rank_profile *profile, struct call_tree *tree,
+                              struct rank_coverage *coverage)
+{
+    uint32_t thread_number = 0;
+
+    BUFFER_FOR_EACH (const struct thread, thread, &profile->threads)
+        coverage->visit_count += BUFFER_COUNT(&thread->paths, void *);
+    coverage->visits = arena_take(&tree->arena, coverage->visit_count * sizeof(struct visit));
+
+    struct visit *visit = coverage->visits;
+    BUFFER_FOR_EACH (const struct thread, thread, &profile->threads) {
+        BUFFER_FOR_EACH (struct path *, each, &thread->paths) {
+            struct path *path = *each;
+
+            path->node = call_tree_child(tree, path->parent ? path->parent->node : NULL,
+                                         path->open->usage.kind->name->text);
+            add_sums(&path->node->sums, path->sums);
+            *visit++ = (struct visit){ path->node->index, thread_number, path->own_ns };
+        }
+        thread_number++;
+    }
+    buffer_append(&tree->ranks, coverage, sizeof *coverage);
+}
+
+void rank_profile_free(struct rank_profile *profile)
+{
+    if (!profile)
+        return;
+    BUFFER_FOR_EACH (struct thread, thread, &profile->threads) {
+        BUFFER_FOR_EACH (struct open_call, call, &thread->calls)
+            buffer_free(&call->inners);
+        buffer_free(&thread->calls);
+        buffer_free(&thread->usages);
+        buffer_free(&thread->paths);
+        id_map_free(&thread->usages_by_kind);
+        id_map_free(&thread->paths_by_key);
+    }
+    buffer_free(&profile->threads);
+    buffer_free(&profile->counters);
+    buffer_free(&profile->places);
+    arena_free(&profile->arena);
+    free(profile);
+}

@@ -1,0 +1,26 @@
+/* Sums up the regions and tasks of one rank while it is read. It shares nothing with other ranks.
+ */
+#pragma once
+
+#include "analysis/profile/call_tree.h"
+
+/* What is kept of a rank that has been read. */
+struct rank_summary {
+    struct buffer usages;   /* packed, thread after thread; a counter's id is 1 + its index */
+    struct buffer counters; /* const struct counter *: those of which some call has a count */
+    uint32_t concurrency;   /* its workers, or the most threads with regions at once; 1 or more */
+    wide region_ns;         /* in regions, summed over threads */
+    wide busiest_ns;        /* the most that one thread spent in regions */
+    bool lacks_nesting;     /* then `busiest_ns` is the time of one region */
+};
+
+struct rank_profile *rank_profile_new(void);
+void rank_profile_take(struct rank_profile *profile, const struct batch *batch);
+
+/* After the rank's last batch, in this order. The second gives `coverage` its visits. */
+struct rank_summary rank_profile_summarise(struct rank_profile *profile, const struct rank *rank);
+void rank_profile_add_to_tree(struct rank_profile *profile, struct call_tree *tree,
+                              struct rank_coverage *coverage);
+
+/* Takes NULL too. */
+void rank_profile_free(struct rank_profile *profile);

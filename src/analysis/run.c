@@ -1,0 +1,108 @@
+#include "analysis/run.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "trace/pipeline/load.h"
+
+/* In the order of their tables and sentences. */
+#define ANALYSES(EACH)                                                                             \
+    EACH(overview)                                                                                 \
+    EACH(regions)                                                                                  \
+    EACH(imbalance)                                                                                \
+    EACH(region_tree)                                                                              \
+    EACH(totals)                                                                                   \
+    EACH(workers)                                                                                  \
+    EACH(critical_path)                                                                            \
+    EACH(messages)                                                                                 \
+    EACH(slow_tasks)                                                                               \
+    EACH(timeline)                                                                                 \
+    EACH(notes)
+
+#define DECLARE(name) extern const struct analysis name##_analysis;
+ANALYSES(DECLARE)
+
+#define ADDRESS(name) &name##_analysis,
+static const struct analysis *const analyses[] = { ANALYSES(ADDRESS) };
+
+struct open_analysis {
+    const struct analysis *calls;
+    void *state;
+};
+
+struct reading {
+    struct sink sink;
+    struct run *run;
+};
+
+static bool open_analyses(void *context)
+{
+    struct run *run = context;
+
+    profile_open(&run->profile, &run->trace);
+    for (size_t i = 0; i < LENGTH(analyses); i++) {
+        void *state = must_have(calloc(1, analyses[i]->state_size + 1));
+
+        if (!analyses[i]->open || analyses[i]->open(state, run))
+            BUFFER_ADD(&run->analyses, struct open_analysis, analyses[i], state);
+        else
+            free(state);
+    }
+    return true;
+}
+
+static bool take(struct sink *sink, const struct batch *batch, const struct buffer *prepared)
+{
+    struct run *run = ((struct reading *)sink)->run;
+
+    (void)prepared;
+    profile_take(&run->profile, batch);
+    BUFFER_FOR_EACH (const struct open_analysis, analysis, &run->analyses)
+        if (analysis->calls->take)
+            analysis->calls->take(analysis->state, batch);
+    return true;
+}
+
+static void describe(struct run *run)
+{
+    profile_finish(&run->profile);
+    BUFFER_FOR_EACH (const struct open_analysis, analysis, &run->analyses)
+        if (analysis->calls->finish)
+            analysis->calls->finish(analysis->state, run);
+    BUFFER_FOR_EACH (const struct open_analysis, analysis, &run->analyses)
+        if (analysis->calls->describe)
+            analysis->calls->describe(analysis->state, run);
+}
+
+bool run_analyse(struct run *run, const struct run_request *request)
+{
+    struct reading reading = { { .take = take }, run };
+    struct sink *sink = &reading.sink;
+    unsigned topics = TOPIC_BIT(TOPIC_TIMELINE) | TOPIC_BIT(TOPIC_FLOWS) |
+                      (request->wants_timeline ? TOPIC_BIT(TOPIC_LEVELS) : 0);
+
+    *run = (struct run){ request->name, request->wants_timeline };
+    trace_init(&run->trace, topics, request->window.from_ns, request->window.until_ns);
+
+    struct load_request load = { request->inputs, &sink, 1, .on_open = open_analyses,
+                                 .context = run };
+    enum load_result result = trace_load(&run->trace, &load);
+    if (result == NOT_LOADED)
+        return false;
+    run->is_damaged = result == LOADED_IN_PART;
+    describe(run);
+    return true;
+}
+
+void run_free(struct run *run)
+{
+    document_free(&run->document);
+    BUFFER_FOR_EACH (const struct open_analysis, analysis, &run->analyses) {
+        if (analysis->calls->close)
+            analysis->calls->close(analysis->state);
+        free(analysis->state);
+    }
+    buffer_free(&run->analyses);
+    profile_free(&run->profile);
+    trace_free(&run->trace);
+}

@@ -1,0 +1,23 @@
+/* Reads a run once, and has every analysis describe it. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "trace/read/inputs.h"
+
+struct window {
+    int64_t from_ns, until_ns;
+};
+
+#define WHOLE_RUN ((struct window){ 0, INT64_MAX })
+
+struct run_request {
+    const char *name; /* for titles and messages; it must outlive the run */
+    const struct inputs *inputs;
+    struct window window;
+    bool wants_timeline;
+};
+
+/* Logs whatever is wrong or odd. False if there is nothing to report. Free the run either way, and
+ * do not move it. */
+bool run_analyse(struct run *run, const struct run_request *request);
+void run_free(struct run *run);

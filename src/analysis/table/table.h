@@ -1,0 +1,94 @@
+/* A typed table. Analyses fill tables; the formats, diff and scaling see nothing else of them. */
+#pragma once
+
+#include "analysis/table/cell.h"
+#include "base/containers/buffer.h"
+
+/* What a column is when runs are compared. */
+enum column_role {
+    ROLE_VALUE,      /* compared; in a table of costs, judged only if the user names it */
+    ROLE_NAME,       /* with the other such columns, it tells a row from the others */
+    ROLE_COST,       /* compared and judged */
+    ROLE_ON_REQUEST, /* compared and judged only if the user names it */
+    ROLE_DETAIL      /* never compared */
+};
+
+struct column {
+    const char *key;   /* NULL if programs are not given the column */
+    const char *title; /* NULL if people are not shown the column */
+    const char *group; /* the JSON object that holds it, or NULL */
+    enum column_role role;
+    bool may_repeat;   /* people are not shown it if it equals the column before */
+    bool is_never_cut; /* for events' names, which users type and which may differ anywhere */
+};
+
+enum table_use {
+    TABLE_COMPARED, /* reports show it, and diff compares it if its rows have names */
+    TABLE_LISTING,  /* reports show it, and diff leaves it out */
+    TABLE_OF_COSTS  /* reports leave it out; diff judges it, and scaling follows it */
+};
+
+struct table {
+    const char *key, *title;
+    size_t screen_rows; /* how many the terminal shows by default */
+    enum table_use use;
+    const char *const *groups; /* the JSON objects of each row, up to a NULL; may be NULL */
+    const char *footer;        /* a sentence that people see below it; may be NULL */
+
+    /* Its first columns are two ranks, a count and bytes, which the page also draws as a matrix. */
+    bool is_matrix;
+
+    /* A long table keeps no cells: it sets these three, and `fill_row` makes a row on demand with
+     * table_put(). A short one leaves them zero, and ends each row with table_end_row(). */
+    size_t row_count;
+    void (*fill_row)(struct table *table, size_t row);
+    void *source;
+
+    struct buffer columns, cells;
+    bool knows_columns;
+};
+
+static inline struct column column(const char *key, const char *title)
+{
+    return (struct column){ key, title };
+}
+
+static inline struct column name_column(const char *key, const char *title)
+{
+    return (struct column){ key, title, .role = ROLE_NAME };
+}
+
+/* Adds a cell to the row. Every row gets the same columns, in the same order, with names first.
+ * A number that is not finite becomes an empty cell. */
+static inline void table_put(struct table *table, struct column column, struct cell cell)
+{
+    if (!table->knows_columns)
+        buffer_append(&table->columns, &column, sizeof column);
+    *(struct cell *)buffer_extend(&table->cells, sizeof cell) =
+        cell_if(__builtin_isfinite(cell.number), cell);
+}
+
+void table_end_row(struct table *table);
+void table_free(struct table *table);
+
+/* A table with no rows has no columns. */
+static inline size_t table_width(const struct table *table)
+{
+    return BUFFER_COUNT(&table->columns, struct column);
+}
+
+static inline const struct column *table_column(const struct table *table, size_t index)
+{
+    return &BUFFER_ITEMS(&table->columns, struct column)[index];
+}
+
+/* A name that no other column has, as two groups may have the same keys. */
+static inline const char *column_unique_name(const struct column *column)
+{
+    return column->group ? column->title : column->key;
+}
+
+size_t table_name_count(const struct table *table);
+
+/* The cells of a row. They last until the next call for that table; their texts last longer. */
+const struct cell *table_row(struct table *table, size_t row);

@@ -1,0 +1,235 @@
+/* A document for the terminal. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/escape.h"
+#include "base/log.h"
+#include "report/formats.h"
+#include "report/view.h"
+
+enum {
+    LINE_WIDTH = 100,
+    TEXT_WIDTH_MAX = 40,
+    GAP = 2
+};
+
+/* ---- Long texts ---- */
+
+static const char *skip_characters(const char *text, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        text += utf8_step((const unsigned char *)text);
+    return text;
+}
+
+/* Text that is too long loses its middle, since names differ at either end. For free(). */
+static char *fit_text(const char *text, size_t width)
+{
+    size_t count = character_count(text);
+
+    if (count <= width)
+        return must_have(strdup(text));
+
+    size_t head = (width - 3) / 2;
+    size_t tail = width - 3 - head;
+    return must_format("%.*s...%s", (int)(skip_characters(text, head) - text), text,
+                       skip_characters(text, count - tail));
+}
+
+struct cut_text {
+    const char *whole;
+    char *cut;
+};
+
+/* A text that is shown must not be mistaken for another, whether that one is shown or not. */
+static bool may_cut(const struct view *view, size_t index)
+{
+    struct buffer shown = { 0 };
+    bool is_safe = !table_column(view->table, index)->is_never_cut;
+
+    for (size_t row = 0; row < view->table->row_count && is_safe; row++) {
+        const struct cell *cell = &table_row(view->table, row)[index];
+
+        /* Indentation would leave the rows different widths to be cut to. */
+        is_safe = row >= view->row_count || cell_indent(cell) == 0;
+        if (!cell->text)
+            continue;
+
+        char *cut = fit_text(cell->text, TEXT_WIDTH_MAX);
+        BUFFER_FOR_EACH (const struct cut_text, other, &shown)
+            is_safe &= strcmp(other->cut, cut) != 0 || strcmp(other->whole, cell->text) == 0;
+        if (row < view->row_count)
+            BUFFER_ADD(&shown, struct cut_text, cell->text, cut);
+        else
+            free(cut);
+    }
+    BUFFER_FOR_EACH (struct cut_text, text, &shown)
+        free(text->cut);
+    buffer_free(&shown);
+    return is_safe;
+}
+
+/* ---- Tables ---- */
+
+/* The columns that fit one line: those that name a row, and those from `first` to before `end`. */
+struct panel {
+    const struct view *view;
+    size_t name_count, first, end;
+};
+
+/* `*spaces` are those not yet printed, so that no line ends with any. */
+static void print_cell(FILE *out, const struct view_column *column, const struct cell *cell,
+                       size_t *spaces)
+{
+    const char *unfitted = cell->text ? cell->text : "";
+    size_t width = column->width - cell_indent(cell);
+    char *text = cell->text || column->is_text ? fit_text(unfitted, width)
+                                               : must_have(strdup(cell_describe(*cell).text));
+    size_t padding = width - character_count(text);
+
+    *spaces += GAP + (column->is_text ? cell_indent(cell) : padding);
+    if (*text) {
+        fprintf(out, "%*s", (int)*spaces, "");
+        write_printable(out, text);
+        *spaces = 0;
+    }
+    *spaces += column->is_text ? padding : 0;
+    free(text);
+}
+
+/* With no cells, it prints the titles. */
+static void print_line(FILE *out, const struct panel *panel, const struct cell *cells)
+{
+    const struct view_column *columns = BUFFER_ITEMS(&panel->view->columns, struct view_column);
+    size_t spaces = 0;
+
+    for (size_t i = 0; i < panel->end; i++) {
+        struct cell title = text_cell(table_column(panel->view->table, columns[i].index)->title);
+
+        if (i < panel->name_count || i >= panel->first)
+            print_cell(out, &columns[i], cells ? &cells[columns[i].index] : &title, &spaces);
+    }
+    fputc('\n', out);
+}
+
+/* If not all columns fit, those of groups stay together in the next panel. */
+static size_t find_panel_end(const struct panel *panel)
+{
+    const struct table *table = panel->view->table;
+    const struct view_column *columns = BUFFER_ITEMS(&panel->view->columns, struct view_column);
+    size_t count = BUFFER_COUNT(&panel->view->columns, struct view_column);
+    size_t width = GAP + columns[panel->first].width;
+    size_t first_grouped = 0;
+
+    for (size_t i = 0; i < panel->name_count; i++)
+        width += GAP + columns[i].width;
+    for (size_t i = panel->first + 1; i < count; i++) {
+        width += GAP + columns[i].width;
+        if (width > LINE_WIDTH)
+            return first_grouped ? first_grouped : i;
+        if (table_column(table, columns[i].index)->group &&
+            !table_column(table, columns[i - 1].index)->group)
+            first_grouped = i;
+    }
+    return count;
+}
+
+static void print_panels(FILE *out, const struct view *view)
+{
+    size_t count = BUFFER_COUNT(&view->columns, struct view_column);
+    struct panel panel = { view };
+
+    BUFFER_FOR_EACH (const struct view_column, column, &view->columns)
+        panel.name_count += column->index < MAX(table_name_count(view->table), 1);
+    panel.name_count = MIN(panel.name_count, count - 1);
+    for (panel.first = panel.name_count; panel.first < count; panel.first = panel.end) {
+        panel.end = find_panel_end(&panel);
+        fputs(panel.first > panel.name_count ? "\n" : "", out);
+        print_line(out, &panel, NULL);
+        for (size_t row = 0; row < view->row_count; row++)
+            print_line(out, &panel, table_row(view->table, row));
+    }
+}
+
+static void print_table(FILE *out, struct table *table, bool is_whole,
+                        enum certainty *least_certain)
+{
+    struct view view = view_make(table, is_whole ? SIZE_MAX : table->screen_rows, least_certain);
+
+    BUFFER_FOR_EACH (struct view_column, column, &view.columns) {
+        if (!is_whole && column->width > TEXT_WIDTH_MAX && may_cut(&view, column->index))
+            column->width = TEXT_WIDTH_MAX;
+        column->width =
+            MAX(column->width, character_count(table_column(table, column->index)->title));
+    }
+    fputs(table->title, out);
+    if (view.row_count < table->row_count)
+        fprintf(out, " (%zu of %zu; --table %s has all)", view.row_count, table->row_count,
+                table->key);
+    fputs(table->row_count ? "\n" : ": none\n", out);
+    print_panels(out, &view);
+    if (table->footer && table->row_count > 0)
+        fprintf(out, "%*s%s\n", GAP, "", table->footer);
+    view_free(&view);
+}
+
+static void print_tables(FILE *out, const struct document *document, bool shows_all,
+                         enum certainty *least_certain)
+{
+    size_t hidden_count = 0;
+
+    BUFFER_FOR_EACH (struct table *, table, &document->tables) {
+        if ((*table)->row_count > 0 && (shows_all || (*table)->screen_rows > 0)) {
+            fputc('\n', out);
+            print_table(out, *table, shows_all, least_certain);
+        }
+    }
+    BUFFER_FOR_EACH (struct table *, table, &document->tables)
+        if ((*table)->row_count > 0 && !shows_all && (*table)->screen_rows == 0)
+            fprintf(out, "%s %s", hidden_count++ ? "," : "\nMore with --table:", (*table)->key);
+    fputs(hidden_count ? "\n" : "", out);
+}
+
+/* ---- Sentences ---- */
+
+static void print_sentence(FILE *out, const char *sentence, size_t place)
+{
+    fputs(place == 0 ? "\n" : "", out);
+    write_printable(out, sentence);
+    fputc('\n', out);
+}
+
+static void print_findings(FILE *out, const struct document *document)
+{
+    size_t count = 0;
+
+    BUFFER_FOR_EACH (const char *, finding, &document->findings)
+        print_sentence(out, *finding, count++);
+}
+
+static void print_notes(FILE *out, const struct document *document, bool shares_stderr)
+{
+    size_t count = 0;
+
+    BUFFER_FOR_EACH (const struct note_line, note, &document->notes)
+        if (!note->is_on_stderr || !shares_stderr)
+            print_sentence(out, note->text, count++);
+}
+
+void report_print_text(FILE *out, struct document *document, const struct print_options *options)
+{
+    enum certainty least_certain = CELL_EXACT;
+
+    if (options->only) {
+        print_table(out, options->only, true, &least_certain);
+        print_findings(out, document);
+    } else {
+        print_sentence(out, document->title, 1);
+        print_sentence(out, document->subtitle, 1);
+        print_findings(out, document);
+        print_tables(out, document, options->shows_all, &least_certain);
+    }
+    print_notes(out, document, options->shares_stderr);
+    if (explain_marks(least_certain))
+        print_sentence(out, explain_marks(least_certain), 1);
+}
