@@ -52,13 +52,12 @@ static const struct {
     [START_STOP] = { "start + stop", 250 },
     [BIAS] = { "added to the count", 80 },
     [REGION] = { "region", 450 },
-    [REGION_MEAN] = { "region, with writes", 0 },
+    [REGION_MEAN] = { "region, with writes", 450 },
     [SET_LIFE] = { "a set's whole life", 5000 },
     [FIRST_COUNT] = { "init to first count", 1000000 },
 };
 
 static const double READ_RATIO_TARGET = 1.5;
-static const double RECORDED_REGION_TARGET = 600;
 
 int counts_hardware;
 long long counts[2];
@@ -204,8 +203,7 @@ static bool report(double (*costs)[FIGURE_COUNT])
     printf("%-20s %12s %12s %12s %12s %12s\n", counts_hardware ? "instructions" : "nanoseconds",
            "system calls", "Tally", "Tally's PAPI", "PAPI", counts_hardware ? "target" : "");
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        double target =
-            is_recorded && figure == REGION ? RECORDED_REGION_TARGET : figures[figure].target;
+        double target = figures[figure].target;
 
         if (is_recorded && figure != REGION && figure != REGION_MEAN)
             continue;

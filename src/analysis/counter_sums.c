@@ -195,8 +195,8 @@ struct counter_total *counter_sums_total(const struct counter_sums *sums, const 
         const struct counter *counter = merged[i].counter;
 
         if (counter && merged[i].measured_ns > 0 && !counter->is_metric)
-            totals[i] = describe_sum(&merged[i], counter->is_machine_wide ? trace->machine_count
-                                                                          : ranks_expected);
+            totals[i] = describe_sum(&merged[i],
+                                     merged[i].track->rank ? ranks_expected : trace->machine_count);
     }
     free(merged);
     return totals;

@@ -131,7 +131,7 @@ static void add_recorded_events(struct columns *columns)
         snprintf(what, sizeof what, "regions lack %.100s%s", name,
                  columns->own_count ? ", which came after the program's own events" : "");
         if (add_recorded_event(columns, name) < 0)
-            process_tell_lost_events(what);
+            process_note_lost_events(what);
     }
     free(copy);
 }

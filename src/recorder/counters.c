@@ -41,10 +41,8 @@ static void close_set(struct counters *counters)
 static void stop(struct counters *counters)
 {
     close_set(counters);
-    free(counters->counts);
     claimed_descriptors -= counters->claimed_descriptors;
     counters->claimed_descriptors = 0;
-    counters->counts = NULL;
     counters->plain_set = NULL;
     counters->is_started = false;
 }
@@ -108,18 +106,35 @@ static bool is_plain(const struct counters *counters)
            !counters->columns->has_absolute;
 }
 
+/* It outlasts a start that fails, since open regions still end, with no counts. */
+static bool make_record(struct counters *counters)
+{
+    counters->record =
+        calloc(RECORD_NUMBERS_BEFORE_COUNTS + counters->count, sizeof *counters->record);
+    if (counters->record)
+        counters->counts = (int64_t *)counters->record + RECORD_NUMBERS_BEFORE_COUNTS;
+    return counters->record != NULL;
+}
+
+static void free_record(struct counters *counters)
+{
+    free(counters->record);
+    counters->record = NULL;
+    counters->counts = NULL;
+}
+
 int counters_start(struct counters *counters)
 {
     const struct columns *columns = counters->columns;
     int result = 0;
 
-    if (!(counters->counts = calloc(counters->count + 1, sizeof *counters->counts)))
+    if (!counters->record && !make_record(counters))
         return fail_no_memory();
 
     /* What a recording has added is given up before a call of the program's fails. */
     if (columns->count > columns->own_count &&
         (!claim_descriptors(counters) || start_first_events(counters, columns->count) < 0))
-        process_tell_lost_events(LOST_EVENTS);
+        process_note_lost_events(LOST_EVENTS);
     if (columns->own_count > 0 && !counters->set)
         result = start_first_events(counters, columns->own_count);
     if (result < 0) {
@@ -157,6 +172,7 @@ void beginning_free(struct beginning *beginning)
 void counters_free(struct counters *counters)
 {
     stop(counters);
+    free_record(counters);
     beginning_free(&counters->start);
 }
 
@@ -237,7 +253,7 @@ static void measure_from_mark(struct counters *counters, const struct snapshot *
 
         if (is_missing && !counters->loss)
             counters->loss = window_member_loss(counters->set, i, counters->totals);
-        counters->estimates |= value.quality == TALLY_ESTIMATED ? column_bit(i) : 0;
+        counters->estimates |= value.quality == TALLY_ESTIMATED ? counter_bit(i) : 0;
         counters->counts[i] =
             is_missing || !is_counted(counters, i) ? TALLY_REGION_NO_COUNT : value.count;
     }
@@ -254,15 +270,18 @@ static void add_carried(struct counters *counters, const struct beginning *begin
         *count = TALLY_REGION_NO_COUNT;
     else
         *count += beginning->carried[index];
-    counters->estimates |= beginning->is_estimate ? column_bit(index) : 0;
+    counters->estimates |= beginning->is_estimate ? counter_bit(index) : 0;
 }
 
 void counters_measure(struct counters *counters, const struct beginning *beginning)
 {
     counters->estimates = 0;
     counters->loss = NULL;
-    if (!counters->set)
+    if (!counters->set) {
+        if (counters->counts)
+            forget_counts(counters);
         return;
+    }
     if (beginning->state == BEGINNING_LOST)
         forget_counts(counters);
     else if (counters->plain_set)
@@ -325,6 +344,7 @@ void counters_stop(struct counters *counters, const struct columns *next)
         counters->start.state = BEGINNING_LOST;
     }
     stop(counters);
+    free_record(counters);
     counters->columns = next;
     counters->count = next->count;
 }

@@ -19,6 +19,11 @@ struct beginning {
     int64_t *carried;
 };
 
+/* A read has its depth and its estimates first. */
+enum {
+    RECORD_NUMBERS_BEFORE_COUNTS = 2
+};
+
 struct counters {
     const struct columns *columns;
     size_t count;          /* of the columns */
@@ -30,8 +35,9 @@ struct counters {
     struct beginning start; /* for the absolute columns */
 
     /* The last measurement */
+    uint64_t *record; /* the numbers of its record, which end with `counts` */
     int64_t *counts;
-    uint64_t estimates; /* by column_bit() */
+    uint64_t estimates; /* by counter_bit() */
     const char *loss;   /* why a count is missing, or NULL */
 };
 
@@ -67,15 +73,19 @@ void counters_measure(struct counters *counters, const struct beginning *beginni
 
 static ALWAYS_INLINE bool counters_mark(struct counters *counters, struct beginning *beginning)
 {
-    return read_in_user_space(counters->plain_set, STORE_RAW, NULL, beginning->counts) ||
+    struct tally_set *set = counters->plain_set;
+
+    /* Whether the counters have lost time is asked at the end, which covers all before it. */
+    return likely(admits(set, USER_RUNNING) &&
+                  read_pages_from(set, STORE_RAW, NULL, beginning->counts)) ||
            counters_mark_slowly(counters, beginning);
 }
 
-/* For counts that need no system call, and are all exact. */
+/* As counters_measure(), for counts that need no system call and are all exact. */
 static ALWAYS_INLINE bool counters_try_measure(const struct counters *counters,
-                                               const struct beginning *beginning, int64_t *counts)
+                                               const struct beginning *beginning)
 {
     return likely(beginning->state == BEGINNING_WHOLE) &&
            read_in_user_space(counters->plain_set, STORE_ELAPSED, beginning->counts,
-                              (uint64_t *)counts);
+                              (uint64_t *)counters->counts);
 }

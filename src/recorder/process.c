@@ -16,7 +16,7 @@ enum {
     NOTES_MAX = 8
 };
 
-struct sentence {
+struct message {
     atomic_bool is_taken, is_written;
     char text[ERROR_TEXT_MAX];
 };
@@ -27,8 +27,8 @@ static bool has_looked_for_recording;
 static atomic_bool is_recorded;
 static atomic_uint *_Atomic generation;
 
-static struct sentence loss;
-static struct sentence notes[NOTES_MAX];
+static struct message loss;
+static struct message notes[NOTES_MAX];
 
 atomic_uint *process_generation(void)
 {
@@ -72,29 +72,29 @@ bool process_is_raw_child(void)
     return generation && *generation == 0;
 }
 
-/* ---- Sentences ---- */
+/* ---- Messages ---- */
 
-static bool try_write(struct sentence *sentence, const char *what, const char *reason)
+static bool try_write(struct message *message, const char *what, const char *reason)
 {
-    if (atomic_exchange(&sentence->is_taken, true))
+    if (atomic_exchange(&message->is_taken, true))
         return false;
-    snprintf(sentence->text, sizeof sentence->text, "%s: %s", what, reason);
-    sentence->is_written = true;
+    snprintf(message->text, sizeof message->text, "%s: %s", what, reason);
+    message->is_written = true;
     return true;
 }
 
-static bool says(const struct sentence *sentence, const char *what, const char *reason)
+static bool says(const struct message *message, const char *what, const char *reason)
 {
     size_t length = strlen(what);
 
-    return sentence->is_written && strncmp(sentence->text, what, length) == 0 &&
-           strncmp(sentence->text + length + strlen(": "), reason,
-                   sizeof sentence->text - length - sizeof ": ") == 0;
+    return message->is_written && strncmp(message->text, what, length) == 0 &&
+           strncmp(message->text + length + strlen(": "), reason,
+                   sizeof message->text - length - sizeof ": ") == 0;
 }
 
 const char *process_add_note(const char *what, const char *reason)
 {
-    for (struct sentence *note = notes; note < notes + NOTES_MAX; note++) {
+    for (struct message *note = notes; note < notes + NOTES_MAX; note++) {
         if (says(note, what, reason))
             return NULL;
         if (try_write(note, what, reason))
@@ -103,25 +103,25 @@ const char *process_add_note(const char *what, const char *reason)
     return NULL;
 }
 
-void process_tell(const char *what, const char *reason)
+void process_note(const char *what, const char *reason)
 {
     KEEP_ERRNO;
     const char *note = process_add_note(what, reason);
 
     if (note && is_recorded)
-        recording_tell(&recording, TROUBLE_LOST_EVENTS, "%s", note);
+        recording_note_loss(&recording, LOSS_OF_EVENTS, "%s", note);
 }
 
-void process_tell_lost_regions(void)
+void process_note_lost_regions(void)
 {
     if (try_write(&loss, "regions are missing", tally_last_error()) && is_recorded)
-        recording_tell(&recording, TROUBLE_LOST_RECORDS, "%s", loss.text);
+        recording_note_loss(&recording, LOSS_OF_RECORDS, "%s", loss.text);
 }
 
-void process_tell_lost_events(const char *what)
+void process_note_lost_events(const char *what)
 {
     if (is_recorded)
-        recording_tell(&recording, TROUBLE_LOST_EVENTS, "%s: %s", what, tally_last_error());
+        recording_note_loss(&recording, LOSS_OF_EVENTS, "%s: %s", what, tally_last_error());
 }
 
 const char *tally_regions_loss(void)
@@ -131,16 +131,16 @@ const char *tally_regions_loss(void)
 
 const char *tally_regions_note(size_t index)
 {
-    for (const struct sentence *note = notes; note < notes + NOTES_MAX; note++)
+    for (const struct message *note = notes; note < notes + NOTES_MAX; note++)
         if (note->is_written && index-- == 0)
             return note->text;
     return NULL;
 }
 
-static void forget(struct sentence *sentence)
+static void forget(struct message *message)
 {
-    if (sentence->is_taken)
-        sentence->is_taken = sentence->is_written = false;
+    if (message->is_taken)
+        message->is_taken = message->is_written = false;
 }
 
 void process_after_fork(void)

@@ -1,4 +1,4 @@
-/* What the threads of a process share: its recording, and what it has to say of its regions. */
+/* What the threads of a process share: its recording, and the notes on its regions. */
 #pragma once
 
 #include "recorder/buffers/recording.h"
@@ -14,19 +14,17 @@ const struct recording *process_recording(void);
 bool process_is_recorded(void);
 bool process_is_raw_child(void);
 
-/* These tell the program and the recording, with the last error: */
+/* Notes for the program and the recording that regions are missing. The last error says why. */
+void process_note_lost_regions(void);
 
-/* that regions are missing, */
-void process_tell_lost_regions(void);
-
-/* and that the recording's events are. */
-void process_tell_lost_events(const char *what);
+/* Notes for the recording that some of its events are missing. The last error says why. */
+void process_note_lost_events(const char *what);
 
 /* Adds "`what`: `reason`" to the notes, and returns it. NULL if it was there, or too many are. It
  * takes no lock. */
 const char *process_add_note(const char *what, const char *reason);
 
 /* For what no stream can take. It is safe in a signal handler. */
-void process_tell(const char *what, const char *reason);
+void process_note(const char *what, const char *reason);
 
 void process_after_fork(void);

@@ -1,69 +1,33 @@
 /* Begins and ends regions.
  *
- * These calls are hot, so they do not defer signals. Each takes effect by two stores, to the
- * buffer's position and to the depth, in an order that is safe wherever a jump leaves it. */
-#include <stdlib.h>
+ * These calls are hot, so they do not defer signals. A begin commits its record before it raises
+ * the depth, and an end lowers the depth first. So wherever a jump leaves one, the stream has at
+ * least the regions open that the thread has, and the next RECORD_THREAD closes the rest. */
 #include <string.h>
-#include <sys/param.h>
 
-#include "base/call_mark.h"
-#include "recorder/process.h"
-#include "recorder/thread.h"
-
-enum {
-    /* Before a name, and before counts */
-    BEGIN_WORDS = 2,
-    END_WORDS = 3,
-
-    NAME_WORDS_MAX = RECORDING_TEXT_MAX / 8
-};
-
-enum {
-    /* From claim_slowly(): the call is to do nothing. */
-    IS_IGNORED = 1
-};
-
-static ALWAYS_INLINE uint64_t now_ns(struct region_thread *thread)
-{
-    return clock_stamp_to_monotonic(&thread->anchor, clock_stamp()) +
-           (uint64_t)thread->clock_offset_ns;
-}
-
-static NOINLINE int make_room(struct region_thread *thread, size_t word_count)
-{
-    GUEST_CALL;
-
-    return region_thread_make_room(thread, word_count);
-}
+#include "recorder/call.h"
 
 /* ---- Beginning ---- */
 
-static NOINLINE int fail_to_begin(int result, const char *name)
-{
-    KEEP_ERRNO;
-
-    error_set("cannot begin the region '" NAME_FORMAT "': %s", name, tally_last_error());
-    process_tell_lost_regions();
-    return result;
-}
-
-/* It leaves room for the end too, so that a full disk refuses a region rather than cuts it off. */
-static ALWAYS_INLINE size_t room_for_region(const struct region_thread *thread, size_t name_words)
-{
-    return BEGIN_WORDS + name_words + END_WORDS + thread->counters.count;
-}
-
-static NOINLINE int prepare_to_begin(struct region_thread *thread, size_t name_words)
+static int prepare_frame(struct region_thread *thread)
 {
     GUEST_CALL;
     int result = thread->counters.is_started ? 0 : region_thread_update(thread);
 
+    return result < 0 ? result : region_thread_prepare_frame(thread);
+}
+
+/* It leaves room for the end too, so that a full disk refuses a region rather than cuts it off. */
+static NOINLINE int prepare_to_begin(struct region_thread *thread, const char *text,
+                                     struct name **name)
+{
+    int result = thread->stream.depth < thread->ready_depth ? 0 : prepare_frame(thread);
+
     if (result == 0)
-        result = region_thread_prepare_frame(thread);
+        result = region_thread_name(thread, text, name);
     if (result == 0)
-        result = region_thread_make_room(thread,
-                                         MIN(room_for_region(thread, name_words), SEGMENT_WORDS));
-    return result;
+        result = region_thread_make_room(thread, thread->region_room);
+    return result < 0 ? recorder_fail_to_begin(result, text) : 0;
 }
 
 /* The record has been committed. If the program has closed the counters, new ones count the region.
@@ -71,7 +35,7 @@ static NOINLINE int prepare_to_begin(struct region_thread *thread, size_t name_w
 static NOINLINE int open_frame_without_counts(struct region_thread *thread)
 {
     GUEST_CALL;
-    size_t depth = thread->depth++;
+    size_t depth = thread->stream.depth++;
 
     if (!counters_are_closed(&thread->counters)) {
         if (thread->counters.loss)
@@ -88,143 +52,115 @@ static NOINLINE int open_frame_without_counts(struct region_thread *thread)
     return 0;
 }
 
-static ALWAYS_INLINE int open_frame(struct region_thread *thread, struct frame *frame, size_t depth)
+/* The frame and the stream are ready. */
+static ALWAYS_INLINE int open_frame(struct region_thread *thread, const struct name *name)
 {
+    struct stream *stream = &thread->stream;
+    uint64_t elapsed_ns = stream_advance(stream, region_thread_now_ns(thread));
+    size_t depth = stream->depth;
+    struct frame *frame = &thread->frames[depth];
+    uint8_t *at = record_put_begin(stream->at, elapsed_ns);
+
+    /* With the size after it, this is one store. */
+    memcpy(at, (const char *)name + offsetof(struct name, varint), sizeof(uint32_t));
+    stream_commit(stream, at + name->varint_size);
+    frame->name = name;
+
     /* The counters come last, and first at the end, to leave our own work out. */
     frame->beginning.state = BEGINNING_WHOLE;
     if (unlikely(!counters_mark(&thread->counters, &frame->beginning)))
         return open_frame_without_counts(thread);
     atomic_signal_fence(memory_order_seq_cst);
-    thread->depth = depth + 1;
+    stream->depth = depth + 1;
     return 0;
 }
 
-/* `length` bytes of the name fill `name_words`, or leave zeros. Returns the name's copy. */
-static ALWAYS_INLINE const char *put_begin(struct region_thread *thread, size_t depth,
-                                           const char *name, size_t length, size_t name_words)
+static NOINLINE int begin_slowly(struct region_thread *thread, const char *text)
 {
-    uint64_t position = stream_position(&thread->stream);
-    uint64_t *record = stream_at(&thread->stream, position);
+    struct name *name;
+    int result = prepare_to_begin(thread, text, &name);
 
-    record[0] = buffer_head(RECORD_BEGIN, 1 + name_words, depth);
-    record[1 + name_words] = 0;
-
-    const char *copy = memcpy(record + BEGIN_WORDS, name, length);
-    record[1] = now_ns(thread);
-    stream_commit(&thread->stream, position + BEGIN_WORDS + name_words);
-    return copy;
+    return result < 0 ? result : open_frame(thread, name);
 }
 
-static int put_long_name(struct region_thread *thread, const char *name, size_t length)
+static ALWAYS_INLINE int begin(struct region_thread *thread, const void *text)
 {
-    int result = prepare_to_begin(thread, NAME_WORDS_MAX);
+    const struct name *name = name_table_find_recent(&thread->names, text);
 
-    if (result < 0)
-        return result;
-    put_begin(thread, thread->depth, name, RECORDING_TEXT_MAX, NAME_WORDS_MAX);
-    for (size_t done = RECORDING_TEXT_MAX; done < length; done += RECORDING_TEXT_MAX) {
-        struct record_parts more = { RECORD_MORE_NAME, name + done,
-                                     MIN(length - done, RECORDING_TEXT_MAX) };
-
-        if ((result = region_thread_make_room(thread, stream_size_of(more))) < 0)
-            return result;
-        stream_put(&thread->stream, more, thread->depth);
-    }
-    return 0;
-}
-
-static NOINLINE int begin_with_long_name(struct region_thread *thread, const char *name,
-                                         size_t length)
-{
-    GUEST_CALL;
-    char *copy = strdup(name);
-    int result = copy ? put_long_name(thread, name, length) : fail_no_memory();
-
-    if (result == 0)
-        result = region_thread_copy_names(thread);
-    if (result < 0) {
-        free(copy);
-        return fail_to_begin(result, name);
-    }
-
-    struct frame *frame = &thread->frames[thread->depth];
-    free(frame->name_copy);
-    frame->name = frame->name_copy = copy;
-    return open_frame(thread, frame, thread->depth);
-}
-
-static ALWAYS_INLINE int begin(struct region_thread *thread, const char *name)
-{
-    size_t length = strlen(name);
-    size_t name_words = length / 8 + 1;
-    size_t depth = thread->depth;
-
-    if (unlikely(name_words > NAME_WORDS_MAX))
-        return begin_with_long_name(thread, name, length);
-    if (unlikely(depth >= thread->ready_depth) ||
-        !stream_has_room(&thread->stream, room_for_region(thread, name_words))) {
-        int result = prepare_to_begin(thread, name_words);
-
-        if (result < 0)
-            return fail_to_begin(result, name);
-    }
-
-    struct frame *frame = &thread->frames[depth];
-    frame->name = put_begin(thread, depth, name, length, name_words);
-    return open_frame(thread, frame, depth);
+    if (unlikely(!name || thread->stream.depth >= thread->ready_depth) ||
+        !stream_has_room(&thread->stream, thread->region_room))
+        return begin_slowly(thread, text);
+    return open_frame(thread, name);
 }
 
 /* ---- Ending and reading ---- */
 
-/* The counts follow. */
-static ALWAYS_INLINE void put_counts_head(uint64_t *record, unsigned type, size_t size,
-                                          size_t depth, uint64_t time_ns, uint64_t estimates)
+static ALWAYS_INLINE int finish_end(struct stream *stream, size_t depth, uint8_t *end)
 {
-    record[0] = buffer_head(type, size - 1, depth);
-    record[1] = time_ns;
-    record[2] = estimates;
+    stream->depth = depth;
+    stream_commit(stream, end);
+    if (unlikely(!saver_word_is_held(stream->saver_word)))
+        stream_save_often(stream);
+    return 0;
 }
 
-static ALWAYS_INLINE int finish_end(struct region_thread *thread, size_t depth, uint64_t position)
+/* For the last measurement, if it has no estimates. The stream has room. */
+static ALWAYS_INLINE int put_short_end(struct region_thread *thread, size_t depth, uint64_t time_ns)
 {
-    thread->depth = depth;
-    stream_commit(&thread->stream, position);
-    if (unlikely(!saver_word_is_held(thread->stream.saver_word)))
-        stream_save_often(&thread->stream);
+    struct stream *stream = &thread->stream;
+    const int64_t *count = thread->counters.counts;
+    const int64_t *counts_end = count + thread->counters.count;
+    uint64_t elapsed_ns = stream_advance(stream, time_ns);
+    uint8_t *at = record_put_end(stream->at, elapsed_ns);
+
+    for (; count != counts_end; count++)
+        at = varint_put(at, (uint64_t)*count);
+    return finish_end(stream, depth, at);
+}
+
+static int put_general_record(struct region_thread *thread, enum record_type type, size_t depth,
+                              uint64_t time_ns)
+{
+    const struct counters *counters = &thread->counters;
+    struct stream *stream = &thread->stream;
+    size_t skipped = type == RECORD_END; /* an end has no depth */
+    struct record_parts record = { type, counters->record + skipped,
+                                   RECORD_NUMBERS_BEFORE_COUNTS - skipped + counters->count };
+
+    counters->record[0] = depth;
+    counters->record[1] = counters->estimates;
+
+    uint8_t *end = record_put(stream->at, record, stream_advance(stream, time_ns));
+    if (type == RECORD_END)
+        return finish_end(stream, depth, end);
+    stream_commit(stream, end);
     return 0;
 }
 
 /* Records the last measurement, of the region at that depth. */
-static int record_measurement(struct region_thread *thread, unsigned type, size_t depth)
+static int record_measurement(struct region_thread *thread, enum record_type type, size_t depth)
 {
     const struct counters *counters = &thread->counters;
-    size_t size = END_WORDS + counters->count;
-    uint64_t time_ns = now_ns(thread);
+    uint64_t time_ns = region_thread_now_ns(thread);
 
     if (counters->loss)
         region_thread_note(thread, counters->loss);
 
-    int result = stream_has_room(&thread->stream, size) ? 0 : make_room(thread, size);
+    int result =
+        counters->record ? region_thread_make_room(thread, thread->region_room) : fail_no_memory();
     if (result < 0 && type == RECORD_END) {
-        thread->depth = depth;
-        process_tell_lost_regions();
+        stream_restate(&thread->stream);
+        thread->stream.depth = depth;
+        process_note_lost_regions();
     }
     if (result < 0)
         return result;
-
-    uint64_t position = stream_position(&thread->stream);
-    uint64_t *record = stream_at(&thread->stream, position);
-    put_counts_head(record, type, size, depth, time_ns, counters->estimates);
-    for (size_t i = 0; i < counters->count; i++)
-        record[END_WORDS + i] =
-            (uint64_t)(counters->set ? counters->counts[i] : TALLY_REGION_NO_COUNT);
-    if (type == RECORD_END)
-        return finish_end(thread, depth, position + size);
-    stream_commit(&thread->stream, position + size);
-    return 0;
+    if (type == RECORD_END && !counters->estimates)
+        return put_short_end(thread, depth, time_ns);
+    return put_general_record(thread, type, depth, time_ns);
 }
 
-static int measure_and_record(struct region_thread *thread, unsigned type, size_t depth)
+static int measure_and_record(struct region_thread *thread, enum record_type type, size_t depth)
 {
     counters_measure(&thread->counters, &thread->frames[depth].beginning);
     return record_measurement(thread, type, depth);
@@ -233,9 +169,9 @@ static int measure_and_record(struct region_thread *thread, unsigned type, size_
 /* One more than the depth of the innermost open region of that name, or 0. */
 static size_t find_open(const struct region_thread *thread, const char *name)
 {
-    size_t depth = thread->depth;
+    size_t depth = thread->stream.depth;
 
-    while (depth > 0 && strcmp(name, thread->frames[depth - 1].name) != 0)
+    while (depth > 0 && !name_is(thread->frames[depth - 1].name, name))
         depth--;
     return depth;
 }
@@ -245,47 +181,48 @@ static NOINLINE int end_another(struct region_thread *thread, const char *name)
 {
     size_t found = thread->has_jumped ? find_open(thread, name) : 0;
 
-    if (found > 0)
+    if (found > 0) {
+        stream_restate(&thread->stream);
+        thread->stream.depth = found;
         return measure_and_record(thread, RECORD_END, found - 1);
-    if (thread->depth == 0)
+    }
+    if (thread->stream.depth == 0)
         return fail(TALLY_ESTOPPED,
                     "cannot end the region '" NAME_FORMAT "': none is open on this thread", name);
     return fail(TALLY_EINVAL,
                 "cannot end the region '" NAME_FORMAT "': the innermost one is '" NAME_FORMAT "'",
-                name, thread->frames[thread->depth - 1].name);
+                name, thread->frames[thread->stream.depth - 1].name->text);
 }
 
 static NOINLINE int end_slowly(struct region_thread *thread, const char *name, size_t depth)
 {
     counters_measure(&thread->counters, &thread->frames[depth].beginning);
-    if (strcmp(name, thread->frames[depth].name) != 0)
+    if (!name_is(thread->frames[depth].name, name))
         return end_another(thread, name);
     return record_measurement(thread, RECORD_END, depth);
 }
 
-static ALWAYS_INLINE int end(struct region_thread *thread, const char *name)
+static ALWAYS_INLINE int end(struct region_thread *thread, const void *name)
 {
-    size_t depth = thread->depth;
+    size_t depth = thread->stream.depth;
 
     if (unlikely(depth-- == 0))
         return end_another(thread, name);
 
     const struct frame *frame = &thread->frames[depth];
-    size_t size = END_WORDS + thread->counters.count;
-    uint64_t position = stream_position(&thread->stream);
-    uint64_t *record = stream_at(&thread->stream, position);
-    if (unlikely(position + size > thread->stream.limit) ||
-        !counters_try_measure(&thread->counters, &frame->beginning, (int64_t *)record + END_WORDS))
+    if (!stream_has_room(&thread->stream, thread->region_room) ||
+        !counters_try_measure(&thread->counters, &frame->beginning))
         return end_slowly(thread, name, depth);
 
-    put_counts_head(record, RECORD_END, size, depth, now_ns(thread), 0);
-    if (unlikely(strcmp(name, frame->name) != 0))
+    uint64_t time_ns = region_thread_now_ns(thread);
+    if (unlikely(!name_is(frame->name, name)))
         return end_another(thread, name);
-    return finish_end(thread, depth, position + size);
+    return put_short_end(thread, depth, time_ns);
 }
 
-static int read_open(struct region_thread *thread, const char *name)
+static int read_open(struct region_thread *thread, const void *text)
 {
+    const char *name = text;
     size_t found = find_open(thread, name);
 
     if (found == 0)
@@ -295,14 +232,14 @@ static int read_open(struct region_thread *thread, const char *name)
     return measure_and_record(thread, RECORD_READ, found - 1);
 }
 
-static int pause_counting(struct region_thread *thread, const char *unused)
+static int pause_counting(struct region_thread *thread, const void *unused)
 {
     GUEST_CALL;
 
     (void)unused;
-    if (thread->depth > 0)
+    if (thread->stream.depth > 0)
         return fail(TALLY_ERUNNING, "cannot pause inside the region '" NAME_FORMAT "'",
-                    thread->frames[thread->depth - 1].name);
+                    thread->frames[thread->stream.depth - 1].name->text);
     if (!thread->counters.is_started)
         return fail(TALLY_ESTOPPED, "this thread is counting no regions");
     region_thread_pause(thread);
@@ -311,81 +248,23 @@ static int pause_counting(struct region_thread *thread, const char *unused)
 
 /* ---- The calls ---- */
 
-/* Gets own_regions ready for a call, which is yet to mark it. */
-static NOINLINE int claim_slowly(const char *name, const char *verb, uint64_t mark)
-{
-    struct region_thread *thread = own_regions;
-
-    if (!name)
-        return fail(TALLY_EINVAL, "cannot %s a region whose name is NULL", verb);
-    if (process_is_raw_child()) {
-        process_tell("a child's regions are left out", "it was made without fork handlers");
-        return IS_IGNORED;
-    }
-    if (thread && thread->call_mark && call_mark_is_interrupted(thread->call_mark, mark)) {
-        process_tell("regions in signal handlers are left out",
-                     "they have interrupted another region call");
-        return fail(TALLY_ERUNNING,
-                    "cannot %s a region in a signal handler that has interrupted another region "
-                    "call",
-                    verb);
-    }
-
-    GUEST_CALL;
-    int result = own_regions ? 0 : region_thread_add_own();
-    if (!(thread = own_regions))
-        return fail_to_begin(result, name);
-    thread->has_jumped |= thread->call_mark != 0;
-    thread->call_mark = 0;
-
-    /* Counters that fail to start are tried again by a begin, which then reports it. */
-    if (thread->generation != *thread->process_generation &&
-        (result = region_thread_update(thread)) < 0 &&
-        thread->generation != *thread->process_generation)
-        return fail_to_begin(result, name);
-    return 0;
-}
-
-static ALWAYS_INLINE int run(int (*action)(struct region_thread *, const char *), const char *name,
-                             const char *verb)
-{
-    struct region_thread *thread = own_regions;
-
-    if (unlikely(!thread || !name || thread->call_mark) ||
-        unlikely(thread->generation !=
-                 atomic_load_explicit(thread->process_generation, memory_order_relaxed))) {
-        int claimed = claim_slowly(name, verb, CALL_MARK);
-
-        if (claimed != 0)
-            return claimed == IS_IGNORED ? 0 : claimed;
-        thread = own_regions;
-    }
-    thread->call_mark = CALL_MARK;
-    atomic_signal_fence(memory_order_seq_cst);
-
-    int result = action(thread, name);
-    atomic_signal_fence(memory_order_seq_cst);
-    thread->call_mark = 0;
-    return result;
-}
-
 int tally_region_begin(const char *name)
 {
-    return run(begin, name, "begin");
+    return recorder_call(begin, name, "begin");
 }
 
 int tally_region_read(const char *name)
 {
-    return run(read_open, name, "read");
+    return recorder_call(read_open, name, "read");
 }
 
 int tally_region_end(const char *name)
 {
-    return run(end, name, "end");
+    return recorder_call(end, name, "end");
 }
 
 int tally_regions_pause(void)
 {
-    return own_regions ? run(pause_counting, "", "pause")
+    return own_regions ? recorder_call(pause_counting, "", "pause")
                        : fail(TALLY_ESTOPPED, "this thread is counting no regions");
 }

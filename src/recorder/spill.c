@@ -82,25 +82,25 @@ static int add_file(void)
     return 0;
 }
 
-int spill_write(struct chunk_header header, const uint64_t *words)
+int spill_write(struct chunk_header header, const uint8_t *records)
 {
-    size_t size = header.word_count * sizeof *words;
+    size_t size = header.size;
     int result = last_file && guest_file_is_open(&last_file->file) ? 0 : add_file();
 
     if (result < 0 || !last_file)
         return fail_file(-result);
     result = guest_file_write(&last_file->file, &header, sizeof header, last_file->size);
     if (result == 0)
-        result = guest_file_write(&last_file->file, words, size, last_file->size + sizeof header);
+        result = guest_file_write(&last_file->file, records, size, last_file->size + sizeof header);
     if (result < 0)
         return fail_file(-result);
     last_file->size += sizeof header + size;
     return 0;
 }
 
-int spill_write_anyhow(struct chunk_header header, const uint64_t *words)
+int spill_write_anyhow(struct chunk_header header, const uint8_t *records)
 {
-    return spill_write(header, words) == 0 ? 0 : chunk_list_add_copy(&unwritten, header, words);
+    return spill_write(header, records) == 0 ? 0 : chunk_list_add_copy(&unwritten, header, records);
 }
 
 /* ---- Reading ---- */
@@ -145,14 +145,14 @@ static int add_chunk(struct chunk_list *list, struct chunk chunk)
     return 0;
 }
 
-int chunk_list_add_copy(struct chunk_list *list, struct chunk_header header, const uint64_t *words)
+int chunk_list_add_copy(struct chunk_list *list, struct chunk_header header, const uint8_t *records)
 {
-    size_t size = header.word_count * sizeof *words;
+    size_t size = header.size;
     char *copy = page_array_add(&list->memory, size);
 
     if (!copy)
         return fail_no_memory();
-    memcpy(copy, words, size);
+    memcpy(copy, records, size);
     return add_chunk(list, (struct chunk){ header, NULL, list->memory.length - size });
 }
 
@@ -164,7 +164,7 @@ static int list_file(struct chunk_list *list, struct spill_file *file)
     for (uint64_t at = 0; at < file->size && result == 0;) {
         chunk.offset = at + sizeof chunk.header;
         result = read_file(file, &chunk.header, sizeof chunk.header, at);
-        at = chunk.offset + chunk.header.word_count * sizeof(uint64_t);
+        at = chunk.offset + chunk.header.size;
         if (result == 0)
             result = at <= file->size ? add_chunk(list, chunk) : fail_file(EIO);
     }
@@ -180,17 +180,17 @@ int spill_list(struct chunk_list *list)
         result = list_file(list, file);
     for (size_t i = 0; i < PAGE_ARRAY_COUNT(unwritten.chunks, struct chunk) && result == 0; i++)
         result = chunk_list_add_copy(list, chunks[i].header,
-                                     (const void *)(unwritten.memory.bytes + chunks[i].offset));
+                                     (const uint8_t *)(unwritten.memory.bytes + chunks[i].offset));
     return result;
 }
 
-int chunk_list_read(const struct chunk_list *list, const struct chunk *chunk, uint64_t *words)
+int chunk_list_read(const struct chunk_list *list, const struct chunk *chunk, uint8_t *records)
 {
-    size_t size = chunk->header.word_count * sizeof *words;
+    size_t size = chunk->header.size;
 
     if (chunk->file)
-        return read_file(chunk->file, words, size, chunk->offset);
-    memcpy(words, list->memory.bytes + chunk->offset, size);
+        return read_file(chunk->file, records, size, chunk->offset);
+    memcpy(records, list->memory.bytes + chunk->offset, size);
     return 0;
 }
 

@@ -9,7 +9,7 @@
 /* Some whole records of one thread. */
 struct chunk_header {
     uint64_t thread;
-    uint32_t word_count;
+    uint32_t size;
     uint32_t log_count; /* of the logs that were open, and whose events the records have */
 };
 
@@ -22,10 +22,10 @@ struct chunk {
 /* The first choice holds. `folder` may be NULL. */
 int spill_choose_folder(const char *folder);
 
-int spill_write(struct chunk_header header, const uint64_t *words);
+int spill_write(struct chunk_header header, const uint8_t *records);
 
 /* For what must be kept even if the file fails. */
-int spill_write_anyhow(struct chunk_header header, const uint64_t *words);
+int spill_write_anyhow(struct chunk_header header, const uint8_t *records);
 
 /* The chunks so far. Those of one thread are in the order of their writing. */
 struct chunk_list {
@@ -34,8 +34,9 @@ struct chunk_list {
 };
 
 int spill_list(struct chunk_list *list);
-int chunk_list_add_copy(struct chunk_list *list, struct chunk_header header, const uint64_t *words);
-int chunk_list_read(const struct chunk_list *list, const struct chunk *chunk, uint64_t *words);
+int chunk_list_add_copy(struct chunk_list *list, struct chunk_header header,
+                        const uint8_t *records);
+int chunk_list_read(const struct chunk_list *list, const struct chunk *chunk, uint8_t *records);
 void chunk_list_free(struct chunk_list *list);
 
 void spill_after_fork(void);

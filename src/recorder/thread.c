@@ -2,12 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 #include "base/array.h"
 #include "base/guest.h"
 #include "base/locks.h"
-#include "os/tasks.h"
 #include "recorder/process.h"
 
 _Thread_local struct region_thread *own_regions;
@@ -22,27 +20,27 @@ static bool has_exit_key;
 /* ---- Keeping records for the logs ---- */
 
 /* These never reach into another segment. Needs LOCK_REGIONS. */
-static const uint64_t *unspilled_records(const struct region_thread *thread,
-                                         struct chunk_header *header)
+static const uint8_t *unspilled_records(const struct region_thread *thread,
+                                        struct chunk_header *header)
 {
     uint64_t written = thread->stream.buffer->written;
     bool has_any = thread->chunk.log_count > 0 && written > thread->spilled;
 
     *header = thread->chunk;
-    header->word_count = has_any ? (uint32_t)(written - thread->spilled) : 0;
+    header->size = has_any ? (uint32_t)(written - thread->spilled) : 0;
     return has_any ? stream_at(&thread->stream, thread->spilled) : NULL;
 }
 
 /* The records from `next` on are the next to be spilled. */
 static int spill(struct region_thread *thread, uint64_t next,
-                 int (*write_chunk)(struct chunk_header, const uint64_t *))
+                 int (*write_chunk)(struct chunk_header, const uint8_t *))
 {
     struct chunk_header header;
 
     lock(LOCK_REGIONS);
 
-    const uint64_t *words = unspilled_records(thread, &header);
-    int result = words ? write_chunk(header, words) : 0;
+    const uint8_t *records = unspilled_records(thread, &header);
+    int result = records ? write_chunk(header, records) : 0;
     if (result == 0)
         thread->spilled = next;
     unlock(LOCK_REGIONS);
@@ -61,54 +59,42 @@ int region_threads_list(struct chunk_list *list)
     for (const struct region_thread *thread = threads; thread && result == 0;
          thread = thread->next) {
         struct chunk_header header;
-        const uint64_t *words = unspilled_records(thread, &header);
+        const uint8_t *records = unspilled_records(thread, &header);
 
-        result = words ? chunk_list_add_copy(list, header, words) : 0;
+        result = records ? chunk_list_add_copy(list, header, records) : 0;
     }
     return result;
 }
 
 /* ---- Room ---- */
 
-/* Those further out than one with a copy have theirs already. */
-int region_thread_copy_names(struct region_thread *thread)
+int region_thread_make_room(struct region_thread *thread, size_t size)
 {
-    size_t first = thread->depth;
+    struct stream *stream = &thread->stream;
 
-    while (first > 0 && thread->frames[first - 1].name != thread->frames[first - 1].name_copy)
-        first--;
-    for (struct frame *frame = thread->frames + first; first++ < thread->depth; frame++) {
-        char *copy = strdup(frame->name);
-
-        if (!copy)
-            return fail_no_memory();
-        free(frame->name_copy);
-        frame->name = frame->name_copy = copy;
-    }
-    return 0;
-}
-
-int region_thread_make_room(struct region_thread *thread, size_t word_count)
-{
-    if (stream_has_room(&thread->stream, word_count))
+    if (stream_has_room(stream, size))
         return 0;
 
-    int result = region_thread_copy_names(thread);
-    if (result == 0)
-        result = spill(thread, thread->stream.limit, spill_write);
-    if (result == 0)
-        stream_next_segment(&thread->stream);
-    return result;
+    GUEST_CALL;
+    /* A visit must not look at the segment while it changes. */
+    int result = spill(thread, UINT64_MAX, spill_write);
+    if (result < 0)
+        return result;
+    stream_next_segment(stream);
+    lock(LOCK_REGIONS);
+    thread->spilled = stream->segment_start;
+    unlock(LOCK_REGIONS);
+    return 0;
 }
 
 int region_thread_prepare_frame(struct region_thread *thread)
 {
-    if (thread->depth == thread->frame_count) {
+    if (thread->stream.depth == thread->frame_count) {
         if (!ARRAY_MAKE_ROOM(thread->frames, thread->frame_count))
             return fail_no_memory();
         thread->frames[thread->frame_count++] = (struct frame){ 0 };
     }
-    for (; thread->ready_depth <= thread->depth; thread->ready_depth++) {
+    for (; thread->ready_depth <= thread->stream.depth; thread->ready_depth++) {
         int result =
             counters_prepare(&thread->counters, &thread->frames[thread->ready_depth].beginning);
 
@@ -125,9 +111,69 @@ void region_thread_note(struct region_thread *thread, const char *reason)
     if (!note || !thread->stream.recording)
         return;
 
+    if (region_thread_make_room(thread, record_room(RECORD_PARTS(RECORD_NOTE, TEXTS(note)))) == 0)
+        stream_put_note(&thread->stream, note);
+}
+
+/* ---- Names ---- */
+
+/* The new table has the names of the open regions, and `room` bytes more. */
+static int replace_names(struct region_thread *thread, size_t room, size_t last_size)
+{
+    struct frame *open_end = thread->frames + thread->stream.depth;
+    struct name_table old = { .bytes = thread->names.bytes, .size = thread->names.size };
+
+    for (const struct frame *frame = thread->frames; frame != open_end; frame++)
+        room += name_table_room(strlen(frame->name->text));
+    if (!name_table_create(&thread->names, room, last_size))
+        return fail_no_memory();
+    for (struct frame *frame = thread->frames; frame != open_end; frame++)
+        frame->name = name_table_add(&thread->names, frame->name->text, strlen(frame->name->text));
+    thread->names.count = 0;
+    name_table_free(&old);
+    stream_forget_names(&thread->stream);
+    return 0;
+}
+
+static int grow_names(struct region_thread *thread, size_t length)
+{
     GUEST_CALL;
-    if (region_thread_make_room(thread, ERROR_TEXT_MAX / 8 + 1) == 0)
-        stream_put_note(&thread->stream, note, thread->depth);
+
+    return replace_names(thread, name_table_room(length), thread->names.size);
+}
+
+/* A name that is too long for one record takes several. */
+static int define(struct region_thread *thread, const struct name *name, size_t length)
+{
+    for (size_t offset = 0; offset == 0 || offset < length; offset += RECORDING_TEXT_MAX) {
+        struct record_parts record = { RECORD_NAME, NUMBERS(name->number, offset),
+                                       TEXTS(name->text + offset) };
+        int result = region_thread_make_room(thread, record_room(record));
+
+        if (result < 0)
+            return result;
+        if (offset == 0)
+            stream_put_name(&thread->stream, record);
+        else
+            stream_put(&thread->stream, record);
+    }
+    return 0;
+}
+
+int region_thread_name(struct region_thread *thread, const char *text, struct name **name)
+{
+    size_t length = strlen(text);
+
+    if ((*name = name_table_find(&thread->names, text, length)))
+        return 0;
+
+    int result = name_table_has_room(&thread->names, length) ? 0 : grow_names(thread, length);
+    if (result < 0)
+        return result;
+    *name = name_table_add(&thread->names, text, length);
+    if ((result = define(thread, *name, length)) == 0)
+        name_table_publish(&thread->names, *name, length);
+    return result;
 }
 
 /* ---- Columns ---- */
@@ -135,25 +181,24 @@ void region_thread_note(struct region_thread *thread, const char *reason)
 static void describe(struct region_thread *thread, const struct columns *columns)
 {
     struct stream *stream = &thread->stream;
-    char name[16] = "";
 
-    prctl(PR_GET_NAME, name);
-    stream_put_thread(stream,
-                      (struct thread_record){ thread->recorded_number, getpid(), own_thread_id() },
-                      name, thread->depth);
-    for (size_t i = 0; i < columns->count; i++)
-        if (!stream_put_column(stream, columns->events[i], columns->absolute[i] ? COLUMN_GAUGE : 0,
-                               thread->depth))
+    stream_begin_thread(stream, thread->recorded_number, columns->count);
+    for (size_t i = 0; stream->recording && i < columns->count; i++)
+        if (!stream_put_counter(stream, columns->events[i],
+                                columns->absolute[i] ? COUNTER_GAUGE : 0))
             break;
+    thread->region_room = REGION_ROOM_BEFORE_COUNTS + columns->count * VARINT_SIZE_MAX;
 }
 
-/* A chunk has the records of one set of columns. */
+/* A chunk has the records of one set of columns, and defines all the names that they use. */
 static int begin_chunk(struct region_thread *thread, const struct columns *columns)
 {
-    /* With room for their description, and for the notes that the change may bring. */
-    int result = thread->stream.recording ? region_thread_make_room(thread, SEGMENT_WORDS / 2) : 0;
+    int result = thread->counters.columns ? replace_names(thread, 0, 0) : 0;
 
-    if (result < 0 || (result = spill(thread, stream_position(&thread->stream), spill_write)) < 0)
+    /* After that the stream has no room, so this spills it and goes on to an empty segment. */
+    if (result == 0 && thread->counters.columns)
+        result = region_thread_make_room(thread, 1);
+    if (result < 0)
         return result;
     lock(LOCK_REGIONS);
     if (thread->chunk.log_count == 0 && columns->log_count > 0)
@@ -166,7 +211,7 @@ static int begin_chunk(struct region_thread *thread, const struct columns *colum
 /* Open regions carry what they have counted over to the next counters. */
 static void stop_counting(struct region_thread *thread, const struct columns *next)
 {
-    for (size_t i = 0; i < thread->depth; i++) {
+    for (size_t i = 0; i < thread->stream.depth; i++) {
         counters_carry(&thread->counters, &thread->frames[i].beginning, next);
         if (thread->counters.loss)
             region_thread_note(thread, thread->counters.loss);
@@ -181,7 +226,7 @@ static int start_counting(struct region_thread *thread)
 
     if (result == 0)
         result = region_thread_prepare_frame(thread);
-    for (size_t i = 0; i < thread->depth; i++) {
+    for (size_t i = 0; i < thread->stream.depth; i++) {
         if (result == 0)
             counters_mark(&thread->counters, &thread->frames[i].beginning);
         else
@@ -202,10 +247,10 @@ int region_thread_update(struct region_thread *thread)
     int result = has_new_columns ? begin_chunk(thread, columns) : 0;
     if (result < 0)
         return result;
+    if (has_new_columns)
+        describe(thread, columns);
     if (has_new_columns || counters_are_closed(&thread->counters))
         stop_counting(thread, columns);
-    if (has_new_columns && thread->stream.recording)
-        describe(thread, columns);
     thread->generation = generation;
     return thread->counters.is_started ? 0 : start_counting(thread);
 }
@@ -221,10 +266,9 @@ void region_thread_pause(struct region_thread *thread)
 static void free_thread(struct region_thread *thread)
 {
     counters_free(&thread->counters);
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        free(thread->frames[i].name_copy);
+    for (size_t i = 0; i < thread->frame_count; i++)
         beginning_free(&thread->frames[i].beginning);
-    }
+    name_table_free(&thread->names);
     free(thread->frames);
     free(thread);
 }
@@ -253,12 +297,12 @@ static int set_up(struct region_thread *thread)
     thread->process_generation = columns_current() ? process_generation() : NULL;
     unlock(LOCK_REGIONS);
 
-    if (!thread->process_generation || !stream_open(&thread->stream, recording, NULL))
+    if (!thread->process_generation || !name_table_create(&thread->names, 0, 0) ||
+        !stream_open(&thread->stream, recording, NULL))
         return fail_no_memory();
-    if (recording) {
-        thread->clock_offset_ns = recording->clock_offset_ns;
-        thread->recorded_number = ++recording->state->header.thread_count;
-    }
+    thread->spilled = stream_position(&thread->stream);
+    if (recording)
+        thread->recorded_number = recording_number_thread(recording);
     return has_exit_key && pthread_setspecific(exit_key, thread) == 0 ? 0 : fail_no_memory();
 }
 
@@ -268,9 +312,10 @@ int region_thread_add_own(void)
     int result = thread ? set_up(thread) : fail_no_memory();
 
     if (result < 0) {
-        if (thread)
+        if (thread) {
             stream_close(&thread->stream);
-        free(thread);
+            free_thread(thread);
+        }
         return result;
     }
     lock(LOCK_REGIONS);
@@ -289,7 +334,7 @@ static void on_thread_exit(void *value)
     if (process_is_raw_child())
         return;
     if (spill(thread, UINT64_MAX, spill_write_anyhow) < 0)
-        process_tell_lost_regions();
+        process_note_lost_regions();
     stream_save(&thread->stream);
     lock(LOCK_REGIONS);
     unlink_thread(thread);
@@ -331,7 +376,7 @@ static void forget_parents_regions(void)
         thread->stream.index = -1;
         thread->chunk.log_count = 0;
         if (thread == own_regions)
-            stream_detach(&thread->stream, thread->stream.limit);
+            stream_detach(&thread->stream);
     }
     own_regions = NULL;
     kept_thread_count = 0;

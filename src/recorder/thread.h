@@ -1,16 +1,23 @@
 /* A thread's open regions, its buffer, and the set that counts them. Only the thread itself changes
- * these. The calls that are not inline are for within a GUEST_CALL. */
+ * these. Unless they say otherwise, the calls that are not inline are for within a GUEST_CALL. */
 #pragma once
 
 #include "base/clock.h"
 #include "recorder/buffers/stream.h"
 #include "recorder/counters.h"
+#include "recorder/names.h"
 #include "recorder/spill.h"
 
+/* A begin, and an end or a read of the general form */
+enum {
+    REGION_ROOM_BEFORE_COUNTS = 8 * VARINT_SIZE_MAX
+};
+
+/* An open region. The counters' arrays are kept for the next region this deep. */
 struct frame {
-    const char *name; /* in the buffer, until its segment is left */
-    char *name_copy;  /* kept for the next region this deep, as are the counters' arrays */
+    const struct name *name; /* in the thread's table */
     struct beginning beginning;
+    char padding[24]; /* to 64 bytes, so that indexing is a shift */
 };
 
 struct region_thread {
@@ -21,23 +28,29 @@ struct region_thread {
 
     struct stream stream;
     struct stamp_anchor anchor;
-    int64_t clock_offset_ns;
 
-    struct frame *frames;
-    volatile size_t depth;
-    size_t ready_depth; /* the frames below this are ready for the counters */
+    struct frame *frames; /* as many are open as the stream's depth says */
+    size_t ready_depth;   /* the frames below this are ready for the counters */
     size_t frame_count;
 
     struct counters counters;
+    size_t region_room; /* in the stream, for a begin and its end */
     uint32_t recorded_number;
 
     /* Guarded by LOCK_REGIONS */
     struct chunk_header chunk; /* for what it spills */
     uint64_t spilled;          /* a position in the buffer */
     struct region_thread *next, **link;
+
+    struct name_table names;
 };
 
 extern _Thread_local struct region_thread *own_regions;
+
+static ALWAYS_INLINE uint64_t region_thread_now_ns(struct region_thread *thread)
+{
+    return clock_stamp_to_monotonic(&thread->anchor, clock_stamp());
+}
 
 /* Sets own_regions. */
 int region_thread_add_own(void);
@@ -48,15 +61,16 @@ int region_thread_update(struct region_thread *thread);
 /* Makes the frame at the thread's depth ready. */
 int region_thread_prepare_frame(struct region_thread *thread);
 
-/* Gives the open regions names that last. */
-int region_thread_copy_names(struct region_thread *thread);
+/* Afterwards the stream has room for that many bytes, which must fit a segment. It needs no
+ * GUEST_CALL. */
+int region_thread_make_room(struct region_thread *thread, size_t size);
 
-/* Afterwards the stream has room for that many words, which must fit a segment. */
-int region_thread_make_room(struct region_thread *thread, size_t word_count);
+/* Finds the name, and defines it if it is new. It needs no GUEST_CALL. */
+int region_thread_name(struct region_thread *thread, const char *text, struct name **name);
 
 void region_thread_pause(struct region_thread *thread);
 
-/* Adds a sentence on why some regions lack counts, unless it has been said. */
+/* Adds a note on why some regions lack counts, unless it has been said. */
 void region_thread_note(struct region_thread *thread, const char *reason);
 
 /* These need LOCK_REGIONS. The second adds what living threads have not yet spilled. */

@@ -15,19 +15,22 @@ enum {
     CHUNKS_FOR_LONG_VISIT = 16
 };
 
-/* The records that follow a region's beginning, as offsets of links plus one. */
+/* The reads and the end of a region, as offsets of links plus one. */
 struct chain {
     size_t first, last;
 };
 
 struct link {
     size_t next;
-    uint64_t record[];
+    uint64_t time_ns;
+    bool is_end;
+    int64_t counts[]; /* of the log's events */
 };
 
 /* A region that begins in the chunk at hand. */
 struct begun_region {
-    const uint64_t *record;
+    uint64_t begin_ns;
+    size_t name; /* an offset in `name_texts` */
     uint64_t number;
     int64_t parent;
     struct chain chain;
@@ -54,12 +57,16 @@ struct walk {
     uint64_t region_count;
     size_t late_count;
     struct page_array open, late_chains, late_links;
+    struct record_reader reader;
+    uint64_t generation;
+    struct page_array name_texts;
+    struct page_array name_places; /* size_t: by number, an offset in `name_texts` */
 
     /* Of the chunk */
-    struct page_array words, begun, links;
+    struct page_array records, begun, links;
 
     /* Of the region */
-    struct page_array name, readings, counts;
+    struct page_array all_counts, readings;
 };
 
 /* ---- Chains ---- */
@@ -69,91 +76,118 @@ static struct link *link_at(const struct page_array *links, size_t place)
     return (struct link *)(void *)(links->bytes + place - 1);
 }
 
-static int chain_add(struct chain *chain, struct page_array *links, const uint64_t *record)
+static int chain_add(struct walk *walk, struct chain *chain, struct page_array *links,
+                     struct record *record)
 {
-    size_t size = (1 + record_length_of(*record)) * sizeof *record;
+    const struct tally_region_log *log = walk->log;
     size_t place = links->length + 1;
-    struct link *link = page_array_add(links, sizeof *link + size);
 
-    if (!link)
+    walk->all_counts.length = 0;
+
+    int64_t *all = page_array_add(&walk->all_counts, walk->reader.counter_count * sizeof *all);
+    struct link *link = page_array_add(links, sizeof *link + log->count * sizeof *link->counts);
+    if (!all || !link)
         return fail_no_memory();
-    *link = (struct link){ 0 };
-    memcpy(link->record, record, size);
+    for (size_t i = 0; i < walk->reader.counter_count; i++)
+        all[i] = (int64_t)varint_take(&record->numbers);
+    *link = (struct link){ 0, record->time_ns, record->type == RECORD_END };
+    for (size_t i = 0; i < log->count; i++)
+        link->counts[i] = all[log->columns[i]];
     *(chain->last ? &link_at(links, chain->last)->next : &chain->first) = place;
     chain->last = place;
     return 0;
 }
 
+/* ---- Names ---- */
+
+static int fail_damaged(void)
+{
+    return fail(TALLY_ESYSTEM, "the file that keeps the regions is damaged");
+}
+
+/* A generation begins with a chunk, so no region that is yet to be visited has an older name. */
+static void take_thread(struct walk *walk, struct record *record)
+{
+    uint64_t generation = 0;
+
+    for (int field = 0; field <= THREAD_GENERATION; field++)
+        generation = varint_take(&record->numbers);
+    if (generation != walk->generation)
+        walk->name_texts.length = walk->name_places.length = 0;
+    walk->generation = generation;
+}
+
+static size_t count_names(const struct walk *walk)
+{
+    return PAGE_ARRAY_COUNT(walk->name_places, size_t);
+}
+
+/* Numbers rise, but a jump may leave one out. A segment repeats the first few names. */
+static int take_name(struct walk *walk, struct record *record)
+{
+    uint64_t number = varint_take(&record->numbers);
+    bool is_continued = varint_take(&record->numbers) > 0;
+    const char *text = record_take_text(record);
+
+    if (number < count_names(walk) && !is_continued)
+        return 0;
+    if (is_continued && number + 1 != count_names(walk))
+        return fail_damaged();
+    walk->name_texts.length -= is_continued;
+    while (count_names(walk) <= number) {
+        size_t *place = page_array_add(&walk->name_places, sizeof *place);
+
+        if (!place)
+            return fail_no_memory();
+        *place = walk->name_texts.length;
+    }
+
+    size_t size = strlen(text) + 1;
+    char *copy = page_array_add(&walk->name_texts, size);
+    if (!copy)
+        return fail_no_memory();
+    memcpy(copy, text, size);
+    return 0;
+}
+
 /* ---- One region ---- */
 
-static int add_to_name(struct walk *walk, const uint64_t *words, size_t count)
-{
-    char *more = page_array_add(&walk->name, count * sizeof *words);
-
-    if (!more)
-        return fail_no_memory();
-    memcpy(more, words, count * sizeof *words);
-    return 0;
-}
-
 /* An end is the region's last reading. */
-static int add_reading(struct walk *walk, const struct link *link, uint64_t begin_ns)
-{
-    const struct counts_record *measured = (const void *)(link->record + 1);
-    struct tally_region_reading *reading = page_array_add(&walk->readings, sizeof *reading);
-    int64_t *counts = page_array_add(&walk->counts, walk->log->count * sizeof *counts);
-
-    if (!reading || !counts)
-        return fail_no_memory();
-    reading->elapsed_ns = window_elapsed(begin_ns, (uint64_t)measured->time_ns);
-    for (size_t i = 0; i < walk->log->count; i++)
-        counts[i] = measured->counts[walk->log->columns[i]];
-    walk->region.has_ended = record_type_of(*link->record) == RECORD_END;
-    return 0;
-}
-
 static int take_chain(struct walk *walk, struct chain chain, const struct page_array *links,
                       uint64_t begin_ns)
 {
-    int result = 0;
-
-    for (size_t place = chain.first; place && result == 0; place = link_at(links, place)->next) {
+    for (size_t place = chain.first; place; place = link_at(links, place)->next) {
         const struct link *link = link_at(links, place);
+        struct tally_region_reading *reading = page_array_add(&walk->readings, sizeof *reading);
 
-        if (record_type_of(*link->record) == RECORD_MORE_NAME)
-            result = add_to_name(walk, link->record + 1, record_length_of(*link->record));
-        else
-            result = add_reading(walk, link, begin_ns);
+        if (!reading)
+            return fail_no_memory();
+        *reading =
+            (struct tally_region_reading){ window_elapsed(begin_ns, link->time_ns), link->counts };
+        walk->region.has_ended = link->is_end;
     }
-    return result;
+    return 0;
 }
 
 static int visit_region(struct walk *walk, const struct begun_region *begun)
 {
-    static const uint64_t end_of_name = 0;
     const struct chain *late_chains = PAGE_ARRAY_ITEMS(walk->late_chains, struct chain);
     struct tally_region *region = &walk->region;
-    uint64_t begin_ns = begun->record[1];
 
-    *region = (struct tally_region){ NULL, region->thread, begun->number, begun->parent };
-    walk->name.length = walk->readings.length = walk->counts.length = 0;
+    *region = (struct tally_region){ walk->name_texts.bytes + begun->name, region->thread,
+                                     begun->number, begun->parent };
+    walk->readings.length = 0;
 
-    int result = add_to_name(walk, begun->record + 2, record_length_of(*begun->record) - 1);
-    if (result == 0)
-        result = take_chain(walk, begun->chain, &walk->links, begin_ns);
+    int result = take_chain(walk, begun->chain, &walk->links, begun->begin_ns);
     if (result == 0 && begun->late_chain)
-        result = take_chain(walk, late_chains[begun->late_chain - 1], &walk->late_links, begin_ns);
-    if (result < 0 || (result = add_to_name(walk, &end_of_name, 1)) < 0)
+        result = take_chain(walk, late_chains[begun->late_chain - 1], &walk->late_links,
+                            begun->begin_ns);
+    if (result < 0)
         return result;
-    region->name = walk->name.bytes;
     if (region->has_ended) {
-        struct tally_region_reading *readings = (void *)walk->readings.bytes;
-
-        region->read_count = PAGE_ARRAY_COUNT(walk->readings, *readings) - 1;
-        for (size_t i = 0; i <= region->read_count; i++)
-            readings[i].counts = PAGE_ARRAY_ITEMS(walk->counts, int64_t) + i * walk->log->count;
-        region->reads = readings;
-        region->total = readings[region->read_count];
+        region->reads = PAGE_ARRAY_ITEMS(walk->readings, struct tally_region_reading);
+        region->read_count = PAGE_ARRAY_COUNT(walk->readings, *region->reads) - 1;
+        region->total = region->reads[region->read_count];
     }
     return walk->visit(region, walk->context);
 }
@@ -183,10 +217,13 @@ static void close_from(struct walk *walk, size_t depth)
         walk->open.length -= sizeof *open;
 }
 
-static int take_begin(struct walk *walk, const uint64_t *record)
+static int take_begin(struct walk *walk, struct record *record)
 {
-    size_t depth = buffer_depth_of(*record);
+    size_t depth = record->depth;
+    uint64_t name = varint_take(&record->numbers);
 
+    if (name >= count_names(walk))
+        return fail_damaged();
     close_from(walk, depth);
 
     const struct open_region *around = depth > 0 ? find_open(walk, depth - 1) : NULL;
@@ -197,42 +234,47 @@ static int take_begin(struct walk *walk, const uint64_t *record)
 
     if (!begun || !open)
         return fail_no_memory();
-    *begun = (struct begun_region){ record, walk->region_count++, parent };
+    *begun =
+        (struct begun_region){ record->time_ns, PAGE_ARRAY_ITEMS(walk->name_places, size_t)[name],
+                               walk->region_count++, parent };
     *open = (struct open_region){ depth, begun->number, false, index };
     return 0;
 }
 
-static int take_later_record(struct walk *walk, const uint64_t *record)
+static int take_reading(struct walk *walk, struct record *record)
 {
-    const struct open_region *open = find_open(walk, buffer_depth_of(*record));
+    const struct open_region *open = find_open(walk, record->depth);
     int result = 0;
 
     if (open && open->is_late && walk->is_first_pass)
-        result = chain_add(&PAGE_ARRAY_ITEMS(walk->late_chains, struct chain)[open->index],
+        result = chain_add(walk, &PAGE_ARRAY_ITEMS(walk->late_chains, struct chain)[open->index],
                            &walk->late_links, record);
     else if (open && !open->is_late && !walk->is_first_pass)
-        result = chain_add(&PAGE_ARRAY_ITEMS(walk->begun, struct begun_region)[open->index].chain,
-                           &walk->links, record);
-    if (record_type_of(*record) == RECORD_END)
-        close_from(walk, buffer_depth_of(*record));
+        result =
+            chain_add(walk, &PAGE_ARRAY_ITEMS(walk->begun, struct begun_region)[open->index].chain,
+                      &walk->links, record);
+    if (record->type == RECORD_END)
+        close_from(walk, record->depth);
     return result;
 }
 
-static int take_records(struct walk *walk, const uint64_t *words, size_t count)
+static int take_records(struct walk *walk, const uint8_t *records, size_t size)
 {
+    struct record record;
     int result = 0;
 
-    for (size_t at = 0; at < count && result == 0; at += 1 + record_length_of(words[at])) {
-        unsigned type = record_type_of(words[at]);
-
-        if (type == 0 || record_length_of(words[at]) >= count - at)
-            result = fail(TALLY_ESYSTEM, "the file that keeps the regions is damaged");
-        else if (type == RECORD_BEGIN)
-            result = take_begin(walk, words + at);
-        else if (type == RECORD_END || type == RECORD_READ || type == RECORD_MORE_NAME)
-            result = take_later_record(walk, words + at);
+    walk->reader.bytes = (struct cursor){ records, records + size };
+    while (result == 0 && record_take(&walk->reader, &record)) {
+        if (record.type == RECORD_BEGIN)
+            result = take_begin(walk, &record);
+        else if (record.type == RECORD_END || record.type == RECORD_READ)
+            result = take_reading(walk, &record);
+        else if (record.type == RECORD_NAME)
+            result = take_name(walk, &record);
+        else if (record.type == RECORD_THREAD)
+            take_thread(walk, &record);
     }
-    return result;
+    return walk->reader.bytes.has_overrun ? fail_damaged() : result;
 }
 
 /* Both passes find the same regions still open, in the same order. */
@@ -258,16 +300,16 @@ static int outlast_chunk(struct walk *walk)
 
 static int walk_chunk(struct walk *walk, const struct chunk *chunk)
 {
-    walk->words.length = walk->begun.length = walk->links.length = 0;
+    walk->records.length = walk->begun.length = walk->links.length = 0;
 
-    uint64_t *words = page_array_add(&walk->words, chunk->header.word_count * sizeof *words);
-    if (!words)
+    uint8_t *records = page_array_add(&walk->records, chunk->header.size);
+    if (!records)
         return fail_no_memory();
     lock(LOCK_REGIONS);
 
-    int result = chunk_list_read(&walk->list, chunk, words);
+    int result = chunk_list_read(&walk->list, chunk, records);
     unlock(LOCK_REGIONS);
-    if (result < 0 || (result = take_records(walk, words, chunk->header.word_count)) < 0)
+    if (result < 0 || (result = take_records(walk, records, chunk->header.size)) < 0)
         return result;
     result = outlast_chunk(walk);
 
@@ -288,7 +330,7 @@ static int walk_thread(struct walk *walk, size_t first, const size_t *next)
     walk->late_chains.length = walk->late_links.length = 0;
     for (int pass = 0; pass < 2; pass++) {
         walk->is_first_pass = pass == 0;
-        walk->open.length = walk->region_count = walk->late_count = 0;
+        walk->open.length = walk->region_count = walk->late_count = walk->generation = 0;
         for (size_t place = first; place && result == 0; place = next[place - 1])
             result = walk_chunk(walk, &chunks[place - 1]);
     }
@@ -322,10 +364,10 @@ static int walk_threads(struct walk *walk, size_t thread_count)
 
 static void free_walk(struct walk *walk)
 {
-    struct page_array *arrays[] = { &walk->order,      &walk->open,     &walk->late_chains,
-                                    &walk->late_links, &walk->words,    &walk->begun,
-                                    &walk->links,      &walk->readings, &walk->counts,
-                                    &walk->name };
+    struct page_array *arrays[] = { &walk->order,      &walk->open,       &walk->late_chains,
+                                    &walk->late_links, &walk->records,    &walk->begun,
+                                    &walk->links,      &walk->readings,   &walk->all_counts,
+                                    &walk->name_texts, &walk->name_places };
 
     for (size_t i = 0; i < LENGTH(arrays); i++)
         page_array_free(arrays[i]);

@@ -107,7 +107,7 @@ check report 'has("incomplete") | not'
 
 # Regions that could not be kept make the report incomplete.
 fresh
-run sh -c 'ulimit -f 100; PAPI_REPORT=1 "$0" many=3000 | sed -n "/^{/,\$p" | tail -n 3' "$BIN/steps"
+run sh -c 'ulimit -f 100; PAPI_REPORT=1 "$0" many=30000 | sed -n "/^{/,\$p" | tail -n 3' "$BIN/steps"
 check has out '"incomplete":"regions are missing: cannot begin the region'
 check has err "cannot write the report"
 finish

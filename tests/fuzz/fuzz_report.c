@@ -1,7 +1,8 @@
 /* libFuzzer's entry: reports on a recording or on PAPI's JSON in every format, and converts it.
  *
- * An input that begins with '{' is JSON. Any other is a recording with its blocks cut short, so
- * that it can be small. Its checks are put right, unless its last byte is odd. */
+ * An input that begins with '{' is JSON. Any other is a recording, whose checksums are put right
+ * unless its last byte is odd. One of version 1 has its blocks cut short, so that it can be small.
+ */
 #include <err.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,7 +10,8 @@
 #include <unistd.h>
 
 #include "analysis/run.h"
-#include "recording/format.h"
+#include "recording/block.h"
+#include "recording/format_1.h"
 #include "report/formats.h"
 #include "trace/convert/convert.h"
 
@@ -19,37 +21,79 @@ enum {
     PIECE_SIZE = 2048
 };
 
-static void repair_block(struct block *block)
+static void write_all(int fd, const void *bytes, size_t size)
 {
-    uint64_t seed = block_seed(block->home, block->sequence);
-    size_t used = MIN((uint32_t)block->used, PIECE_SIZE / 8);
-
-    block->used = block_used((uint32_t)used);
-    for (size_t at = 0; at < used; at += 1 + record_length_of(block->words[at])) {
-        uint64_t *head = &block->words[at];
-
-        *head = record_head(seed, record_type_of(*head), head + 1,
-                            MIN(record_length_of(*head), used - at - 1));
-    }
+    if (write(fd, bytes, size) < 0)
+        err(1, "making a file");
 }
 
-static void write_recording(int fd, const uint8_t *data, size_t size)
+static void repair_block(struct v1_block *block)
+{
+    size_t used = MIN((uint32_t)block->used, PIECE_SIZE / 8);
+
+    block->used = v1_block_used((uint32_t)used);
+    for (size_t at = 0; at < used; at += 1 + v1_record_length(block->words[at]))
+        if (v1_record_length(block->words[at]) < used - at)
+            block->words[at] = v1_record_head(block, &block->words[at]);
+}
+
+static void write_version_1(int fd, const uint8_t *data, size_t size, bool repairs)
 {
     static union {
-        struct file_header header;
-        struct block block;
+        struct file_start start;
+        struct v1_block block;
     } piece;
 
     for (size_t at = 0; at < size; at += PIECE_SIZE) {
         memset(&piece, 0, sizeof piece);
         memcpy(&piece, data + at, MIN(PIECE_SIZE, size - at));
-        if (data[size - 1] % 2 == 0 && at == 0)
-            piece.header.check = run_facts_check(&piece.header.facts);
-        else if (data[size - 1] % 2 == 0)
+        if (repairs && at == 0)
+            piece.start.check = run_facts_checksum(&piece.start.facts);
+        else if (repairs)
             repair_block(&piece.block);
-        if (write(fd, &piece, sizeof piece) < 0)
-            err(1, "making a file");
+        write_all(fd, &piece, sizeof piece);
     }
+}
+
+static void write_repaired_block(int fd, struct cursor *rest, uint64_t run)
+{
+    uint8_t encoded[BLOCK_HEAD_MAX];
+    struct block_head head;
+
+    rest->at++;
+    head.stream = varint_take(rest);
+    head.position = varint_take(rest);
+    head.size = varint_take(rest);
+    head.skipped = varint_take(rest);
+    head.rank = varint_take(rest);
+    head.rank_count = head.rank ? varint_take(rest) : 0;
+    rest->at += MIN(cursor_left(rest), 2 * sizeof head.checksum);
+    head.size = MIN(head.size, cursor_left(rest));
+    head.checksum = block_checksum(&head, rest->at);
+    write_all(fd, encoded, block_head_put(encoded, &head, run));
+    write_all(fd, rest->at, head.size);
+    rest->at += head.size;
+}
+
+static void write_recording(int fd, const uint8_t *data, size_t size)
+{
+    bool repairs = size > 0 && data[size - 1] % 2 == 0;
+    struct file_header header = { 0 };
+
+    if (size > sizeof header)
+        memcpy(&header, data, sizeof header);
+    if (header.start.version != 2) {
+        write_version_1(fd, data, size, repairs);
+        return;
+    }
+
+    struct cursor rest = { data + sizeof header, data + size };
+    header.start.check = run_facts_checksum(&header.start.facts);
+    header.end.check = run_end_checksum(&header.end);
+    write_all(fd, &header, sizeof header);
+    while (repairs && cursor_left(&rest) > 0)
+        write_repaired_block(fd, &rest, header.start.facts.run);
+    write_all(fd, rest.at, cursor_left(&rest));
 }
 
 static void report(const struct inputs *inputs)

@@ -32,6 +32,9 @@ seed_reports() {
             dd if=whole bs=2048 skip=$((block * 32)) count=1 2>/dev/null
         done >"seeds/${file##*/}"
     done
+    for file in "$here"/../record/stored/version-2/*.gz; do
+        gzip -dc "$file" >"seeds/2-${file##*/}"
+    done
     cat >seeds/papi <<'END'
 {"run":"a","event_definitions":{"PAPI_TOT_INS":{"type":"delta"},"PAPI_TOT_CYC":{"type":"instant","scope":"machine"}},
 "threads":{"0":{"regions":{"0":{"name":"a","parent_region_id":"-1","real_time_nsec":"90","PAPI_TOT_INS":{"region_value":"5"}},

@@ -1,11 +1,13 @@
 program(steps steps.c LIBRARIES papi)
+program(adapter adapter.c LIBRARIES tally tally_support)
+target_include_directories(adapter PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 if(CMAKE_CROSSCOMPILING)
   check(record.pmu record/pmu.sh)
   return()
 endif()
 
-set(names regions endings full_disk ranks report tasks export)
+set(names regions format damage endings full_disk ranks report tasks export)
 set(prefix SANITIZED=1)
 if(NOT TALLY_SANITIZE)
   list(APPEND names overhead mpi page)

@@ -34,7 +34,7 @@ check has err "rank-00000.tally has no end"
 check json out 'all(.totals[]; .value == null)'
 
 # Killed at any moment, a file is not damaged. Nor is one that is still being written.
-is_large() { [ "$(wc -c <r/rank-00000.tally)" -gt 500000 ]; }
+is_large() { [ "$(wc -c <r/rank-00000.tally)" -gt 200000 ]; }
 for victim in steps steps steps saver saver saver; do
     record_until_awaited -e duration_time "$STEPS" +first -first await=go many=100000000
     touch go
@@ -102,8 +102,9 @@ check has_calls many 30000
 
 # ---- The file is taken away ----
 
-for action in ': >r/rank-00000.tally' 'truncate -s 70000 r/rank-00000.tally' 'rm -r r'; do
+for action in ': >r/rank-00000.tally' 'truncate -s 2000 r/rank-00000.tally' 'rm -r r'; do
     record_until_awaited sh -c "'$STEPS' many=3000 await=go many=30000; echo \$? >status"
+    wait_until has_calls many 3000
     sh -c "$action"
     touch go
     wait "$tally"
@@ -126,13 +127,13 @@ check [ "$(tr -d '\0' <r/rank-00000.tally | head -c 8)" = precious ]
 
 # A limit on size stands in for a full disk. It also leaves no room for shared buffers.
 rm -rf r
-run sh -c "ulimit -f 1024; exec '$TALLY' record -o r -e page-faults,minor-faults,major-faults,task-clock '$STEPS' many=5500 +late -late"
+run sh -c "ulimit -f 256; exec '$TALLY' record -o r -e page-faults,minor-faults,major-faults,task-clock '$STEPS' many=9000 +late -late"
 check exits 125
 check has err "recording stopped after"
 run "$TALLY" report --json r
 check exits 1
 check has err "rank-00000.tally: recording stopped"
-check region many '.calls > 3000 and .calls < 5500'
+check region many '.calls > 3000 and .calls < 9000'
 
 # Other file systems give other meanings to the flag that Btrfs needs.
 rm -rf r

@@ -40,13 +40,13 @@ check faults b 7
 check faults big 0
 check region many '.calls == 9000'
 
-# Threads that come and go share a block.
+# Threads that come and go share a buffer.
 record -e page-faults "$STEPS" threads=200 +main fork +both -both
 reports r
 check faults thread 2000
 check region both '.calls == 2'
 check region main '.calls == 0 and .unfinished == 1 and .time == null'
-check [ "$(wc -c <r/rank-00000.tally)" -le 400000 ]
+check [ "$(wc -c <r/rank-00000.tally)" -le 40000 ]
 
 record -e page-faults "$STEPS" deep=20000
 reports r

@@ -6,6 +6,7 @@
  *   loop=N         twice that many instructions
  *   nap=MS
  *   many=N         that many empty regions called "many"
+ *   names=N        that many empty regions, each with a name of its own
  *   deep=N         that many regions called "deep", each inside the last
  *   threads=N      that many threads in turn, each with the region "thread" of 10 faults
  *   crowd=N        that many threads at once, each in the region "thread"; then it opens 500 files
@@ -70,6 +71,17 @@ static void run_many(long count)
     for (long i = 0; i < count; i++) {
         begin("many");
         end("many");
+    }
+}
+
+static void run_names(long count)
+{
+    char name[32];
+
+    for (long i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "name %ld", i);
+        begin(name);
+        end(name);
     }
 }
 
@@ -249,9 +261,9 @@ static void take_step(const char *step)
     static const struct {
         const char *prefix;
         void (*run)(long count);
-    } counted[] = { { "faults=", take_faults }, { "loop=", loop },     { "nap=", sleep_ms },
-                    { "many=", run_many },      { "deep=", run_deep }, { "threads=", run_threads },
-                    { "crowd=", run_crowd } };
+    } counted[] = { { "faults=", take_faults }, { "loop=", loop },      { "nap=", sleep_ms },
+                    { "many=", run_many },      { "deep=", run_deep },  { "threads=", run_threads },
+                    { "crowd=", run_crowd },    { "names=", run_names } };
 
     for (size_t i = 0; i < LENGTH(counted); i++) {
         if (strncmp(step, counted[i].prefix, strlen(counted[i].prefix)) == 0) {

@@ -11,11 +11,19 @@
 
 #include "base/clock.h"
 #include "os/files.h"
+#include "os/launcher.h"
 #include "os/shared_lock.h"
+#include "os/tasks.h"
 #include "recording/clock.h"
 
 /* Raise the first number whenever the shared structs or their records change. */
-static const uint64_t LAYOUT = 1ULL << 32 | sizeof(struct recording_state);
+static const uint64_t LAYOUT = 2ULL << 32 | sizeof(struct recording_state);
+
+/* A process with a state of its own cannot know which numbers are taken. Its threads get this plus
+ * their ids. */
+enum {
+    FIRST_THREAD_APART = 1000000
+};
 
 /* The buffers follow the state. */
 static const size_t STATE_SIZE = roundup(sizeof(struct recording_state), SEGMENT_SIZE);
@@ -55,7 +63,7 @@ static struct recording_state *make_state(int fd, const struct guest_file *file,
     shared_lock_init(&state->file_lock);
     shared_lock_init(&state->count_lock);
     state->file = *file;
-    state->file_size = RECORDING_BLOCK_SIZE;
+    state->file_size = sizeof *header;
     state->header = state->saved_header = *header;
     return state;
 }
@@ -71,6 +79,7 @@ static int finish_opening(struct recording *recording, struct recording_state *s
     }
     recording->clock_offset_ns = recording_clock_offset_ns();
     recording->state = state;
+    recording->inner_rank = -1;
     return 0;
 }
 
@@ -104,7 +113,7 @@ static void *map_shared(const char *memory_name, size_t size, size_t offset)
 /* Appending to a file is safe only among the processes of one machine. */
 static int read_header(struct guest_file *file, struct file_header *header, const char *path)
 {
-    char boot_id[sizeof header->facts.boot_id];
+    char boot_id[sizeof header->start.facts.boot_id];
     int fd = open(path, O_RDWR | O_CLOEXEC);
     int result = fd < 0 ? -errno : guest_file_adopt(file, fd);
 
@@ -113,15 +122,15 @@ static int read_header(struct guest_file *file, struct file_header *header, cons
     recording_read_boot_id(boot_id, sizeof boot_id);
     if (pread(file->fd, header, sizeof *header, 0) != sizeof *header)
         result = -ESTALE;
-    else if (memcmp(header->magic, RECORDING_MAGIC, sizeof header->magic) != 0 ||
-             header->version != RECORDING_VERSION ||
-             memcmp(header->facts.boot_id, boot_id, sizeof boot_id) != 0)
+    else if (memcmp(header->start.magic, RECORDING_MAGIC, sizeof header->start.magic) != 0 ||
+             header->start.version != RECORDING_VERSION ||
+             memcmp(header->start.facts.boot_id, boot_id, sizeof boot_id) != 0)
         result = -EXDEV;
     guest_file_close(file);
     return result;
 }
 
-int recording_join(struct recording *recording, const char *path, const char *memory_name)
+static int join(struct recording *recording, const char *path, const char *memory_name)
 {
     struct recording_state *state = memory_name ? map_shared(memory_name, STATE_SIZE, 0) : NULL;
     struct file_header header;
@@ -140,6 +149,34 @@ int recording_join(struct recording *recording, const char *path, const char *me
     return result < 0 ? result : finish_opening(recording, make_state(-1, &file, &header), path);
 }
 
+/* If `tally record` is itself one of several ranks, inner ones could not be told from those. */
+static void find_inner_rank(struct recording *recording)
+{
+    const struct run_facts *facts = &recording->state->header.start.facts;
+    struct launch launch = launch_find();
+
+    if (facts->rank != 0 || facts->rank_count != 1 || !launch_has_peers(&launch))
+        return;
+    recording->inner_rank = launch.rank;
+    recording->inner_rank_count = launch.rank_count;
+    recording_add_feature(recording, FEATURE_INNER_RANKS);
+}
+
+int recording_join(struct recording *recording, const char *path, const char *memory_name)
+{
+    int result = join(recording, path, memory_name);
+
+    if (result == 0)
+        find_inner_rank(recording);
+    return result;
+}
+
+uint32_t recording_number_thread(const struct recording *recording)
+{
+    return recording->is_apart ? FIRST_THREAD_APART + (uint32_t)own_thread_id()
+                               : ++recording->state->thread_count;
+}
+
 void recording_close(struct recording *recording)
 {
     munmap(recording->state, STATE_SIZE);
@@ -147,40 +184,41 @@ void recording_close(struct recording *recording)
     *recording = (struct recording){ 0 };
 }
 
-/* ---- Sentences ---- */
+/* ---- Losses ---- */
 
-void recording_tell(const struct recording *recording, enum trouble trouble, const char *format,
-                    ...)
+void recording_note_loss(const struct recording *recording, enum loss loss, const char *format, ...)
 {
     struct file_header *header = &recording->state->header;
     char none = '\0';
     va_list arguments;
 
-    if (!atomic_compare_exchange_strong((_Atomic char *)header->troubles[trouble], &none, ' '))
+    if (!atomic_compare_exchange_strong((_Atomic char *)header->losses[loss], &none, ' '))
         return;
     va_start(arguments, format);
-    vsnprintf(header->troubles[trouble], sizeof *header->troubles, format, arguments);
+    vsnprintf(header->losses[loss], sizeof *header->losses, format, arguments);
     va_end(arguments);
 }
 
-void recording_tell_stop(const struct recording *recording, const char *reason)
+void recording_note_stop(const struct recording *recording, const char *reason)
 {
-    int64_t elapsed_ns = recording_now_ns(recording) - recording->state->header.facts.start_ns;
+    int64_t elapsed_ns =
+        recording_now_ns(recording) - recording->state->header.start.facts.start_ns;
 
-    recording_tell(recording, TROUBLE_LOST_RECORDS,
-                   "recording stopped after %.3f s, and what came later is missing: %s",
-                   (double)elapsed_ns / NS_PER_S, reason);
+    recording_note_loss(recording, LOSS_OF_RECORDS,
+                        "recording stopped after %.3f s, and what came later is missing: %s",
+                        (double)elapsed_ns / NS_PER_S, reason);
 }
 
 /* ---- Buffers ---- */
 
 /* Locks are made as they are needed, so that a small run touches few pages. */
-static bool add_buffer(struct recording_state *state, unsigned count)
+static bool add_buffer(struct recording_state *state, unsigned count, int inner_rank)
 {
     if (count >= state->buffer_capacity || !shared_lock_take(&state->count_lock, NS_PER_S))
         return false;
     if (state->buffer_count == count) {
-        shared_lock_init(&state->buffer_locks[count]);
+        shared_lock_init(&state->places[count].lock);
+        state->places[count].inner_rank = inner_rank;
         state->buffer_count = count + 1;
     }
     shared_lock_release(&state->count_lock);
@@ -191,16 +229,30 @@ static bool add_buffer(struct recording_state *state, unsigned count)
 int recording_take_buffer(const struct recording *recording)
 {
     struct recording_state *state = recording->state;
+    int rank = recording->inner_rank;
 
-    for (unsigned index = 0; index < state->buffer_count || add_buffer(state, index); index++)
-        if (shared_lock_take(&state->buffer_locks[index], 0))
+    for (unsigned index = 0; index < state->buffer_count || add_buffer(state, index, rank); index++)
+        if (state->places[index].inner_rank == rank &&
+            shared_lock_take(&state->places[index].lock, 0))
             return (int)index;
     return -1;
 }
 
 void recording_give_buffer_back(const struct recording *recording, int index)
 {
-    shared_lock_release(&recording->state->buffer_locks[index]);
+    shared_lock_release(&recording->state->places[index].lock);
+}
+
+void recording_label_buffer(const struct recording *recording, struct ring_buffer *buffer)
+{
+    if (buffer->stream)
+        return;
+    buffer->rank = (uint64_t)recording->inner_rank + 1;
+    buffer->rank_count = (uint64_t)recording->inner_rank_count;
+    /* No two threads of a machine have the same id in the same nanosecond. */
+    buffer->stream = recording->is_apart
+                         ? clock_ns(CLOCK_MONOTONIC) << 22 | (uint64_t)own_thread_id()
+                         : ++recording->state->stream_count;
 }
 
 struct ring_buffer *recording_map_buffer(const struct recording *recording, int index)

@@ -13,6 +13,11 @@ enum {
     RECORDING_BUFFERS_MAX = 8000
 };
 
+struct buffer_place {
+    pthread_mutex_t lock; /* held by the buffer's thread */
+    int32_t inner_rank;   /* only threads of that rank use it */
+};
+
 /* The mutexes are robust: the kernel lets go of them for a thread that has ended in any way. */
 struct recording_state {
     uint64_t layout;
@@ -31,10 +36,11 @@ struct recording_state {
     struct file_header saved_header;
 
     struct file_header header;
+    atomic_uint thread_count, stream_count;
     atomic_uint lagging_count; /* of buffers whose threads have put saving off */
     unsigned buffer_capacity;
     atomic_uint buffer_count;
-    pthread_mutex_t buffer_locks[RECORDING_BUFFERS_MAX]; /* each held by the buffer's thread */
+    struct buffer_place places[RECORDING_BUFFERS_MAX];
 };
 
 struct recording {
@@ -43,6 +49,10 @@ struct recording {
     char memory_name[SHARED_MEMORY_NAME_SIZE];
     bool is_apart;           /* it could not reach the shared memory, and has a state of its own */
     int64_t clock_offset_ns; /* from CLOCK_MONOTONIC to the file's times */
+
+    /* If a launcher inside the recorded command has started this process: its rank, and the number
+     * of ranks or 0. Otherwise -1 and 0. */
+    int inner_rank, inner_rank_count;
 };
 
 /* For a file that has just got its header. `memory` is left closed if none can be shared. */
@@ -54,12 +64,22 @@ int recording_join(struct recording *recording, const char *path, const char *me
 
 void recording_close(struct recording *recording);
 
-/* Leaves a sentence for whoever reads the file, unless there is one of that kind. */
-void recording_tell(const struct recording *recording, enum trouble trouble, const char *format,
-                    ...) PRINTF_LIKE(3, 4);
+/* Leaves a message for whoever reads the file, unless there is one of that kind. */
+void recording_note_loss(const struct recording *recording, enum loss loss, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
-/* Tells that records are missing from now on. */
-void recording_tell_stop(const struct recording *recording, const char *reason);
+/* Notes that records are missing from now on. */
+void recording_note_stop(const struct recording *recording, const char *reason);
+
+static inline void recording_add_feature(const struct recording *recording,
+                                         enum file_feature feature)
+{
+    atomic_store_explicit((_Atomic uint8_t *)&recording->state->header.features[feature], 1,
+                          memory_order_relaxed);
+}
+
+/* A number for the calling thread that no other in the file has at this time. */
+uint32_t recording_number_thread(const struct recording *recording);
 
 int64_t recording_now_ns(const struct recording *recording);
 void recording_read_boot_id(char *id, size_t size);
@@ -80,6 +100,9 @@ static ALWAYS_INLINE bool saver_word_is_held(const atomic_uint *word)
 /* Takes a shared buffer for the calling thread. Returns its index, or -1 if there is none. */
 int recording_take_buffer(const struct recording *recording);
 void recording_give_buffer_back(const struct recording *recording, int index);
+
+/* Gives a new buffer, shared or not, what the heads of its blocks need. */
+void recording_label_buffer(const struct recording *recording, struct ring_buffer *buffer);
 
 /* NULL on failure. The mapping has RING_BUFFER_SIZE bytes. */
 struct ring_buffer *recording_map_buffer(const struct recording *recording, int index);

@@ -6,26 +6,13 @@
 #include <sys/param.h>
 
 #include "os/shared_lock.h"
-
-/* A process with a state of its own cannot know which threads' numbers are taken. Its threads get
- * this plus the home of their lane. */
-enum {
-    FIRST_THREAD_APART = 1000000
-};
+#include "recording/writer.h"
 
 #define LAGGING "a process that went on without tally has not saved its last regions"
 
-/* One buffer on its way into the file. */
-struct transfer {
-    struct saving *saving;
-    struct ring_buffer *buffer;
-    struct save_point point;
-    struct lane_writer lane;
-};
-
 static void stop(struct saving *saving, const char *reason)
 {
-    recording_tell_stop(saving->recording, reason);
+    recording_note_stop(saving->recording, reason);
     saving->recording->state->has_stopped = true;
 }
 
@@ -40,165 +27,40 @@ static const char *explain(int result)
 
 /* ---- Records ---- */
 
-static int commit(struct transfer *transfer)
+/* Saves from `saved` up to `end` or to the end of that segment. A saver that is killed in the
+ * middle leaves a block that the next one writes again, and readers take the later. */
+static int save_block(struct saving *saving, struct ring_buffer *buffer, uint64_t end)
 {
-    struct ring_buffer *buffer = transfer->buffer;
-    unsigned other = !buffer->current_save_point;
-    int result = lane_flush(&transfer->lane);
+    struct recording_state *state = saving->recording->state;
+    uint64_t start = buffer->saved;
+    uint64_t next = MIN(end, (start / SEGMENT_SIZE + 1) * SEGMENT_SIZE);
+    uint64_t records_end =
+        next % SEGMENT_SIZE ? next : buffer->segment_ends[start / SEGMENT_SIZE % SEGMENT_COUNT];
 
-    if (result < 0)
-        return result;
-    transfer->point.lane = transfer->lane.position;
-    buffer->save_points[other] = transfer->point;
-    buffer->current_save_point = other;
-    buffer->saved = transfer->point.position;
-    return 0;
-}
-
-/* The new block is noted before it is written, so that nobody writes its records twice. */
-static int next_block(struct transfer *transfer)
-{
-    struct recording_state *state = transfer->saving->recording->state;
-    const struct lane_position *position = &transfer->lane.position;
-    int result = commit(transfer);
-
-    if (result < 0 || (result = lane_next_block(&transfer->lane)) < 0)
-        return result;
-    if (position->index * RECORDING_BLOCK_SIZE < state->file_size)
-        return -ESTALE;
-    result = commit(transfer);
-    state->file_size = (position->index + 1) * RECORDING_BLOCK_SIZE;
-    state->header.block_count = (unsigned)position->index + 1;
-    state->header.lane_count += position->sequence == 0;
-    return result;
-}
-
-static int put(struct transfer *transfer, unsigned type, const uint64_t *words, size_t count)
-{
-    struct lane_writer *lane = &transfer->lane;
-    const uint64_t *context = transfer->buffer->context;
-    size_t context_length = transfer->point.context_length;
-    int result = lane_has_room(lane, count) ? 0 : next_block(transfer);
-
-    if (result < 0)
-        return result;
-    if (lane_is_at_block_start(lane)) {
-        for (size_t at = 0, length; at < context_length; at += 1 + length) {
-            if ((length = record_length_of(context[at])) >= context_length - at)
-                return -EBADMSG;
-            lane_add(lane, record_type_of(context[at]), &context[at + 1], length);
-        }
-    }
-    if (!lane_has_room(lane, count))
+    /* The memory is the program's to spoil, so nothing in it is trusted. */
+    if (end - start > RING_SIZE || records_end < start || records_end > next)
         return -EBADMSG;
-    lane_add(lane, type, words, count);
-    return 0;
-}
 
-/* The record has been copied to the end of the context. */
-static int put_context(struct transfer *transfer, uint64_t *record)
-{
-    size_t count = record_length_of(*record);
-    int result = put(transfer, record_type_of(*record), record + 1, count);
-
-    transfer->point.context_length += 1 + count;
+    struct block_head head = { buffer->stream,     start,        records_end - start,
+                               next - records_end, buffer->rank, buffer->rank_count };
+    int result =
+        recording_append_block(&saving->file, &state->file_size, head,
+                               buffer->ring + start % RING_SIZE, state->header.start.facts.run);
+    if (result == 0)
+        buffer->saved = next;
     return result;
-}
-
-static uint64_t *copy_to_context(struct transfer *transfer, uint64_t head, const uint64_t *words)
-{
-    uint64_t *record = &transfer->buffer->context[transfer->point.context_length];
-    size_t count = record_length_of(head);
-
-    if (transfer->point.context_length + count >= RECORDING_CONTEXT_WORDS_MAX)
-        return NULL;
-    *record = head;
-    memcpy(record + 1, words, count * 8);
-    return record;
-}
-
-static int put_column(struct transfer *transfer, uint64_t head, const uint64_t *words)
-{
-    uint64_t *record = copy_to_context(transfer, head, words);
-
-    return record ? put_context(transfer, record) : -EBADMSG;
-}
-
-/* The records before it need the old context, so they are saved first. */
-static int put_thread(struct transfer *transfer, uint64_t head, const uint64_t *words)
-{
-    transfer->point.context_length = 0;
-
-    int result = transfer->lane.position.home ? commit(transfer) : next_block(transfer);
-    uint64_t *record = copy_to_context(transfer, head, words);
-    if (result < 0 || !record)
-        return result < 0 ? result : -EBADMSG;
-    if (transfer->saving->recording->is_apart) {
-        uint32_t number = FIRST_THREAD_APART + (uint32_t)transfer->lane.position.home;
-
-        memcpy(record + 1, &number, sizeof number);
-    }
-    return put_context(transfer, record);
-}
-
-static int put_record(struct transfer *transfer, uint64_t head, const uint64_t *words)
-{
-    unsigned type = record_type_of(head);
-    size_t depth = buffer_depth_of(head);
-
-    for (; transfer->point.depth > depth + (type == RECORD_END); transfer->point.depth--) {
-        int result = put(transfer, RECORD_ABANDON, NULL, 0);
-
-        if (result < 0)
-            return result;
-    }
-
-    int result = type == RECORD_THREAD   ? put_thread(transfer, head, words)
-                 : type == RECORD_COLUMN ? put_column(transfer, head, words)
-                                         : put(transfer, type, words, record_length_of(head));
-    transfer->point.depth += type == RECORD_BEGIN;
-    transfer->point.depth -= type == RECORD_END && transfer->point.depth > 0;
-    return result;
-}
-
-/* The memory is the program's to spoil, so nothing in it is trusted. */
-static int put_records(struct transfer *transfer, uint64_t end)
-{
-    uint64_t *position = &transfer->point.position;
-
-    if (end - *position > RING_WORDS ||
-        transfer->point.context_length > RECORDING_CONTEXT_WORDS_MAX ||
-        transfer->point.lane.used > RECORDING_BLOCK_WORDS || transfer->point.depth > *position)
-        return -EBADMSG;
-    while (*position < end) {
-        const uint64_t *record = &transfer->buffer->ring[*position % RING_WORDS];
-        uint64_t head = *record;
-        size_t size = 1 + record_length_of(head);
-
-        if (size > MIN(end - *position, SEGMENT_WORDS - *position % SEGMENT_WORDS) || head == 0)
-            return -EBADMSG;
-
-        int result =
-            record_type_of(head) < RECORD_PADDING ? put_record(transfer, head, record + 1) : 0;
-        if (result < 0)
-            return result;
-        *position += size;
-    }
-    return commit(transfer);
 }
 
 void saving_add(struct saving *saving, struct ring_buffer *buffer)
 {
-    static uint64_t block[RECORDING_BLOCK_SIZE / 8]; /* guarded by the file's lock */
     struct recording_state *state = saving->recording->state;
-    struct save_point point = buffer->save_points[buffer->current_save_point % 2];
-    struct transfer transfer = { saving, buffer, point, { &saving->file, point.lane, block } };
     uint64_t end = buffer->written;
+    int result = 0;
 
     if (buffer->saved == end)
         return;
-
-    int result = state->has_stopped ? 0 : put_records(&transfer, end);
+    while (buffer->saved != end && !state->has_stopped && result == 0)
+        result = save_block(saving, buffer, end);
     if (result < 0)
         stop(saving, explain(result));
     buffer->saved = end;
@@ -239,10 +101,6 @@ int saving_begin(struct saving *saving, const struct recording *recording,
     if (!shared_lock_take(&state->file_lock, patience_ns))
         return -EBUSY;
 
-    /* The last one to use it may have been killed while it appended. */
-    if (file)
-        fcntl(file->fd, F_SETFL, 0);
-
     int result = file ? 0 : open_by_path(saving);
     if (result == 0)
         result = check_file(saving);
@@ -270,7 +128,7 @@ static void save_field(struct saving *saving, const struct file_header *now, siz
     const char *field = (const char *)now + offset;
 
     if (memcmp(saved, field, size) != 0 &&
-        guest_file_write(&saving->file, field, size, offset) == 0)
+        recording_write_header(&saving->file, now, offset, size) == 0)
         memcpy(saved, field, size);
 }
 
@@ -279,24 +137,26 @@ static void save_header(struct saving *saving)
 {
     struct recording_state *state = saving->recording->state;
     struct file_header now = state->header;
-    size_t counts = offsetof(struct file_header, block_count);
-    size_t troubles = offsetof(struct file_header, troubles);
     struct stat status;
 
-    if (state->lagging_count > 0 && !now.troubles[TROUBLE_LOST_RECORDS][0])
-        strcpy(now.troubles[TROUBLE_LOST_RECORDS], LAGGING);
+    if (state->lagging_count > 0 && !now.losses[LOSS_OF_RECORDS][0])
+        strcpy(now.losses[LOSS_OF_RECORDS], LAGGING);
     /* NOLINTNEXTLINE(*-memory-comparison,cert-*): its bytes are what is saved */
     if (memcmp(&now, &state->saved_header, sizeof now) == 0 ||
         fstat(saving->file.fd, &status) < 0 || !guest_file_matches(&state->file, &status))
         return;
     if (status.st_size == 0)
-        recording_write_header(&saving->file, &now);
+        recording_write_header(&saving->file, &now, 0, sizeof now);
     if (!recording_has_header(&saving->file, &now))
         return;
-    if (!saving->recording->is_apart)
-        save_field(saving, &now, counts, troubles - counts);
-    for (size_t i = 0; i < TROUBLE_COUNT; i++)
-        save_field(saving, &now, troubles + i * sizeof *now.troubles, sizeof *now.troubles);
+
+    /* One by one, since processes with states of their own write here too. */
+    for (size_t i = 0; i < FEATURE_COUNT; i++)
+        save_field(saving, &now, offsetof(struct file_header, features) + i, 1);
+    for (size_t i = 0; i < LOSS_COUNT; i++)
+        save_field(saving, &now, offsetof(struct file_header, losses) + i * LOSS_TEXT_SIZE,
+                   LOSS_TEXT_SIZE);
+    save_field(saving, &now, offsetof(struct file_header, end), sizeof now.end);
 }
 
 void saving_end(struct saving *saving)

@@ -4,7 +4,7 @@
 
 #include "recorder/buffers/recording.h"
 
-/* One turn at the file, under its lock. */
+/* The file, while its lock is held. */
 struct saving {
     const struct recording *recording;
     struct guest_file file;
@@ -12,14 +12,14 @@ struct saving {
 };
 
 /* Returns 0, -EBUSY if another process has held the lock all that time, or why this one cannot open
- * the file. With no `file`, it is opened by its
- * path for this turn: a program must not be left with a descriptor. Callers defer signals. */
+ * the file. With no `file`, it is opened by its path until saving_end(): a program must not be left
+ * with a descriptor. Callers defer signals. */
 int saving_begin(struct saving *saving, const struct recording *recording,
                  const struct guest_file *file, uint64_t patience_ns);
 
 void saving_add(struct saving *saving, struct ring_buffer *buffer);
 
-/* It also saves what the recording has been told. */
+/* It also saves what has changed in the header. */
 void saving_end(struct saving *saving);
 
 /* Call it before all of a buffer is saved: the file will no longer say that regions are missing. */

@@ -3,11 +3,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/guest.h"
 #include "os/pages.h"
 #include "os/shared_lock.h"
+#include "os/tasks.h"
 #include "recorder/buffers/save.h"
 
 /* A full buffer waits this long for `tally record` before the program tries to save it. */
@@ -37,10 +40,11 @@ static bool try_save(const struct stream *stream, uint64_t patience_ns)
         saving_add(&saving, stream->buffer);
         saving_end(&saving);
     } else if (result != -EBUSY && stream->index < 0) {
-        recording_tell(stream->recording, TROUBLE_LOST_RECORDS,
-                       "the regions of a thread are missing, since it can reach neither the shared "
-                       "buffers nor the file: %s",
-                       strerror(-result));
+        recording_note_loss(
+            stream->recording, LOSS_OF_RECORDS,
+            "the regions of a thread are missing, since it can reach neither the shared "
+            "buffers nor the file: %s",
+            strerror(-result));
         stream->buffer->saved = stream->buffer->written;
         return true;
     }
@@ -53,7 +57,7 @@ void stream_save(struct stream *stream)
         return;
     saving_end_lag(stream->recording, stream->buffer);
     if (!try_save(stream, PATIENCE_NS))
-        recording_tell_stop(stream->recording, "a thread could not get at the file");
+        recording_note_stop(stream->recording, "a thread could not get at the file");
 }
 
 void stream_save_often(struct stream *stream)
@@ -104,31 +108,62 @@ static bool wait_until_saved(struct stream *stream, uint64_t position)
 
 static void enter_segment(struct stream *stream)
 {
-    uint64_t start = stream_position(stream) / SEGMENT_WORDS * SEGMENT_WORDS;
-    uint64_t limit = start + SEGMENT_WORDS;
+    uint64_t start = stream_position(stream) / SEGMENT_SIZE * SEGMENT_SIZE;
+    uint64_t end = start + SEGMENT_SIZE;
 
-    if (stream->recording && limit > RING_WORDS && !wait_until_saved(stream, limit - RING_WORDS)) {
-        recording_tell_stop(stream->recording, "a full buffer was not saved for ten seconds");
-        stream_detach(stream, start);
+    if (stream->recording && end > RING_SIZE && !wait_until_saved(stream, end - RING_SIZE)) {
+        recording_note_stop(stream->recording, "a full buffer was not saved for ten seconds");
+        stream_detach(stream);
+        stream->buffer->written = start;
     }
 
-    unsigned segment = 1U << (start & stream->position_mask) / SEGMENT_WORDS;
-    if (!(stream->resident_segments & segment))
-        pages_populate(stream_at(stream, start), SEGMENT_SIZE);
-    stream->resident_segments |= segment;
-    stream->limit = limit;
+    size_t segment = start / SEGMENT_SIZE % stream->segment_count;
+    uint8_t *bytes = stream->buffer->ring + segment * SEGMENT_SIZE;
+    if (!(stream->resident_segments & 1U << segment))
+        pages_populate(bytes, SEGMENT_SIZE);
+    stream->resident_segments |= 1U << segment;
+    stream->origin = (uintptr_t)bytes - start;
+    stream->at = stream_at(stream, stream_position(stream));
+    stream->segment_start = start;
+    /* A segment is never quite full, so a position at its end is one in the next. */
+    stream->limit = (uintptr_t)bytes + SEGMENT_SIZE - 1;
+}
+
+/* Returns the end of what it has written, which is yet to be committed. */
+static uint8_t *put_thread(struct stream *stream)
+{
+    int64_t offset_ns = stream->recording ? stream->recording->clock_offset_ns : 0;
+    uint64_t fields[THREAD_FIELD_COUNT] = {
+        [THREAD_TIME] = stream->last_ns + (uint64_t)offset_ns,
+        [THREAD_DEPTH] = stream->depth,
+        [THREAD_COUNTER_COUNT] = stream->counter_count,
+        [THREAD_GENERATION] = stream->generation,
+        [THREAD_NUMBER] = stream->thread_number,
+        [THREAD_PROCESS_ID] = (uint64_t)stream->process_id,
+        [THREAD_ID] = (uint64_t)stream->thread_id,
+    };
+
+    return record_put(
+        stream->at, RECORD_PARTS(RECORD_THREAD, fields, LENGTH(fields), TEXTS(stream->thread_name)),
+        0);
+}
+
+static void leave_segment(struct stream *stream)
+{
+    struct ring_buffer *buffer = stream->buffer;
+
+    buffer->segment_ends[stream->segment_start / SEGMENT_SIZE % SEGMENT_COUNT] = buffer->written;
+    buffer->written = stream->segment_start + SEGMENT_SIZE;
+    if (stream->recording && saver_word_is_held(stream->saver_word))
+        shared_count_raise(&stream->recording->state->request_count);
+    enter_segment(stream);
 }
 
 void stream_next_segment(struct stream *stream)
 {
-    uint64_t position = stream_position(stream);
-
-    if (position < stream->limit)
-        *stream_at(stream, position) = buffer_head(RECORD_PADDING, stream->limit - position - 1, 0);
-    stream_commit(stream, stream->limit);
-    if (stream->recording && saver_word_is_held(stream->saver_word))
-        shared_count_raise(&stream->recording->state->request_count);
-    enter_segment(stream);
+    leave_segment(stream);
+    stream_commit(stream,
+                  mempcpy(put_thread(stream), stream->buffer->repeated, stream->repeated_size));
 }
 
 /* ---- Buffers ---- */
@@ -152,7 +187,8 @@ bool stream_open(struct stream *stream, const struct recording *recording,
                  const struct guest_file *file)
 {
     *stream =
-        (struct stream){ .position_mask = (recording ? RING_WORDS : SEGMENT_WORDS) - 1,
+        (struct stream){ .segment_count = recording ? SEGMENT_COUNT : 1,
+                         .last_ns = clock_ns(CLOCK_MONOTONIC),
                          .saver_word = recording ? &NEVER_HELD : &ALWAYS_HELD,
                          .recording = recording,
                          .file = file,
@@ -166,21 +202,26 @@ bool stream_open(struct stream *stream, const struct recording *recording,
             return false;
     }
     madvise(stream->buffer, RING_BUFFER_SIZE, MADV_DONTFORK);
-    pages_populate(stream->buffer, offsetof(struct ring_buffer, context));
+    pages_populate(stream->buffer, offsetof(struct ring_buffer, repeated));
+    if (recording)
+        recording_label_buffer(recording, stream->buffer);
     enter_segment(stream);
+    /* The last thread of a shared buffer may have left too little for this one's definitions. */
+    if (!stream_has_room(stream, SEGMENT_SIZE / 2))
+        leave_segment(stream);
     return true;
 }
 
-void stream_detach(struct stream *stream, uint64_t position)
+void stream_detach(struct stream *stream)
 {
     /* A saver may still have the old one. It has all that was committed. */
     if (!map_private(stream->buffer))
         return;
-    stream_commit(stream, position);
     give_buffer_back(stream);
     stream->recording = NULL;
     stream->saver_word = &ALWAYS_HELD;
     stream->resident_segments = 0;
+    stream->counters_size = stream->repeated_size = 0;
 }
 
 void stream_close(struct stream *stream)
@@ -195,71 +236,97 @@ void stream_close(struct stream *stream)
 
 /* ---- Records ---- */
 
-size_t stream_size_of(struct record_parts record)
+static uint8_t *make_room(struct stream *stream, struct record_parts record)
 {
-    size_t text_size = 0;
-
-    for (const char *const *text = record.texts; text && *text; text++)
-        text_size += strlen(*text) + 1;
-    return 1 + (record.size + MIN(text_size, RECORDING_TEXT_MAX) + 7) / 8;
-}
-
-void stream_put(struct stream *stream, struct record_parts record, size_t depth)
-{
-    size_t size = stream_size_of(record);
-
-    if (!stream_has_room(stream, size))
+    if (!stream_has_room(stream, record_room(record)))
         stream_next_segment(stream);
-
-    uint64_t position = stream_position(stream);
-    uint64_t *words = memset(stream_at(stream, position), 0, size * 8);
-    const char *end = (const char *)(words + size);
-    char *at = (char *)(words + 1);
-
-    *words = buffer_head(record.type, size - 1, depth);
-    at = record.size ? mempcpy(at, record.bytes, record.size) : at;
-    for (const char *const *text = record.texts; text && *text && at < end; text++)
-        at = (char *)mempcpy(at, *text, MIN(strlen(*text), (size_t)(end - at - 1))) + 1;
-    stream_commit(stream, position + size);
+    return stream->at;
 }
 
-void stream_put_thread(struct stream *stream, struct thread_record thread, const char *name,
-                       size_t depth)
+void stream_put_at(struct stream *stream, struct record_parts record, uint64_t time_ns)
 {
-    struct record_parts record = { RECORD_THREAD, &thread, sizeof thread,
-                                   (const char *[]){ name, NULL } };
+    uint8_t *at = make_room(stream, record);
 
-    stream_put(stream, record, depth);
-    stream->context_length = stream_size_of(record);
+    stream_commit(stream, record_put(at, record, stream_advance(stream, time_ns)));
 }
 
-struct column_record column_of_event(const struct tally_event *event)
+void stream_put(struct stream *stream, struct record_parts record)
+{
+    stream_put_at(stream, record, stream->last_ns);
+}
+
+/* False if the repeated definitions would pass `limit`. */
+static bool repeat(struct stream *stream, struct record_parts record, size_t limit)
+{
+    uint8_t *repeated = stream->buffer->repeated;
+
+    if (stream->repeated_size + record_room(record) > limit)
+        return false;
+
+    size_t size = (size_t)(record_put(repeated + stream->repeated_size, record, 0) - repeated);
+    atomic_signal_fence(memory_order_seq_cst);
+    stream->repeated_size = size;
+    return true;
+}
+
+void stream_put_name(struct stream *stream, struct record_parts record)
+{
+    stream_put(stream, record);
+    if (stream->recording)
+        repeat(stream, record, stream->counters_size + REPEATED_NAMES_MAX);
+}
+
+void stream_forget_names(struct stream *stream)
+{
+    stream->generation++;
+    stream->repeated_size = stream->counters_size;
+    stream_restate(stream);
+}
+
+void stream_begin_thread(struct stream *stream, uint32_t number, size_t counter_count)
+{
+    if (stream->recording) {
+        stream->process_id = getpid();
+        stream->thread_id = own_thread_id();
+        prctl(PR_GET_NAME, stream->thread_name);
+        pages_populate(stream->buffer->repeated, REPEATED_NAMES_MAX);
+    }
+    stream->thread_number = number;
+    stream->counter_count = counter_count;
+    stream->generation++;
+    stream->counters_size = stream->repeated_size = 0;
+    stream_commit(stream, put_thread(stream));
+}
+
+uint64_t counter_flags_of(const struct tally_event *event)
 {
     bool is_metric = tally_event_kind(event) == TALLY_KIND_METRIC;
     bool is_signed = tally_event_kind(event) & (TALLY_KIND_DERIVED | TALLY_KIND_SDE);
-    uint64_t flags = (is_metric ? COLUMN_METRIC | COLUMN_GAUGE : 0) |
-                     (is_signed ? COLUMN_SIGNED : 0) |
-                     (tally_event_is_gauge(event) ? COLUMN_GAUGE : 0) |
-                     (tally_event_is_machine_wide(event) ? COLUMN_MACHINE_WIDE : 0);
 
-    return (struct column_record){ flags, tally_event_scale(event) };
+    return (is_metric ? COUNTER_METRIC | COUNTER_GAUGE : 0) | (is_signed ? COUNTER_SIGNED : 0) |
+           (tally_event_is_gauge(event) ? COUNTER_GAUGE : 0) |
+           (tally_event_is_machine_wide(event) ? COUNTER_MACHINE_WIDE : 0);
 }
 
-bool stream_put_column(struct stream *stream, const struct tally_event *event, uint64_t flags,
-                       size_t depth)
+bool stream_put_counter(struct stream *stream, const struct tally_event *event, uint64_t flags)
 {
-    const char *texts[] = { tally_event_name(event), tally_event_unit(event), NULL };
-    struct column_record column = column_of_event(event);
-    struct record_parts record = { RECORD_COLUMN, &column, sizeof column, texts };
+    struct record_parts record = {
+        RECORD_COUNTER,
+        NUMBERS(counter_flags_of(event) | flags, number_from_double(tally_event_scale(event))),
+        TEXTS(tally_event_name(event), tally_event_unit(event)),
+    };
+    size_t end = MIN(stream->counters_size + record_room(record), REPEATED_COUNTERS_MAX);
 
-    column.flags |= flags;
-    if (stream->context_length + stream_size_of(record) > RECORDING_CONTEXT_WORDS_MAX) {
+    /* The names go after the counters, and their pages must be there by then. */
+    pages_populate(stream->buffer->repeated, end + REPEATED_NAMES_MAX);
+    if (!repeat(stream, record, REPEATED_COUNTERS_MAX)) {
         if (stream->recording)
-            recording_tell(stream->recording, TROUBLE_LOST_EVENTS,
-                           "there are too many events: those from %.100s on are left out", *texts);
+            recording_note_loss(stream->recording, LOSS_OF_EVENTS,
+                                "there are too many events: those from %.100s on are left out",
+                                tally_event_name(event));
         return false;
     }
-    stream_put(stream, record, depth);
-    stream->context_length += stream_size_of(record);
+    stream->counters_size = stream->repeated_size;
+    stream_put(stream, record);
     return true;
 }

@@ -1,55 +1,91 @@
 /* The writing end of a buffer. A record costs no system call and no page fault, and is safe once it
- * is committed. The calls that are not inline need signals deferred. */
+ * is committed. Calls that may go on to the next segment need signals deferred. */
 #pragma once
 
 #include <tally/tally.h>
 
 #include "recorder/buffers/recording.h"
+#include "recording/records.h"
 
+enum {
+    THREAD_NAME_SIZE = 16
+};
+
+/* Times are those of CLOCK_MONOTONIC. */
 struct stream {
     struct ring_buffer *buffer;
-    uint64_t limit;                /* the end of the segment in use */
-    uint64_t position_mask;        /* where nothing is saved, the ring has one segment */
+    uintptr_t origin; /* plus a position in the segment in use, it is that position's address */
+    uint8_t *at;      /* where the next record goes */
+    uintptr_t limit;  /* the address at which that segment's room ends */
     const atomic_uint *saver_word; /* unless that is held, the writer must save */
+
+    /* What a reader knows after the last record. If a jump has left this or `at` in doubt, call
+     * stream_restate(). */
+    uint64_t last_ns;
+    volatile size_t depth;
+    size_t counter_count;
+    uint64_t generation;
+    uint32_t thread_number;
+    pid_t process_id, thread_id;
+    char thread_name[THREAD_NAME_SIZE];
 
     const struct recording *recording; /* or NULL */
     const struct guest_file *file;     /* or NULL */
     int index;                         /* of a shared buffer, or -1 */
-    unsigned resident_segments;        /* a bit for each */
-    size_t context_length;
+    uint64_t segment_start;
+    size_t segment_count;                /* where nothing is saved, the ring has only one */
+    unsigned resident_segments;          /* a bit for each */
+    size_t counters_size, repeated_size; /* in the buffer's `repeated` */
     uint64_t paid_off_ns; /* when the time that saving has taken will be made up for */
 };
 
 /* `recording` may be NULL. A stream that is given the open `file` saves by itself. False if memory
- * ran out. */
+ * ran out. The first record must come from stream_begin_thread(). */
 bool stream_open(struct stream *stream, const struct recording *recording,
                  const struct guest_file *file);
 void stream_close(struct stream *stream);
 
 /* Gives the stream a buffer that nobody saves, at the same address. */
-void stream_detach(struct stream *stream, uint64_t position);
+void stream_detach(struct stream *stream);
 
 static ALWAYS_INLINE uint64_t stream_position(const struct stream *stream)
 {
     return atomic_load_explicit(&stream->buffer->written, memory_order_relaxed);
 }
 
-static ALWAYS_INLINE uint64_t *stream_at(const struct stream *stream, uint64_t position)
+static ALWAYS_INLINE uint8_t *stream_at(const struct stream *stream, uint64_t position)
 {
-    return &stream->buffer->ring[position & stream->position_mask];
+    return (uint8_t *)(stream->origin + position); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static ALWAYS_INLINE bool stream_has_room(const struct stream *stream, size_t word_count)
+static ALWAYS_INLINE bool stream_has_room(const struct stream *stream, size_t size)
 {
-    return likely(stream_position(stream) + word_count <= stream->limit);
+    return likely((uintptr_t)stream->at + size <= stream->limit);
 }
 
-static ALWAYS_INLINE void stream_commit(const struct stream *stream, uint64_t end)
+/* Returns the time since the last record, for the next. */
+static ALWAYS_INLINE uint64_t stream_advance(struct stream *stream, uint64_t time_ns)
 {
-    atomic_store_explicit(&stream->buffer->written, end, memory_order_release);
+    uint64_t elapsed_ns = time_ns - stream->last_ns;
+
+    stream->last_ns = time_ns;
+    return elapsed_ns;
 }
 
-/* Goes on to the next segment. The records so far may be overwritten from then on. */
+static ALWAYS_INLINE void stream_commit(struct stream *stream, uint8_t *end)
+{
+    stream->at = end;
+    atomic_store_explicit(&stream->buffer->written, (uintptr_t)end - stream->origin,
+                          memory_order_release);
+}
+
+/* Leaves no room in the segment, so that the next record follows a RECORD_THREAD. */
+static inline void stream_restate(struct stream *stream)
+{
+    stream->limit = 0;
+}
+
+/* The records so far may be overwritten from then on. */
 void stream_next_segment(struct stream *stream);
 
 /* Does nothing while `tally record` saves the buffer. It may be called by any thread. */
@@ -59,36 +95,29 @@ void stream_save(struct stream *stream);
  * only as often as the program can afford. */
 void stream_save_often(struct stream *stream);
 
-/* ---- Records that are not hot ---- */
+/* ---- Records of the general form. These go on to the next segment if need be. ---- */
 
-/* A record of `size` bytes and then some texts, up to a NULL. */
-struct record_parts {
-    unsigned type;
-    const void *bytes;
-    size_t size;
-    const char *const *texts;
-};
+void stream_put_at(struct stream *stream, struct record_parts record, uint64_t time_ns);
 
-/* With its first word. */
-size_t stream_size_of(struct record_parts record);
+/* For a record whose time does not matter. */
+void stream_put(struct stream *stream, struct record_parts record);
 
-/* Goes on to the next segment if need be. */
-void stream_put(struct stream *stream, struct record_parts record, size_t depth);
-
-static inline void stream_put_note(struct stream *stream, const char *text, size_t depth)
+static inline void stream_put_note(struct stream *stream, const char *text)
 {
-    stream_put(stream,
-               (struct record_parts){ RECORD_NOTE, .texts = (const char *[]){ text, NULL } },
-               depth);
+    stream_put(stream, RECORD_PARTS(RECORD_NOTE, TEXTS(text)));
 }
 
-/* What follows is of this thread, with no columns so far. With its columns it takes at most
- * RECORDING_CONTEXT_WORDS_MAX. */
-void stream_put_thread(struct stream *stream, struct thread_record thread, const char *name,
-                       size_t depth);
+/* The first few are repeated in each segment, until stream_forget_names(). */
+void stream_put_name(struct stream *stream, struct record_parts record);
 
-/* False if there is no room for more columns. `flags` are added to the event's own. */
-bool stream_put_column(struct stream *stream, const struct tally_event *event, uint64_t flags,
-                       size_t depth);
+/* Begins a new generation of names, in the next segment. */
+void stream_forget_names(struct stream *stream);
 
-struct column_record column_of_event(const struct tally_event *event);
+/* What follows is of the calling thread, has `counter_count` counts at each end, and is of a new
+ * generation. With the counters' definitions it needs half a segment, which a new stream has. */
+void stream_begin_thread(struct stream *stream, uint32_t number, size_t counter_count);
+
+/* Defines the next counter. False if there is no room for more. `flags` add to the event's own. */
+bool stream_put_counter(struct stream *stream, const struct tally_event *event, uint64_t flags);
+
+uint64_t counter_flags_of(const struct tally_event *event);

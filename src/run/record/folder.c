@@ -20,6 +20,8 @@
 #include "base/clock.h"
 #include "base/folders.h"
 #include "base/log.h"
+#include "recording/checksum.h"
+#include "recording/writer.h"
 
 #define CLAIM "tally-run"
 
@@ -123,7 +125,7 @@ static void describe_run(struct run_facts *facts, const struct launch *launch, c
     }
 }
 
-/* Blocks are filled in place, and the header must be able to tell of a full disk. On Btrfs each
+/* The header is written in place, so that it can tell of a full disk. On Btrfs each
  * such write would need new room. Other file systems give this bit other meanings. */
 static void turn_off_copy_on_write(int fd)
 {
@@ -146,7 +148,7 @@ static int make_file(struct rank_recording *rank, const char *folder, const char
     int result = fd < 0 ? -errno : guest_file_adopt(&rank->file, fd);
     if (result == 0) {
         turn_off_copy_on_write(rank->file.fd);
-        result = recording_write_header(&rank->file, header);
+        result = recording_write_header(&rank->file, header, 0, sizeof *header);
     }
     if (result == 0)
         result = recording_create(&rank->recording, &rank->memory, path, &rank->file, header);
@@ -159,7 +161,7 @@ static int make_file(struct rank_recording *rank, const char *folder, const char
 int folder_begin(struct rank_recording *rank, const char *folder, const struct launch *launch,
                  char **command)
 {
-    struct file_header header = { RECORDING_MAGIC, RECORDING_VERSION, .block_count = 1 };
+    struct file_header header = { { RECORDING_MAGIC, RECORDING_VERSION } };
     char *made = must_have(strdup(folder));
     int status =
         make_folders(made) ? 0 : log_error("cannot make the folder %s: %s", made, strerror(errno));
@@ -175,10 +177,10 @@ int folder_begin(struct rank_recording *rank, const char *folder, const struct l
 
     char *claim_path = must_format("%s/" CLAIM, real);
     char *path = must_format("%s/rank-%05d" RECORDING_SUFFIX, real, launch->rank);
-    status = claim(folder, claim_path, launch, &header.facts.run);
+    status = claim(folder, claim_path, launch, &header.start.facts.run);
     if (status == 0) {
-        describe_run(&header.facts, launch, command);
-        header.check = run_facts_check(&header.facts);
+        describe_run(&header.start.facts, launch, command);
+        header.start.check = run_facts_checksum(&header.start.facts);
         status = make_file(rank, folder, path, &header);
     }
     free(path);

@@ -13,7 +13,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
+#include "recorder/buffers/save.h"
 #include "recorder/variables.h"
+#include "recording/checksum.h"
 #include "recording/clock.h"
 #include "run/loop.h"
 #include "run/record/folder.h"
@@ -38,28 +41,46 @@ struct run {
     struct workload workload;
     struct selection selection;
     struct sampler command, gpus, machine;
-    int64_t end_ns;   /* of the command */
+    uint64_t end_ns;  /* of the command */
     bool has_machine; /* this rank is the one that samples it */
+    int64_t machine_since_ns;
     int machine_lock; /* or -1 */
 };
 
-static void warn_of_launcher(const char *program)
+static bool is_launcher(const char *program)
 {
     static const char *const launchers[] = { "mpirun", "mpiexec", "srun", "aprun", "jsrun" };
-    const char *name = basename(program);
 
+    /* Debian has mpirun.openmpi, and MPICH mpiexec.hydra. */
     for (size_t i = 0; i < LENGTH(launchers); i++)
-        if (strcmp(name, launchers[i]) == 0)
-            log_warning("this records only what runs on this machine, and as one rank; put "
-                        "%s first, as in: %s -n 4 tally record -o run1 -- ./app",
-                        name, name);
+        if (text_after(basename(program), launchers[i]))
+            return true;
+    return false;
+}
+
+/* Ranks are found by their regions, so a launcher's name is the only sign of those that have none.
+ */
+static void note_launcher(struct run *run)
+{
+    static const char note[] =
+        "the launcher ran inside tally record, which then sees only this machine, and of its ranks "
+        "only those that mark regions; totals, times and the exit status are the whole launch's. "
+        "Put "
+        "the launcher first, as in: mpirun -n 4 tally record -o run1 -- ./app";
+
+    if (!is_launcher(run->job->command[0]) &&
+        !run->rank.recording.state->header.features[FEATURE_INNER_RANKS])
+        return;
+    stream_put_note(&run->command.stream, note);
+    if (!run->is_repeat)
+        log_warning("%s", note);
 }
 
 /* A name in the abstract namespace is a lock of the machine that no file system has to serve, and
  * that goes with its holder. Nothing can connect to it. */
 static bool take_machine_lock(struct run *run)
 {
-    const struct run_facts *facts = &run->rank.recording.state->header.facts;
+    const struct run_facts *facts = &run->rank.recording.state->header.start.facts;
     struct sockaddr_un name = { AF_UNIX };
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
@@ -82,8 +103,11 @@ static void sample_machine(struct run *run)
             sampler_take(&run->machine);
     } else if (take_machine_lock(run)) {
         selection_add_machine(&run->selection);
-        if (run->selection.of_machine)
-            sampler_start(&run->machine, &run->rank, &run->job->request, run->selection.of_machine);
+        if (!run->selection.of_machine)
+            return;
+        run->machine_since_ns = recording_now_ns(&run->rank.recording);
+        recording_add_feature(&run->rank.recording, FEATURE_MACHINE_COUNTS);
+        sampler_start(&run->machine, &run->rank, &run->job->request, run->selection.of_machine);
     }
 }
 
@@ -140,14 +164,13 @@ static void follow(struct run *run)
     struct timer timer = { clock_ns(CLOCK_MONOTONIC) + interval_ns, interval_ns, sample, run };
 
     loop_run(workload, &timer, 1);
-    run->end_ns = recording_now_ns(&run->rank.recording);
+    run->end_ns = clock_ns(CLOCK_MONOTONIC);
     sampler_finish(&run->command, run->end_ns, workload->cpu_ns, workload->has_left_children);
     sampler_finish(&run->gpus, run->end_ns, 0, workload->has_left_children);
     sampler_finish(&run->machine, run->end_ns, 0, false);
     if (workload->has_left_children)
         stream_put_note(&run->command.stream,
-                        "processes went on after the command, and are sampled only until its end",
-                        0);
+                        "processes went on after the command, and are sampled only until its end");
 }
 
 static void note_clock_step(struct run *run)
@@ -160,8 +183,29 @@ static void note_clock_step(struct run *run)
     char *note = must_format("the host's clock jumped by %.3f s, so processes that began later are "
                              "that far off on the timeline",
                              (double)step_ns / NS_PER_S);
-    stream_put_note(&run->command.stream, note, 0);
+    stream_put_note(&run->command.stream, note);
     free(note);
+}
+
+/* It comes last, since it says that all the rest is there. */
+static void save_end(struct run *run)
+{
+    const struct recording *recording = &run->rank.recording;
+    struct recording_state *state = recording->state;
+    struct run_end end = { (int64_t)run->end_ns + recording->clock_offset_ns,
+                           .peak_memory = run->workload.peak_memory,
+                           .machine_since_ns = run->machine_since_ns,
+                           .exit_status = run->workload.exit_status };
+    struct saving saving;
+
+    if (saving_begin(&saving, recording, &run->rank.file, LAST_PATIENCE_NS) < 0)
+        return;
+    end.file_size = state->file_size;
+    end.check = run_end_checksum(&end);
+    /* Counts that stop early would be taken for those of the whole run. */
+    if (!state->has_stopped)
+        state->header.end = end;
+    saving_end(&saving);
 }
 
 static int finish(struct run *run)
@@ -169,25 +213,22 @@ static int finish(struct run *run)
     const struct recording *recording = &run->rank.recording;
     const struct file_header *header = &recording->state->header;
     int status = run->workload.exit_status;
-    struct finish_record record = { run->end_ns, status };
 
-    /* The end goes into the file last, since it says that all the rest is there. */
     saver_stop(&run->saver);
     note_clock_step(run);
-    stream_put(&run->command.stream, (struct record_parts){ RECORD_FINISH, &record, sizeof record },
-               0);
+    note_launcher(run);
     stream_save(&run->command.stream);
-    for (size_t i = 0; i < TROUBLE_COUNT; i++)
-        if (header->troubles[i][0])
-            log_error("%s: %.*s", recording->path, (int)sizeof *header->troubles,
-                      header->troubles[i]);
-    return status == 0 && header->troubles[TROUBLE_LOST_RECORDS][0] ? EXIT_TALLY_FAILED : status;
+    save_end(run);
+    for (size_t i = 0; i < LOSS_COUNT; i++)
+        if (header->losses[i][0])
+            log_error("%s: %.*s", recording->path, LOSS_TEXT_SIZE, header->losses[i]);
+    return status == 0 && header->losses[LOSS_OF_RECORDS][0] ? EXIT_TALLY_FAILED : status;
 }
 
 static int start(struct run *run)
 {
     const struct recording *recording = &run->rank.recording;
-    const char *loss = recording->state->header.troubles[TROUBLE_LOST_RECORDS];
+    const char *loss = recording->state->header.losses[LOSS_OF_RECORDS];
     int status = saver_start(&run->saver, recording, &run->rank.file);
 
     if (status != 0)
@@ -269,7 +310,6 @@ int record_run(const struct record_job *job)
 
     if (status == 0)
         status = workload_prepare(job->command, NULL);
-    warn_of_launcher(job->command[0]);
     for (unsigned number = 1; status == 0 && number <= MAX(job->runs, 1); number++) {
         status = record_once(job, number, &place, &fatal_signal);
         if (status != 0 && number < job->runs)

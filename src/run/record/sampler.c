@@ -1,8 +1,8 @@
 #include "run/record/sampler.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "run/counters/checks.h"
 
@@ -13,60 +13,57 @@ int sampler_start(struct sampler *sampler, const struct rank_recording *rank,
     struct stream *stream = &sampler->stream;
     int status = 0;
 
-    sampler->recording = recording;
     sampler->request = (struct count_request){ .events = events, .set = request->set };
     if (!stream_open(stream, recording, &rank->file))
         exit_for_lack_of_memory();
-    stream_put_thread(stream, (struct thread_record){ RECORDING_SAMPLER, getpid() }, "", 0);
+    stream_begin_thread(stream, RECORDING_SAMPLER, 0);
     if (!events)
         return 0;
     if ((status = count_plan_make(&sampler->plan, &sampler->request)) != 0 ||
         (status = counters_init(&sampler->counters, &sampler->request, &sampler->plan)) != 0 ||
         (status = counters_open(&sampler->counters, 0)) != 0)
         return status;
-    while (sampler->column_count < sampler->plan.entry_count &&
-           stream_put_column(stream, sampler->plan.entries[sampler->column_count].event, 0, 0))
-        sampler->column_count++;
+    while (sampler->counter_count < sampler->plan.entry_count &&
+           stream_put_counter(stream, sampler->plan.entries[sampler->counter_count].event, 0))
+        sampler->counter_count++;
     status = counters_start(&sampler->counters);
-    sampler->last_ns = recording_now_ns(recording);
+    sampler->last_ns = clock_ns(CLOCK_MONOTONIC);
     sampler->is_running = status == 0;
     return status;
 }
 
-static void record_sample(struct sampler *sampler, int64_t now_ns)
+static void record_sample(struct sampler *sampler, uint64_t now_ns)
 {
     enum {
-        LENGTH_WORD,
-        TIME_WORD,
-        ESTIMATES_WORD,
-        FIRST_COUNT_WORD
+        INTERVAL_LENGTH,
+        ESTIMATES,
+        FIRST_COUNT
     };
     const struct reading *readings = sampler->counters.items[0].readings;
-    size_t size = (FIRST_COUNT_WORD + sampler->column_count) * sizeof(uint64_t);
-    uint64_t *words = must_have(calloc(1, size));
+    size_t count = FIRST_COUNT + sampler->counter_count;
+    uint64_t *numbers = must_have(calloc(count, sizeof *numbers));
 
-    words[LENGTH_WORD] = (uint64_t)(now_ns - sampler->last_ns);
-    words[TIME_WORD] = (uint64_t)now_ns;
-    for (size_t i = 0; i < sampler->column_count; i++) {
+    numbers[INTERVAL_LENGTH] = now_ns - sampler->last_ns;
+    for (size_t i = 0; i < sampler->counter_count; i++) {
         const struct tally_value *value = &readings[i].value;
 
-        words[ESTIMATES_WORD] |= value->quality == TALLY_ESTIMATED ? column_bit(i) : 0;
-        words[FIRST_COUNT_WORD + i] =
+        numbers[ESTIMATES] |= value->quality == TALLY_ESTIMATED ? counter_bit(i) : 0;
+        numbers[FIRST_COUNT + i] =
             (uint64_t)(value->quality == TALLY_UNMEASURED ? RECORDING_NO_COUNT : value->count);
     }
-    stream_put(&sampler->stream, (struct record_parts){ RECORD_SAMPLE, words, size }, 0);
+    stream_put_at(&sampler->stream, RECORD_PARTS(RECORD_COUNTS, numbers, count), now_ns);
     stream_save(&sampler->stream);
     sampler->last_ns = now_ns;
-    free(words);
+    free(numbers);
 }
 
 bool sampler_is_too_early(struct sampler *sampler)
 {
-    static const int64_t LONGEST_STEP_NS = 100 * NS_PER_MS;
+    static const uint64_t LONGEST_STEP_NS = 100 * NS_PER_MS;
 
     /* The samples of the usual interval come a little early or late. */
     if (!sampler->is_running ||
-        recording_now_ns(sampler->recording) - sampler->last_ns > LONGEST_STEP_NS * 95 / 100)
+        clock_ns(CLOCK_MONOTONIC) - sampler->last_ns > LONGEST_STEP_NS * 95 / 100)
         return false;
     return counters_lack_values(&sampler->counters);
 }
@@ -76,24 +73,24 @@ void sampler_take(struct sampler *sampler)
     if (!sampler->is_running)
         return;
     counters_take(&sampler->counters, false);
-    record_sample(sampler, recording_now_ns(sampler->recording));
+    record_sample(sampler, clock_ns(CLOCK_MONOTONIC));
 }
 
 static void record_note(struct sampler *sampler, const struct tally_event *event, const char *text)
 {
     char *note = must_format("%s: %s", tally_event_name(event), text);
 
-    stream_put_note(&sampler->stream, note, 0);
+    stream_put_note(&sampler->stream, note);
     free(note);
 }
 
-void sampler_finish(struct sampler *sampler, int64_t end_ns, uint64_t cpu_ns, bool is_cut_short)
+void sampler_finish(struct sampler *sampler, uint64_t end_ns, uint64_t cpu_ns, bool is_cut_short)
 {
     if (!sampler->is_running)
         return;
     counters_take(&sampler->counters, true);
     check_coverage(&sampler->counters, cpu_ns);
-    for (size_t i = 0; i < sampler->column_count; i++) {
+    for (size_t i = 0; i < sampler->counter_count; i++) {
         const struct tally_event *event = sampler->plan.entries[i].event;
         struct reading *reading = &sampler->counters.items[0].readings[i];
 

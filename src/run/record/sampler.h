@@ -9,10 +9,9 @@ struct sampler {
     struct count_request request;
     struct count_plan plan;
     struct counters counters;
-    const struct recording *recording;
     struct stream stream;
-    size_t column_count;
-    int64_t last_ns;
+    size_t counter_count;
+    uint64_t last_ns; /* by CLOCK_MONOTONIC */
     bool is_running;
 };
 
@@ -26,5 +25,5 @@ bool sampler_is_too_early(struct sampler *sampler);
 void sampler_take(struct sampler *sampler);
 
 /* Takes the last sample, which ends with the command. `cpu_ns` is what the command has used. */
-void sampler_finish(struct sampler *sampler, int64_t end_ns, uint64_t cpu_ns, bool is_cut_short);
+void sampler_finish(struct sampler *sampler, uint64_t end_ns, uint64_t cpu_ns, bool is_cut_short);
 void sampler_free(struct sampler *sampler);

@@ -17,9 +17,6 @@
 
 static const uint64_t INTERVAL_NS = 100 * NS_PER_MS;
 
-/* For a process that was stopped while it saved its own buffer. */
-static const uint64_t LAST_PATIENCE_NS = 10 * NS_PER_S;
-
 static bool map_new_buffers(struct saver *saver)
 {
     const struct recording_state *state = saver->recording->state;
@@ -54,7 +51,7 @@ static bool save_all(struct saver *saver, uint64_t patience_ns)
 static void save_last(struct saver *saver)
 {
     if (!save_all(saver, LAST_PATIENCE_NS))
-        recording_tell_stop(saver->recording, "the last buffers could not be saved");
+        recording_note_stop(saver->recording, "the last buffers could not be saved");
 }
 
 static void wake(int signal)

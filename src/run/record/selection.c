@@ -150,13 +150,15 @@ void selection_add_machine(struct selection *selection)
 
 static void record_metric(const struct tally_event *event, struct stream *stream)
 {
-    struct column_record column = column_of_event(event);
     const char *texts[3 + TALLY_TERMS_MAX + 1] = { tally_event_name(event), tally_event_unit(event),
                                                    tally_event_formula(event) };
 
     for (size_t i = 0; i < TALLY_TERMS_MAX && tally_event_term(event, i); i++)
         texts[3 + i] = tally_event_name(tally_event_term(event, i));
-    stream_put(stream, (struct record_parts){ RECORD_METRIC, &column, sizeof column, texts }, 0);
+    stream_put(stream, RECORD_PARTS(RECORD_METRIC,
+                                    NUMBERS(counter_flags_of(event),
+                                            number_from_double(tally_event_scale(event))),
+                                    texts));
 }
 
 void selection_record(const struct selection *selection, struct stream *stream)
@@ -168,5 +170,5 @@ void selection_record(const struct selection *selection, struct stream *stream)
             record_metric(event, stream);
     }
     for (size_t i = 0; i < selection->note_count; i++)
-        stream_put_note(stream, selection->notes[i], 0);
+        stream_put_note(stream, selection->notes[i]);
 }

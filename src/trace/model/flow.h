@@ -49,3 +49,7 @@ static inline int64_t earliest_departure_ns(const struct message_end *send)
 {
     return send->time_ns - send->lateness_ns;
 }
+
+/* Adds both ends of a flow within a rank. `number` tells it from the rank's others. */
+void timeline_add_transfer(struct buffer *timeline, const struct flow *flow, const char *name,
+                           uint32_t rank_index, uint64_t number);

@@ -10,7 +10,7 @@
 #include "compat/papi/state.h"
 
 static struct region_settings settings;
-static atomic_bool is_set_up;
+static atomic_int is_set_up; /* a bool takes one more instruction to test */
 
 static NOINLINE int set_up(void)
 {
@@ -30,11 +30,16 @@ static ALWAYS_INLINE int finish(int result)
     return likely(result == 0) ? PAPI_OK : papi_fail_native(result);
 }
 
-int PAPI_hl_region_begin(const char *name)
+static NOINLINE int begin_first(const char *name)
 {
-    int result = likely(is_set_up) ? PAPI_OK : set_up();
+    int result = set_up();
 
     return result < 0 ? result : finish(tally_region_begin(name));
+}
+
+int PAPI_hl_region_begin(const char *name)
+{
+    return likely(is_set_up) ? finish(tally_region_begin(name)) : begin_first(name);
 }
 
 static NOINLINE int fail_not_begun(void)

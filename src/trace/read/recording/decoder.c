@@ -5,50 +5,45 @@
 /* 36 years, so that sums of a few times cannot overflow. */
 static const int64_t TIME_MAX_NS = 1LL << 60;
 
-/* What is left of a record. */
-struct cursor {
-    const char *at, *end;
-};
-
 int64_t time_since(int64_t origin_ns, int64_t time_ns)
 {
     return time_ns <= origin_ns ? 0 : MIN(time_ns - origin_ns, TIME_MAX_NS);
 }
 
-static bool take(struct cursor *cursor, void *bytes, size_t size)
+static int64_t map_time(const struct rank *rank, int64_t time_ns)
 {
-    if ((size_t)(cursor->end - cursor->at) < size)
-        return false;
-    memcpy(bytes, cursor->at, size);
-    cursor->at += size;
-    return true;
+    return clock_map_ns(&rank->clock, time_since(rank->trace->origin_ns, time_ns));
 }
 
-/* Empty past the last. */
-static const struct label *take_text(const struct rank_decoder *decoder, struct cursor *cursor)
+int64_t decoder_time(struct rank_decoder *decoder, int64_t time_ns)
 {
-    const char *text = cursor->at;
-    size_t length = strnlen(text, (size_t)(cursor->end - text));
+    int64_t mapped_ns = map_time(decoder->rank, time_ns);
 
-    cursor->at += MIN(length + 1, (size_t)(cursor->end - text));
-    return label_from_bytes(&decoder->rank->labels, text, length);
+    decoder->rank->end_ns = MAX(decoder->rank->end_ns, mapped_ns);
+    return MAX(mapped_ns, decoder->rank->begin_ns);
 }
 
 /* A thread's time never runs backwards. */
 static int64_t advance_to(struct rank_decoder *decoder, int64_t time_ns)
 {
-    decoder->last_ns = MAX(decoder->last_ns, time_since(decoder->origin_ns, time_ns));
-    decoder->rank->end_ns = MAX(decoder->rank->end_ns, decoder->last_ns);
+    int64_t mapped_ns = decoder_time(decoder, time_ns);
+
+    decoder->last_ns = MAX(decoder->last_ns, mapped_ns);
     return decoder->last_ns;
 }
 
-/* ---- Threads and their columns ---- */
+static bool is_sampler(const struct rank_decoder *decoder)
+{
+    return decoder->stack.track == RANK_TRACK;
+}
 
-static uint32_t track_of_thread(struct rank_decoder *decoder, const struct thread_record *thread,
-                                const struct label *name)
+/* ---- Threads ---- */
+
+static uint32_t track_of_thread(struct rank_decoder *decoder, const struct recorded_thread *thread)
 {
     struct labels *labels = &decoder->rank->labels;
-    size_t track = id_map_get_index(&decoder->tracks_by_thread, thread->number);
+    uint64_t key = (uint64_t)thread->number << 32 | (uint32_t)thread->thread_id;
+    size_t track = id_map_get_index(decoder->tracks_by_thread, key);
 
     if (thread->number == RECORDING_SAMPLER)
         return RANK_TRACK;
@@ -58,145 +53,135 @@ static uint32_t track_of_thread(struct rank_decoder *decoder, const struct threa
     struct track added = {
         .kind = TRACK_THREAD,
         .name = label_from_format(labels, "Thread%u", thread->number - 1),
-        .detail = label_from_format(labels, "%s, process %d, thread %d", name->text,
-                                    thread->process, thread->thread),
+        .detail = label_from_format(labels, "%s, process %d, thread %d", thread->name->text,
+                                    thread->process_id, thread->thread_id),
         .id = thread->number - 1,
     };
     track = rank_add_track(decoder->rank, added);
-    id_map_put_index(&decoder->tracks_by_thread, thread->number, track);
+    id_map_put_index(decoder->tracks_by_thread, key, track);
     return (uint32_t)track;
 }
 
-static bool on_thread(struct rank_decoder *decoder, struct cursor *cursor)
+bool decoder_enter_thread(struct rank_decoder *decoder, struct recorded_thread thread)
 {
-    struct thread_record thread;
+    uint32_t track = track_of_thread(decoder, &thread);
+    bool is_another = !decoder->is_in_stream || track != decoder->stack.track;
 
-    if (!take(cursor, &thread, sizeof thread))
-        return false;
-
-    uint32_t track = track_of_thread(decoder, &thread, take_text(decoder, cursor));
-    if (decoder->has_thread && track != decoder->stack.track)
-        rank_decoder_break(decoder, true);
-    decoder->has_thread = true;
+    if (is_another)
+        decoder_leave_thread(decoder);
+    decoder->is_in_stream = decoder->has_thread = true;
+    decoder->process_id = thread.process_id;
     decoder->stack.track = track;
-    decoder->columns.length = 0;
-    return true;
+    decoder->arguments.length = decoder->places.length = 0;
+    return is_another;
 }
 
-static bool take_counter(struct rank_decoder *decoder, struct cursor *cursor,
-                         struct counter *counter)
+static void leave_unfinished(struct rank_decoder *decoder, uint64_t depth, int64_t end_ns)
 {
-    struct column_record column;
-
-    if (!take(cursor, &column, sizeof column) || !(column.scale > 1e-30 && column.scale < 1e30))
-        return false;
-    *counter = (struct counter){ .name = take_text(decoder, cursor),
-                                 .scale = column.scale,
-                                 .is_gauge = column.flags & (COLUMN_GAUGE | COLUMN_METRIC),
-                                 .is_machine_wide = column.flags & COLUMN_MACHINE_WIDE,
-                                 .is_metric = column.flags & COLUMN_METRIC,
-                                 .is_signed = column.flags & COLUMN_SIGNED };
-    counter->unit = take_text(decoder, cursor);
-    return true;
+    while (decoder->stack.depth > depth)
+        slice_stack_end(&decoder->stack, decoder->out, end_ns, ENTRY_UNFINISHED, NULL, 0);
 }
 
-static bool on_column(struct rank_decoder *decoder, struct cursor *cursor)
+void decoder_set_depth(struct rank_decoder *decoder, uint64_t depth)
 {
-    struct counter described;
+    if (depth < decoder->lost_depth || depth - decoder->lost_depth > decoder->stack.depth)
+        decoder->lost_depth = depth;
+    leave_unfinished(decoder, depth - decoder->lost_depth, decoder->last_ns);
+}
 
-    if (!take_counter(decoder, cursor, &described))
-        return false;
+static void note_covered(struct rank_decoder *decoder)
+{
+    if (decoder->of_machine.end_ns && decoder->machine->may_be_counted_twice)
+        buffer_append(&decoder->machine->covered, &decoder->of_machine, sizeof decoder->of_machine);
+    decoder->of_machine = (struct span){ 0 };
+}
 
-    const struct counter *counter = rank_counter(decoder->rank, described);
-    BUFFER_FOR_EACH (const struct counter *, earlier, &decoder->columns)
-        if (*earlier == counter)
-            counter = NULL;
-    BUFFER_ADD(&decoder->columns, const struct counter *, counter);
-    return true;
+void decoder_lose_thread(struct rank_decoder *decoder)
+{
+    decoder_set_depth(decoder, 0);
+    note_covered(decoder);
+    decoder->has_thread = false;
+}
+
+void decoder_leave_thread(struct rank_decoder *decoder)
+{
+    int64_t end_ns = decoder->stack.depth > 0 ? decoder->rank->end_ns
+                                              : MAX(decoder->last_ns, decoder->last_flow_ns);
+
+    leave_unfinished(decoder, 0, end_ns);
+    if (decoder->is_in_stream && !is_sampler(decoder))
+        TIMELINE_ADD(decoder->out, struct entry, end_ns, decoder->stack.track, ENTRY_TRACK_END);
+    decoder_lose_thread(decoder);
+    decoder->is_in_stream = false;
+    decoder->last_ns = decoder->last_flow_ns = decoder->rank->begin_ns;
+}
+
+/* ---- Counters ---- */
+
+const struct counter *decoder_define_counter(struct rank_decoder *decoder, uint64_t flags,
+                                             double scale, const struct label *name,
+                                             const struct label *unit)
+{
+    struct counter counter = { name,
+                               unit,
+                               scale,
+                               .is_gauge = flags & (COUNTER_GAUGE | COUNTER_METRIC),
+                               .is_machine_wide = flags & COUNTER_MACHINE_WIDE,
+                               .is_metric = flags & COUNTER_METRIC,
+                               .is_signed = flags & COUNTER_SIGNED };
+
+    return scale > 1e-30 && scale < 1e30 ? rank_counter(decoder->rank, counter) : NULL;
+}
+
+bool decoder_add_counter(struct rank_decoder *decoder, const struct counter *counter)
+{
+    size_t place = BUFFER_COUNT(&decoder->arguments, struct argument);
+    bool is_used = counter && place < ARGUMENTS_MAX;
+
+    BUFFER_FOR_EACH (const struct argument, earlier, &decoder->arguments)
+        is_used &= earlier->counter != counter;
+    if (is_used)
+        BUFFER_ADD(&decoder->arguments, struct argument, ARGUMENT_COUNT, .counter = counter);
+    BUFFER_ADD(&decoder->places, size_t, is_used ? place : SIZE_MAX);
+    return counter != NULL;
+}
+
+bool decoder_add_metric(struct rank_decoder *decoder, struct metric *metric)
+{
+    while (metric->term_count < LENGTH(metric->terms) && metric->terms[metric->term_count]->length)
+        metric->term_count++;
+    if (metric->counter)
+        rank_add_metric(decoder->rank, metric);
+    return metric->counter != NULL;
 }
 
 /* ---- Regions ---- */
 
-static bool is_in_regions(const struct rank_decoder *decoder)
+bool decoder_begin_region(struct rank_decoder *decoder, int64_t time_ns,
+                          const struct slice_kind *kind)
 {
-    return decoder->stack.track != RANK_TRACK;
-}
-
-static bool on_begin(struct rank_decoder *decoder, struct cursor *cursor)
-{
-    int64_t time_ns;
-
-    if (!is_in_regions(decoder) || !take(cursor, &time_ns, sizeof time_ns))
+    if (is_sampler(decoder))
         return false;
-
-    struct slice_kind kind = { take_text(decoder, cursor), CATEGORY_REGION };
-    slice_stack_begin(&decoder->stack, decoder->out, advance_to(decoder, time_ns),
-                      rank_slice_kind(decoder->rank, kind));
+    slice_stack_begin(&decoder->stack, decoder->out, advance_to(decoder, time_ns), kind);
     return true;
 }
 
-static bool take_counts(const struct rank_decoder *decoder, struct cursor *cursor,
-                        struct counts_record *record)
+void decoder_end_region(struct rank_decoder *decoder, int64_t time_ns)
 {
-    return take(cursor, record, sizeof *record) &&
-           (size_t)(cursor->end - cursor->at) / 8 >= BUFFER_COUNT(&decoder->columns, void *);
-}
-
-static struct argument next_count(const struct rank_decoder *decoder, struct cursor *cursor,
-                                  const struct counts_record *record, size_t column)
-{
-    struct argument count = {
-        .key = ARGUMENT_COUNT,
-        .is_estimate = record->estimates & column_bit(column),
-        .counter = BUFFER_ITEMS(&decoder->columns, const struct counter *)[column],
-    };
-
-    take(cursor, &count.value, sizeof count.value);
-    return count;
-}
-
-static bool on_end(struct rank_decoder *decoder, struct cursor *cursor)
-{
-    struct counts_record record;
-
-    if (!take_counts(decoder, cursor, &record))
-        return false;
-    /* Its beginning was lost. */
-    if (decoder->stack.depth == 0)
-        return true;
-
-    struct buffer *arguments = &decoder->arguments;
-    arguments->length = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&decoder->columns, void *); i++) {
-        struct argument count = next_count(decoder, cursor, &record, i);
-
-        if (count.counter)
-            buffer_append(arguments, &count, sizeof count);
+    if (decoder->stack.depth == 0) {
+        decoder->lost_depth -= decoder->lost_depth > 0;
+        return;
     }
-    slice_stack_end(&decoder->stack, decoder->out, advance_to(decoder, record.time_ns), 0,
-                    BUFFER_ITEMS(arguments, struct argument),
-                    BUFFER_COUNT(arguments, struct argument));
-    return true;
+    slice_stack_end(&decoder->stack, decoder->out, advance_to(decoder, time_ns), 0,
+                    BUFFER_ITEMS(&decoder->arguments, struct argument),
+                    BUFFER_COUNT(&decoder->arguments, struct argument));
 }
 
-static void pop_unfinished(struct rank_decoder *decoder, int64_t end_ns)
-{
-    slice_stack_end(&decoder->stack, decoder->out, end_ns, ENTRY_UNFINISHED, NULL, 0);
-}
-
-static bool on_abandon(struct rank_decoder *decoder, struct cursor *cursor)
-{
-    (void)cursor;
-    if (decoder->stack.depth > 0)
-        pop_unfinished(decoder, decoder->last_ns);
-    return true;
-}
-
-/* ---- Samples ---- */
+/* ---- Intervals ---- */
 
 static uint32_t track_of_counter(struct rank_decoder *decoder, const struct counter *counter)
 {
-    if (!counter->is_machine_wide)
+    if (!counter->is_machine_wide && !decoder->is_of_launcher)
         return RANK_TRACK;
     if (!decoder->machine_track)
         decoder->machine_track = rank_share_track(decoder->rank, decoder->machine->track);
@@ -216,131 +201,120 @@ static void extend(struct span *span, struct span more)
     *span = (struct span){ span->end_ns ? span->begin_ns : more.begin_ns, more.end_ns };
 }
 
-static bool on_sample(struct rank_decoder *decoder, struct cursor *cursor)
+bool decoder_add_interval(struct rank_decoder *decoder, int64_t end_ns, uint64_t length_ns)
 {
-    struct counts_record record;
-    uint64_t length_ns;
-
-    if (is_in_regions(decoder) || !take(cursor, &length_ns, sizeof length_ns) ||
-        !take_counts(decoder, cursor, &record))
+    if (!is_sampler(decoder))
         return false;
 
     int64_t earliest_ns = decoder->last_ns;
-    struct span span = { .end_ns = MAX(advance_to(decoder, record.time_ns), earliest_ns + 1) };
-    span.begin_ns =
-        span.end_ns - (int64_t)MIN(MAX(length_ns, 1), (uint64_t)(span.end_ns - earliest_ns));
+    int64_t begin_ns = map_time(decoder->rank, (int64_t)((uint64_t)end_ns - length_ns));
+    int64_t mapped_end_ns = advance_to(decoder, end_ns);
+    struct span span = { .end_ns = MAX(mapped_end_ns, earliest_ns + 1) };
+    span.begin_ns = MIN(MAX(begin_ns, earliest_ns), span.end_ns - 1);
 
     bool is_repeated = is_covered(decoder->machine, span);
-    for (size_t i = 0; i < BUFFER_COUNT(&decoder->columns, void *); i++) {
-        struct argument sample = next_count(decoder, cursor, &record, i);
-
-        if (!sample.counter || (sample.counter->is_machine_wide && is_repeated))
+    BUFFER_FOR_EACH (const struct argument, count, &decoder->arguments) {
+        if (count->counter->is_machine_wide && is_repeated)
             continue;
         TIMELINE_ADD(decoder->out, struct counter_entry,
-                     { span.begin_ns, track_of_counter(decoder, sample.counter), ENTRY_COUNTER,
-                       .flags = sample.is_estimate ? ENTRY_ESTIMATED : 0 },
-                     sample.counter, sample.value, span.end_ns - span.begin_ns);
-        if (sample.counter->is_machine_wide)
+                     { span.begin_ns, track_of_counter(decoder, count->counter), ENTRY_COUNTER,
+                       .flags = count->is_estimate ? ENTRY_ESTIMATED : 0 },
+                     count->counter, count->value, span.end_ns - span.begin_ns);
+        if (count->counter->is_machine_wide)
             extend(&decoder->of_machine, span);
     }
     return true;
 }
 
-/* ---- What holds for the run ---- */
+/* ---- Flows ---- */
 
-static bool on_metric(struct rank_decoder *decoder, struct cursor *cursor)
+static void list_message_end(struct rank *rank, const struct recorded_flow_end *end)
 {
-    struct metric metric = { 0 };
-    struct counter described;
-
-    if (!take_counter(decoder, cursor, &described))
-        return false;
-    metric.counter = rank_counter(decoder->rank, described);
-    metric.formula = take_text(decoder, cursor);
-    while (metric.term_count < LENGTH(metric.terms) &&
-           (metric.terms[metric.term_count] = take_text(decoder, cursor))->length > 0)
-        metric.term_count++;
-    rank_add_metric(decoder->rank, &metric);
-    return true;
+    BUFFER_ADD(&rank->message_ends, struct message_end,
+               .time_ns = time_since(rank->trace->origin_ns, end->time_ns), .job = NO_JOB,
+               .tag = (int64_t)end->id, .bytes = end->bytes, .communicator = end->communicator,
+               .peer = end->peer, .track = end->track, .is_send = end->kind == RECORDED_SEND);
 }
 
-static bool on_note(struct rank_decoder *decoder, struct cursor *cursor)
+static void add_flow(struct rank_decoder *decoder, const struct recorded_flow_end *from,
+                     const struct recorded_flow_end *to)
 {
-    rank_note(decoder->rank, take_text(decoder, cursor), false);
-    return true;
+    struct flow flow = { FLOW_TRANSFER,
+                         { from->time_ns, NO_JOB, from->track },
+                         { MAX(from->time_ns, to->time_ns), NO_JOB, to->track },
+                         from->bytes };
+
+    buffer_append(decoder->flows, &flow, sizeof flow);
+    timeline_add_transfer(decoder->out, &flow, "Flow", decoder->rank->index, decoder->flow_count++);
 }
 
-static bool on_finish(struct rank_decoder *decoder, struct cursor *cursor)
+/* The two ends may be in different streams, and so come in either order. */
+static void pair_flow_end(struct rank_decoder *decoder, struct recorded_flow_end end)
 {
-    struct finish_record finish;
+    uint64_t key = id_mix(id_mix(0, end.id), (uint32_t)decoder->process_id);
+    size_t index = id_map_get_index(&decoder->open_flows, key);
+    const struct recorded_flow_end *first =
+        index == SIZE_MAX ? NULL : BUFFER_ITEMS(&decoder->first_ends, end) + index;
 
-    if (!take(cursor, &finish, sizeof finish))
-        return false;
-    advance_to(decoder, finish.time_ns);
-    decoder->rank->has_exit_status = true;
-    decoder->rank->exit_status = (int)finish.exit_status;
-    return true;
-}
-
-bool rank_decoder_take(struct rank_decoder *decoder, const uint64_t *words, size_t count)
-{
-    static bool (*const handlers[])(struct rank_decoder *, struct cursor *) = {
-        [RECORD_THREAD] = on_thread, [RECORD_COLUMN] = on_column, [RECORD_BEGIN] = on_begin,
-        [RECORD_END] = on_end,       [RECORD_SAMPLE] = on_sample, [RECORD_METRIC] = on_metric,
-        [RECORD_NOTE] = on_note,     [RECORD_FINISH] = on_finish, [RECORD_ABANDON] = on_abandon,
-    };
-
-    for (const uint64_t *head = words; head < words + count; head += 1 + record_length_of(*head)) {
-        struct cursor cursor = { (const char *)(head + 1),
-                                 (const char *)(head + 1 + record_length_of(*head)) };
-        unsigned type = record_type_of(*head);
-
-        if (type >= LENGTH(handlers) || !handlers[type])
-            decoder->unknown_count++;
-        else if ((!decoder->has_thread && type != RECORD_THREAD) ||
-                 !handlers[type](decoder, &cursor))
-            return false;
+    if (!first || first->kind == end.kind) {
+        id_map_put_index(&decoder->open_flows, key, BUFFER_COUNT(&decoder->first_ends, end));
+        buffer_append(&decoder->first_ends, &end, sizeof end);
+        return;
     }
+    id_map_put(&decoder->open_flows, key, NULL);
+    if (end.kind == RECORDED_FLOW_IN)
+        add_flow(decoder, first, &end);
+    else
+        add_flow(decoder, &end, first);
+}
+
+bool decoder_add_flow_end(struct rank_decoder *decoder, const struct recorded_flow_end *end)
+{
+    bool is_message = end->kind == RECORDED_SEND || end->kind == RECORDED_RECEIVE;
+    struct recorded_flow_end mapped = *end;
+
+    if (end->kind > RECORDED_FLOW_IN || (is_message && end->peer < ANY_PEER))
+        return false;
+    if (decoder->lists_messages) {
+        if (is_message)
+            list_message_end(decoder->rank, end);
+        return true;
+    }
+    mapped.time_ns = decoder_time(decoder, end->time_ns);
+    decoder->last_flow_ns = MAX(decoder->last_flow_ns, mapped.time_ns);
+    if (!is_message)
+        pair_flow_end(decoder, mapped);
     return true;
 }
 
-void rank_decoder_break(struct rank_decoder *decoder, bool is_end_of_lane)
-{
-    int64_t end_ns = is_end_of_lane ? decoder->rank->end_ns : decoder->last_ns;
-    bool had_open = decoder->stack.depth > 0;
+/* ---- The rank ---- */
 
-    while (decoder->stack.depth > 0)
-        pop_unfinished(decoder, end_ns);
-    if (is_end_of_lane && decoder->has_thread && is_in_regions(decoder))
-        TIMELINE_ADD(decoder->out, struct entry, had_open ? end_ns : decoder->last_ns,
-                     decoder->stack.track, ENTRY_TRACK_END);
-    if (decoder->of_machine.end_ns)
-        buffer_append(&decoder->machine->covered, &decoder->of_machine, sizeof decoder->of_machine);
-    decoder->of_machine = (struct span){ 0 };
-    decoder->has_thread = false;
-    if (is_end_of_lane)
-        decoder->last_ns = decoder->rank->begin_ns;
-}
-
-void rank_decoder_begin(struct rank_decoder *decoder)
+void decoder_begin(struct rank_decoder *decoder)
 {
     struct rank *rank = decoder->rank;
 
+    rank->begin_ns = clock_map_ns(&rank->clock, rank->begin_ns);
     decoder->last_ns = rank->end_ns = rank->begin_ns;
     TIMELINE_ADD(decoder->out, struct entry, rank->begin_ns, RANK_TRACK, ENTRY_TRACK_BEGIN);
 }
 
-void rank_decoder_end(struct rank_decoder *decoder)
+void decoder_set_end(struct rank_decoder *decoder, int64_t time_ns, int exit_status)
 {
-    rank_decoder_break(decoder, true);
+    decoder_time(decoder, time_ns);
+    decoder->rank->has_exit_status = true;
+    decoder->rank->exit_status = exit_status;
+}
+
+void decoder_finish(struct rank_decoder *decoder)
+{
     TIMELINE_ADD(decoder->out, struct entry, decoder->rank->end_ns, RANK_TRACK, ENTRY_TRACK_END);
 }
 
-void rank_decoder_free(struct rank_decoder *decoder)
+void decoder_release(struct rank_decoder *decoder)
 {
-    id_map_free(&decoder->tracks_by_thread);
-    buffer_free(&decoder->columns);
     buffer_free(&decoder->arguments);
+    buffer_free(&decoder->places);
+    buffer_free(&decoder->first_ends);
+    id_map_free(&decoder->open_flows);
     slice_stack_free(&decoder->stack);
-    *decoder = (struct rank_decoder){ 0 };
 }

@@ -1,48 +1,137 @@
-/* Turns one rank's records into entries of the timeline. */
+/* Turns what one rank has recorded into the model, whatever the version of the format. Times are
+ * given as the file has them. The calls that return a bool return false for what makes no sense. */
 #pragma once
 
-#include "trace/model/trace.h"
-#include "trace/read/recording/rank_file.h"
+#include "recording/format.h"
+#include "trace/read/recording/named_tracks.h"
 
 struct span {
     int64_t begin_ns, end_ns;
 };
 
-/* Ranks that cannot see each other may all have sampled it, and only one may count. */
 struct machine {
     const struct track *track;
+
+    /* Ranks that cannot see each other may all have counted the machine, and only one's counts may
+     * be used. If they may have, the ranks are read in order, and note here what they have covered.
+     */
+    bool may_be_counted_twice;
     struct buffer covered; /* struct span */
+};
+
+/* A rank's tracks. They last from the listing of its messages to its last batch. */
+struct rank_tracks {
+    struct id_map by_thread;
+    struct named_tracks named;
 };
 
 struct rank_decoder {
     struct rank *rank;
     struct machine *machine;
-    int64_t origin_ns;
-    uint32_t machine_track; /* 0 until it has a sample */
-    struct buffer *out;     /* the timeline of the batch at hand */
-    uint64_t unknown_count;
+    struct id_map *tracks_by_thread;
+    struct named_tracks *named_tracks;
+    bool is_of_launcher; /* the command's counts are of all the ranks on the machine */
+    bool lists_messages; /* and does nothing else */
 
-    /* Of the lane that is being read. */
-    struct id_map tracks_by_thread;
-    bool has_thread;
+    struct buffer *out, *flows; /* the topics of the batch at hand */
+    uint32_t machine_track;     /* 0 until it has a count */
+    struct id_map open_flows;   /* the index of each one's first end, by its id */
+    struct buffer first_ends;   /* struct recorded_flow_end */
+    uint64_t flow_count;
+
+    /* Of the thread that is being read */
+    bool is_in_stream; /* `stack.track` is the thread's, even if `has_thread` is not set */
+    bool has_thread;   /* nothing is missing since its last thread record */
+    int32_t process_id;
     struct slice_stack stack;
-    struct buffer arguments;
-    int64_t last_ns;
-    struct buffer columns; /* const struct counter *, or NULL for one that repeats another */
+    uint64_t lost_depth; /* of the open regions whose beginnings are lost */
+    int64_t last_ns;     /* of its regions or intervals */
+    int64_t last_flow_ns;
+    struct buffer arguments; /* struct argument: one for each counter that repeats no other */
+    struct buffer places;    /* size_t: for each counter, its argument's index or SIZE_MAX */
     struct span of_machine;
 };
 
-/* The first three members, and `out`, are set. */
-void rank_decoder_begin(struct rank_decoder *decoder);
-
-/* False if a record makes no sense. */
-bool rank_decoder_take(struct rank_decoder *decoder, const uint64_t *words, size_t count);
-
-/* What comes next does not follow on. At a lane's end, open regions last until the rank's. */
-void rank_decoder_break(struct rank_decoder *decoder, bool is_end_of_lane);
-
-void rank_decoder_end(struct rank_decoder *decoder);
-void rank_decoder_free(struct rank_decoder *decoder);
-
-/* Since the run began, by the rank's clock, for a time in a file. */
+/* Since the run began, by the rank's own clock. */
 int64_t time_since(int64_t origin_ns, int64_t time_ns);
+
+/* On the run's timeline. It also makes the rank last until then. */
+int64_t decoder_time(struct rank_decoder *decoder, int64_t time_ns);
+
+/* The first six members and the topics are set. */
+void decoder_begin(struct rank_decoder *decoder);
+void decoder_set_end(struct rank_decoder *decoder, int64_t time_ns, int exit_status);
+void decoder_finish(struct rank_decoder *decoder);
+void decoder_release(struct rank_decoder *decoder);
+
+/* ---- Threads ---- */
+
+struct recorded_thread {
+    uint32_t number;
+    int32_t process_id, thread_id;
+    const struct label *name;
+};
+
+/* It has no counters so far. Returns whether it is another thread than the last. */
+bool decoder_enter_thread(struct rank_decoder *decoder, struct recorded_thread thread);
+
+/* Regions deeper than this will never end. */
+void decoder_set_depth(struct rank_decoder *decoder, uint64_t depth);
+
+/* Some records are missing, so the open regions' ends will not be known. */
+void decoder_lose_thread(struct rank_decoder *decoder);
+
+/* At the end of a stream. Open regions last until the rank's end. */
+void decoder_leave_thread(struct rank_decoder *decoder);
+
+/* ---- Counters ---- */
+
+/* NULL if the scale is absurd. */
+const struct counter *decoder_define_counter(struct rank_decoder *decoder, uint64_t flags,
+                                             double scale, const struct label *name,
+                                             const struct label *unit);
+
+/* The thread's next counter. It may be NULL. */
+bool decoder_add_counter(struct rank_decoder *decoder, const struct counter *counter);
+
+/* Its terms reach up to the first empty one. */
+bool decoder_add_metric(struct rank_decoder *decoder, struct metric *metric);
+
+static inline size_t decoder_count_counters(const struct rank_decoder *decoder)
+{
+    return BUFFER_COUNT(&decoder->places, size_t);
+}
+
+/* Each count is set before a region's end or an interval. */
+static inline void decoder_set_count(struct rank_decoder *decoder, size_t counter, int64_t count,
+                                     uint64_t estimates)
+{
+    size_t place = BUFFER_ITEMS(&decoder->places, size_t)[counter];
+
+    if (place == SIZE_MAX)
+        return;
+
+    struct argument *argument = BUFFER_ITEMS(&decoder->arguments, struct argument) + place;
+    argument->value = count;
+    argument->is_estimate = estimates & counter_bit(counter);
+}
+
+/* ---- What happened ---- */
+
+bool decoder_begin_region(struct rank_decoder *decoder, int64_t time_ns,
+                          const struct slice_kind *kind);
+void decoder_end_region(struct rank_decoder *decoder, int64_t time_ns);
+
+/* The counts of the command or of the machine, up to `end_ns`. */
+bool decoder_add_interval(struct rank_decoder *decoder, int64_t end_ns, uint64_t length_ns);
+
+struct recorded_flow_end {
+    int64_t time_ns;
+    uint32_t track;
+    uint64_t kind; /* enum recorded_flow_kind */
+    uint64_t id, bytes;
+    int32_t peer;
+    uint32_t communicator;
+};
+
+bool decoder_add_flow_end(struct rank_decoder *decoder, const struct recorded_flow_end *end);

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "base/progress.h"
+#include "recording/checksum.h"
 
 static bool has_magic(const unsigned char *bytes, size_t size)
 {
@@ -15,7 +15,7 @@ static bool has_magic(const unsigned char *bytes, size_t size)
 
 #define REFUSE(input, ...) (snprintf((input)->problem, sizeof(input)->problem, __VA_ARGS__) < 0)
 
-static bool read_header(struct input *input, struct file_header *header)
+static bool read_start(struct input *input, struct file_start *header)
 {
     const struct run_facts *facts = &header->facts;
 
@@ -25,7 +25,7 @@ static bool read_header(struct input *input, struct file_header *header)
         return false;
     if (!has_magic((const unsigned char *)header->magic, input->size))
         return REFUSE(input, "it is no recording, or its beginning is damaged");
-    if (bswap_32(header->version) == RECORDING_VERSION)
+    if (header->version > 0 && bswap_32(header->version) <= RECORDING_VERSION)
         return REFUSE(input, "it is from a machine of the other byte order; read it there");
     if (header->version > RECORDING_VERSION)
         return REFUSE(input,
@@ -33,121 +33,67 @@ static bool read_header(struct input *input, struct file_header *header)
                       header->version, RECORDING_VERSION);
     if (input->size < sizeof *header)
         return REFUSE(input, "it ends within its header");
-    if (header->version == 0 || header->check != run_facts_check(facts) || facts->rank < 0 ||
+    if (header->version == 0 || header->check != run_facts_checksum(facts) || facts->rank < 0 ||
         facts->rank == INT32_MAX || facts->rank_count < 0 || facts->start_ns < 0 ||
         (facts->rank_count > 0 && facts->rank >= facts->rank_count))
         return REFUSE(input, "its header is damaged");
     return true;
 }
 
-bool rank_file_open(struct rank_file *file, struct spool *spool)
+bool rank_file_open(struct rank_file *file, struct spool *spool,
+                    const struct file_version *const *versions)
 {
-    bool is_open =
-        input_prepare(&file->input, spool, has_magic) && read_header(&file->input, &file->header);
+    struct input *input = &file->input;
+    bool is_open = input_prepare(input, spool, has_magic) && read_start(input, &file->header.start);
 
-    input_rest(&file->input);
+    if (is_open) {
+        file->version = versions[file->header.start.version];
+        is_open = file->version->read_header(file) || REFUSE(input, "it ends within its header");
+    }
+    input_rest(input);
     return is_open;
 }
 
-void rank_file_note_damage(struct rank_file *file, uint64_t index)
+void rank_file_note_damage(struct rank_file *file, uint64_t offset)
 {
     file->damage_count++;
-    if (index && (!file->first_damage || index * RECORDING_BLOCK_SIZE < file->first_damage))
-        file->first_damage = index * RECORDING_BLOCK_SIZE;
+    if (offset && (!file->first_damage || offset < file->first_damage))
+        file->first_damage = offset;
 }
 
-/* ---- The index ---- */
-
-static void add_place(struct rank_file *file, uint64_t index)
+void rank_file_sort(struct rank_file *file, int (*compare)(const void *, const void *))
 {
-    uint64_t head[3] = { 0 };
-    uint64_t offset = index * RECORDING_BLOCK_SIZE;
-    bool is_read =
-        input_read(&file->input, head, MIN(sizeof head, file->input.size - offset), offset);
-    struct block_place place = { head[0], head[1], index, (uint32_t)head[2] };
+    struct block_place *places = BUFFER_ITEMS(&file->places, struct block_place);
+    size_t kept = 0;
 
-    /* Its writer ended between taking the place and filling it. */
-    if (is_read && place.home == 0)
-        return;
-    if (is_read && place.home <= index && head[2] == block_used(place.used) &&
-        place.used <= RECORDING_BLOCK_WORDS)
-        buffer_append(&file->places, &place, sizeof place);
-    else
-        rank_file_note_damage(file, index);
+    buffer_sort(&file->places, sizeof *places, compare);
+    BUFFER_FOR_EACH (const struct block_place, place, &file->places)
+        if (kept == 0 || places[kept - 1].stream != place->stream ||
+            places[kept - 1].position != place->position)
+            places[kept++] = *place;
+    file->places.length = kept * sizeof *places;
 }
 
-/* A home and its copy may have one number. The home is then whole, unless it has been emptied. */
-static int preference(const struct block_place *place)
+bool block_follows(const struct block_place *place, const struct block_place *before)
 {
-    if (place->index != place->home)
-        return 1;
-    return place->used ? 0 : 2;
-}
-
-static int compare_places(const void *left, const void *right)
-{
-    const struct block_place *a = left;
-    const struct block_place *b = right;
-
-    if (a->home != b->home)
-        return COMPARE(a->home, b->home);
-    if (a->sequence != b->sequence)
-        return COMPARE(a->sequence, b->sequence);
-    return preference(a) != preference(b) ? preference(a) - preference(b)
-                                          : COMPARE(a->index, b->index);
+    if (!before || before->stream != place->stream)
+        return place->position == 0;
+    return place->position == before->position + before->size + before->skipped;
 }
 
 void rank_file_index(struct rank_file *file)
 {
-    uint64_t home_count = 0;
-    size_t kept = 0;
+    const struct block_place *before = NULL;
 
-    for (uint64_t index = 1; index * RECORDING_BLOCK_SIZE < file->input.size; index++)
-        add_place(file, index);
-    buffer_sort(&file->places, sizeof(struct block_place), compare_places);
-
-    struct block_place *places = BUFFER_ITEMS(&file->places, struct block_place);
+    if (file->is_indexed)
+        return;
+    file->is_indexed = true;
+    file->version->index(file);
     BUFFER_FOR_EACH (const struct block_place, place, &file->places) {
-        const struct block_place *last =
-            kept && places[kept - 1].home == place->home ? &places[kept - 1] : NULL;
-
-        home_count += place->index == place->home;
-        if (last && last->sequence == place->sequence)
-            continue;
-        if (place->sequence != (last ? last->sequence + 1 : 0))
+        if (!block_follows(place, before))
             rank_file_note_damage(file, 0);
-        places[kept++] = *place;
+        before = place;
     }
-    file->places.length = kept * sizeof *places;
-    if (home_count < file->header.lane_count)
-        rank_file_note_damage(file, 0);
-}
-
-/* ---- Blocks ---- */
-
-size_t rank_file_read(struct rank_file *file, const struct block_place *place, struct block *block)
-{
-    uint64_t offset = place->index * RECORDING_BLOCK_SIZE + offsetof(struct block, words);
-    uint64_t seed = block_seed(place->home, place->sequence);
-    size_t length =
-        offset < file->input.size ? MIN(place->used, (file->input.size - offset) / 8) : 0;
-    size_t whole = 0;
-
-    if (!input_read(&file->input, block->words, length * 8, offset))
-        length = 0;
-    while (whole < length) {
-        uint64_t head = block->words[whole];
-        size_t count = record_length_of(head);
-
-        if (count >= length - whole ||
-            head != record_head(seed, record_type_of(head), &block->words[whole + 1], count))
-            break;
-        whole += 1 + count;
-    }
-    if (whole < place->used)
-        rank_file_note_damage(file, place->index);
-    progress_advance(RECORDING_BLOCK_SIZE);
-    return whole;
 }
 
 void rank_file_excuse_if_live(struct rank_file *file)
@@ -160,8 +106,15 @@ void rank_file_excuse_if_live(struct rank_file *file)
         file->damage_count = file->first_damage = 0;
 }
 
+void rank_file_rest(struct rank_file *file)
+{
+    input_rest(&file->input);
+    buffer_free(&file->places);
+}
+
 void rank_file_free(struct rank_file *file)
 {
-    input_free(&file->input);
-    buffer_free(&file->places);
+    rank_file_rest(file);
+    if (!file->is_copy)
+        input_free(&file->input);
 }

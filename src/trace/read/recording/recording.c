@@ -1,4 +1,4 @@
-/* Reads the ranks of a recording one after the other, a block for each batch. */
+/* Opens a recording's files as one run, and says at the end what they lack. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,35 +6,41 @@
 
 #include "base/log.h"
 #include "trace/read/reader.h"
-#include "trace/read/recording/decoder.h"
+#include "trace/read/recording/rank_reader.h"
+#include "trace/read/recording/versions.h"
 
 enum {
     FILES_NAMED_MAX = 8
 };
 
+static const struct file_version *const versions[RECORDING_VERSION + 1] = {
+    [1] = &file_version_1,
+    [2] = &file_version_2,
+};
+
 struct recording_reader {
     struct reader reader;
     struct trace *trace;
-    struct rank_file *files; /* by rank */
-    size_t file_count;
+    struct buffer ranks; /* struct recorded_rank, by rising number */
     size_t unreadable_count;
     struct id_map machines;
     struct buffer machine_list; /* struct machine * */
-    uint64_t unknown_count;
-};
-
-struct rank_reader {
-    struct recording_reader *run;
-    struct rank_file *file;
-    struct rank_decoder decoder;
-    size_t next_place;
-    struct block block;
 };
 
 #define FIELD_LABEL(trace, field)                                                                  \
     label_from_bytes(&(trace)->labels, field, strnlen(field, sizeof(field)))
 
-/* ---- Reading ---- */
+static struct recorded_rank *rank_at(const struct recording_reader *self, size_t index)
+{
+    return BUFFER_ITEMS(&self->ranks, struct recorded_rank) + index;
+}
+
+static const struct run_facts *facts_of(const struct recorded_rank *rank)
+{
+    return &rank->file.header.start.facts;
+}
+
+/* ---- Ranks and machines ---- */
 
 static struct machine *machine_of(struct recording_reader *self, const struct run_facts *facts)
 {
@@ -51,85 +57,102 @@ static struct machine *machine_of(struct recording_reader *self, const struct ru
     return machine;
 }
 
-static void add_rank(struct recording_reader *self, const struct run_facts *facts)
+static void add_rank(struct recording_reader *self, struct recorded_rank *recorded)
 {
+    const struct run_facts *facts = facts_of(recorded);
     struct trace *trace = self->trace;
-    struct rank *rank = trace_add_rank(trace, facts->rank, FIELD_LABEL(trace, facts->host));
+    struct rank *rank = trace_add_rank(trace, recorded->number, FIELD_LABEL(trace, facts->host));
 
+    recorded->machine = machine_of(self, facts);
     rank->begin_ns = time_since(trace->origin_ns, facts->start_ns);
-    rank->machine = (uint32_t)machine_of(self, facts)->track->id;
+    rank->machine = (uint32_t)recorded->machine->track->id;
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    return COMPARE(((const struct span *)left)->begin_ns, ((const struct span *)right)->begin_ns);
+}
+
+/* One rank counts a machine at a time, unless its ranks could not see each other. */
+static void find_machines_counted_twice(struct recording_reader *self)
+{
+    BUFFER_FOR_EACH (const struct recorded_rank, rank, &self->ranks) {
+        const struct file_header *header = &rank->file.header;
+
+        if (header->features[FEATURE_MACHINE_COUNTS] && !rank->file.is_copy)
+            BUFFER_ADD(&rank->machine->covered, struct span, header->end.machine_since_ns,
+                       header->end.time_ns ? header->end.time_ns : INT64_MAX);
+    }
+    BUFFER_FOR_EACH (struct machine *, each, &self->machine_list) {
+        struct machine *machine = *each;
+        const struct span *spans = BUFFER_ITEMS(&machine->covered, struct span);
+
+        buffer_sort(&machine->covered, sizeof *spans, compare_spans);
+        for (size_t i = 1; i < BUFFER_COUNT(&machine->covered, struct span); i++)
+            machine->may_be_counted_twice |= spans[i].begin_ns < spans[i - 1].end_ns;
+        self->reader.is_sequential |= machine->may_be_counted_twice;
+        buffer_free(&machine->covered);
+    }
+}
+
+/* The blocks that are of no rank come first, and go to the lowest. */
+static int compare_inner_ranks(const void *left, const void *right)
+{
+    const struct block_place *a = left;
+    const struct block_place *b = right;
+
+    if (a->inner_rank != b->inner_rank)
+        return COMPARE(a->inner_rank, b->inner_rank);
+    return a->stream != b->stream ? COMPARE(a->stream, b->stream)
+                                  : COMPARE(a->position, b->position);
+}
+
+/* For the one file of a launcher that ran inside tally record. */
+static void split_inner_ranks(struct recording_reader *self)
+{
+    struct recorded_rank *rank = rank_at(self, 0);
+    bool has_number = false;
+
+    rank_file_index(&rank->file);
+    input_rest(&rank->file.input);
+
+    struct buffer places = rank->file.places;
+    rank->file.places = (struct buffer){ 0 };
+    buffer_sort(&places, sizeof(struct block_place), compare_inner_ranks);
+    BUFFER_FOR_EACH (const struct block_place, place, &places) {
+        if (has_number && place->inner_rank != rank->number) {
+            struct rank_file copy = rank->file;
+
+            copy.is_copy = true;
+            copy.places = (struct buffer){ 0 };
+            copy.damage_count = copy.first_damage = 0;
+            rank = BUFFER_ADD(&self->ranks, struct recorded_rank, copy);
+        }
+        has_number = place->inner_rank >= 0;
+        rank->number = MAX(place->inner_rank, 0);
+        buffer_append(&rank->file.places, place, sizeof *place);
+    }
+    buffer_free(&places);
+}
+
+static void list_messages(struct reader *reader, struct rank *rank)
+{
+    recorded_rank_list_messages(rank_at((struct recording_reader *)reader, rank->index), rank);
 }
 
 static void *open_rank(struct reader *reader, struct rank *rank)
 {
-    struct recording_reader *run = (struct recording_reader *)reader;
-    struct rank_reader *self = must_have(malloc(sizeof *self));
-
-    self->run = run;
-    self->file = &run->files[rank->index];
-    self->decoder =
-        (struct rank_decoder){ rank,
-                               BUFFER_ITEMS(&run->machine_list, struct machine *)[rank->machine],
-                               run->trace->origin_ns };
-    self->next_place = 0;
-    rank_file_index(self->file);
-    return self;
-}
-
-static void read_block(struct rank_reader *self, struct rank_file *file)
-{
-    const struct block_place *place =
-        &BUFFER_ITEMS(&file->places, struct block_place)[self->next_place];
-    size_t count = rank_file_read(file, place, &self->block);
-
-    if (self->next_place++ > 0 && place[-1].home != place->home)
-        rank_decoder_break(&self->decoder, true);
-    else if (self->next_place > 1 && place[-1].sequence + 1 != place->sequence)
-        rank_decoder_break(&self->decoder, false);
-
-    bool makes_sense = rank_decoder_take(&self->decoder, self->block.words, count);
-    if (!makes_sense)
-        rank_file_note_damage(file, place->index);
-    if (!makes_sense || count < place->used)
-        rank_decoder_break(&self->decoder, false);
-}
-
-static enum batch_status fill(void *any, struct batch *batch)
-{
-    struct rank_reader *self = any;
-    struct rank_file *file = self->file;
-    size_t place_count = BUFFER_COUNT(&file->places, struct block_place);
-
-    self->decoder.out = &batch->topics[TOPIC_TIMELINE];
-    if (batch->number == 0)
-        rank_decoder_begin(&self->decoder);
-    if (self->next_place < place_count)
-        read_block(self, file);
-    if (self->next_place < place_count)
-        return BATCH_MORE;
-    rank_decoder_end(&self->decoder);
-    rank_file_excuse_if_live(file);
-    self->run->unknown_count += self->decoder.unknown_count;
-    rank_file_free(file);
-    return BATCH_LAST;
-}
-
-static void close_rank(void *any)
-{
-    struct rank_reader *self = any;
-
-    rank_decoder_free(&self->decoder);
-    free(self);
+    return recorded_rank_open(rank_at((struct recording_reader *)reader, rank->index), rank);
 }
 
 /* ---- Reporting ---- */
 
-/* Gives whether something is missing from it. */
+/* Returns whether something is missing from it. */
 static bool report_file(const struct rank_file *file, const struct rank *facts, bool is_named)
 {
     struct trace *trace = facts->trace;
     const char *path = file->input.path;
-    const char *lost = file->header.troubles[TROUBLE_LOST_RECORDS];
+    const char *lost = file->header.losses[LOSS_OF_RECORDS];
     bool is_damaged = file->damage_count > 0 || file->input.problem[0];
 
     if (is_named && file->input.problem[0])
@@ -153,8 +176,8 @@ static void note_clocks(struct recording_reader *self)
     struct trace *trace = self->trace;
     int64_t worst_ns = 0;
 
-    for (size_t i = 0; i < self->file_count; i++) {
-        const struct run_facts *facts = &self->files[i].header.facts;
+    BUFFER_FOR_EACH (const struct recorded_rank, rank, &self->ranks) {
+        const struct run_facts *facts = facts_of(rank);
 
         worst_ns = MAX(worst_ns, facts->clock_error_ns);
         if (facts->clock_error_ns < 0)
@@ -173,10 +196,11 @@ static void note_clocks(struct recording_reader *self)
 
 static size_t report_missing_ranks(const struct recording_reader *self)
 {
-    const struct run_facts *last = &self->files[self->file_count - 1].header.facts;
+    size_t count = self->trace->rank_count;
+    const struct recorded_rank *last = rank_at(self, count - 1);
+    int stated_count = MAX(facts_of(last)->rank_count, last->file.inner_rank_count);
 
-    return warn_of_missing_ranks(self->trace, self->file_count,
-                                 MAX(last->rank_count, last->rank + 1));
+    return warn_of_missing_ranks(self->trace, count, MAX(stated_count, last->number + 1));
 }
 
 static bool finish(struct reader *reader)
@@ -185,26 +209,30 @@ static bool finish(struct reader *reader)
     struct trace *trace = self->trace;
     bool is_whole = self->unreadable_count == 0;
     size_t short_count = 0;
+    uint64_t unknown_count = 0;
 
-    for (size_t i = 0; i < self->file_count; i++) {
-        const struct rank_file *file = &self->files[i];
+    for (size_t i = 0; i < trace->rank_count; i++) {
+        const struct rank_file *file = &rank_at(self, i)->file;
         const struct rank *facts = trace->ranks[i];
-        const struct label *lost = FIELD_LABEL(trace, file->header.troubles[TROUBLE_LOST_RECORDS]);
+        const struct label *lost = FIELD_LABEL(trace, file->header.losses[LOSS_OF_RECORDS]);
         bool is_named = short_count < FILES_NAMED_MAX;
 
+        unknown_count += file->unknown_count;
+        /* The first rank of a file has said all that is of the whole file. */
+        if (file->is_copy && file->damage_count == 0 && !file->input.problem[0])
+            continue;
         short_count += report_file(file, facts, is_named);
         if (is_named && lost->length > 0)
             trace_log_error(trace, "%s: %s", file->input.path, lost->text);
-        trace_note(trace, facts->number,
-                   FIELD_LABEL(trace, file->header.troubles[TROUBLE_LOST_EVENTS]));
+        trace_note(trace, facts->number, FIELD_LABEL(trace, file->header.losses[LOSS_OF_EVENTS]));
         is_whole &= file->damage_count == 0 && !file->input.problem[0] && lost->length == 0;
     }
     if (short_count > FILES_NAMED_MAX)
         trace_log_error(trace, "more files that lack something: %zu",
                         short_count - FILES_NAMED_MAX);
-    if (self->unknown_count)
+    if (unknown_count)
         trace_log_note(trace, "records of a newer Tally, which are passed over: %" PRIu64,
-                       self->unknown_count);
+                       unknown_count);
     if (trace->machine_count > 1)
         note_clocks(self);
     trace->is_partial = report_missing_ranks(self) > 0 || short_count > 0 || !is_whole;
@@ -217,39 +245,58 @@ static void close_reader(struct reader *reader)
 {
     struct recording_reader *self = (struct recording_reader *)reader;
 
-    for (size_t i = 0; i < self->file_count; i++)
-        rank_file_free(&self->files[i]);
+    BUFFER_FOR_EACH (struct recorded_rank, rank, &self->ranks)
+        recorded_rank_free(rank);
     BUFFER_FOR_EACH (struct machine *, machine, &self->machine_list)
         buffer_free(&(*machine)->covered);
     buffer_free(&self->machine_list);
     id_map_free(&self->machines);
-    free(self->files);
+    buffer_free(&self->ranks);
     free(self);
 }
 
 static int compare_ranks(const void *left, const void *right)
 {
-    const struct rank_file *a = left;
-    const struct rank_file *b = right;
-    int order = COMPARE(a->header.facts.rank, b->header.facts.rank);
+    const struct recorded_rank *a = left;
+    const struct recorded_rank *b = right;
 
-    return order ? order : strcmp(a->input.path, b->input.path);
+    return a->number != b->number ? COMPARE(a->number, b->number)
+                                  : strcmp(a->file.input.path, b->file.input.path);
 }
 
 static bool is_one_run(const struct recording_reader *self)
 {
-    for (const struct rank_file *file = self->files + 1; file < self->files + self->file_count;
-         file++) {
-        const struct run_facts *facts = &file->header.facts;
+    for (size_t i = 1; i < BUFFER_COUNT(&self->ranks, struct recorded_rank); i++) {
+        const struct recorded_rank *a = rank_at(self, i - 1);
+        const struct recorded_rank *b = rank_at(self, i);
 
-        if (facts->run != file[-1].header.facts.run)
-            return !log_error("%s and %s are of different runs", file[-1].input.path,
-                              file->input.path);
-        if (facts->rank == file[-1].header.facts.rank)
-            return !log_error("%s and %s are both rank %d", file[-1].input.path, file->input.path,
-                              facts->rank);
+        if (facts_of(a)->run != facts_of(b)->run)
+            return !log_error("%s and %s are of different runs", a->file.input.path,
+                              b->file.input.path);
+        if (a->number == b->number)
+            return !log_error("%s and %s are both rank %d", a->file.input.path, b->file.input.path,
+                              a->number);
     }
-    return self->file_count > 0;
+    return self->ranks.length > 0;
+}
+
+static void add_file(struct recording_reader *self, const char *path, struct spool *spool)
+{
+    struct recorded_rank rank = { .file.input = { path, .fd = -1 } };
+    struct trace *trace = self->trace;
+
+    if (!rank_file_open(&rank.file, spool, versions)) {
+        trace_log_error(trace, "%s: %s", path, rank.file.input.problem);
+        rank_file_free(&rank.file);
+        self->unreadable_count++;
+        return;
+    }
+    rank.number = facts_of(&rank)->rank;
+    buffer_append(&self->ranks, &rank, sizeof rank);
+    self->reader.byte_count += rank.file.input.size;
+    if (rank.file.header.features[FEATURE_MESSAGES])
+        self->reader.list_messages = list_messages;
+    trace->origin_ns = MIN(trace->origin_ns, facts_of(&rank)->start_ns);
 }
 
 static struct reader *open_reader(const struct reading_request *request)
@@ -257,39 +304,27 @@ static struct reader *open_reader(const struct reading_request *request)
     struct recording_reader *self = must_have(calloc(1, sizeof *self));
     struct trace *trace = request->trace;
 
-    /* A machine's samples count for the first rank that has them, so the ranks are read in order.
-     */
-    self->reader = (struct reader){ .is_sequential = true,
-                                    .open_rank = open_rank,
-                                    .fill = fill,
-                                    .close_rank = close_rank,
+    self->reader = (struct reader){ .open_rank = open_rank,
+                                    .fill = recorded_rank_fill,
+                                    .close_rank = recorded_rank_close,
                                     .finish = finish,
                                     .close = close_reader };
     self->trace = trace;
-    self->files = must_have(calloc(request->path_count + 1, sizeof *self->files));
     trace->origin_ns = INT64_MAX;
-    for (size_t i = 0; i < request->path_count; i++) {
-        struct rank_file *file = &self->files[self->file_count];
-
-        *file = (struct rank_file){ .input = { request->paths[i], .fd = -1 } };
-        if (!rank_file_open(file, request->spool)) {
-            trace_log_error(trace, "%s: %s", file->input.path, file->input.problem);
-            rank_file_free(file);
-            self->unreadable_count++;
-            continue;
-        }
-        self->file_count++;
-        self->reader.byte_count += file->input.size;
-        trace->origin_ns = MIN(trace->origin_ns, file->header.facts.start_ns);
-    }
-    qsort(self->files, self->file_count, sizeof *self->files, compare_ranks);
+    for (size_t i = 0; i < request->path_count; i++)
+        add_file(self, request->paths[i], request->spool);
+    buffer_sort(&self->ranks, sizeof(struct recorded_rank), compare_ranks);
     if (!is_one_run(self)) {
         close_reader(&self->reader);
         return NULL;
     }
-    for (size_t i = 0; i < self->file_count; i++)
-        add_rank(self, &self->files[i].header.facts);
-    trace->command = FIELD_LABEL(trace, self->files[0].header.facts.command);
+    if (self->ranks.length == sizeof(struct recorded_rank) &&
+        rank_at(self, 0)->file.header.features[FEATURE_INNER_RANKS])
+        split_inner_ranks(self);
+    BUFFER_FOR_EACH (struct recorded_rank, rank, &self->ranks)
+        add_rank(self, rank);
+    find_machines_counted_twice(self);
+    trace->command = FIELD_LABEL(trace, facts_of(rank_at(self, 0))->command);
     return &self->reader;
 }
 
@@ -303,7 +338,7 @@ const struct input_format recording_format = {
     .key = "recording",
     .title = "a recording",
     .description = "a recording",
-    .name_pattern = "*" RECORDING_SUFFIX "?(.gz|.zst)",
+    .name_pattern = RECORDING_FILE_PATTERN,
     .name_example = "rank-*" RECORDING_SUFFIX,
     .recognises = recognises,
     .topics = WHOLE_MODEL,

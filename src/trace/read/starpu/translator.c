@@ -187,23 +187,16 @@ static void add_level(struct translator *self, const struct variable_entry *vari
 static void add_transfer(struct translator *self, struct batch *batch,
                          const struct link_entry *link)
 {
-    static const uint64_t NO_MESSAGE = 1ULL << 63; /* keeps the id apart from those of messages */
     struct flow flow = { FLOW_TRANSFER,
                          { link->entry.time_ns, NO_JOB, link->entry.track },
                          { MAX(link->other_end_ns, link->entry.time_ns), NO_JOB,
                            link->other_track },
                          link->size };
-    uint64_t id = NO_MESSAGE | (uint64_t)self->rank->index << 40 | self->transfer_count++;
-    const char *name = link_names[link->entry.what].name;
 
     buffer_append(&batch->topics[TOPIC_FLOWS], &flow, sizeof flow);
-    if (!self->wants_details)
-        return;
-    TIMELINE_ADD(self->out, struct flow_entry,
-                 { flow.from.time_ns, flow.from.track, ENTRY_FLOW_BEGIN }, name, flow.to.time_ns,
-                 id, flow.bytes, FLOW_TRANSFER);
-    TIMELINE_ADD(self->out, struct flow_entry, { flow.to.time_ns, flow.to.track, ENTRY_FLOW_END },
-                 name, flow.from.time_ns, id, flow.bytes, FLOW_TRANSFER);
+    if (self->wants_details)
+        timeline_add_transfer(self->out, &flow, link_names[link->entry.what].name,
+                              self->rank->index, self->transfer_count++);
 }
 
 static void take_detail(struct translator *self, struct track_state *track,

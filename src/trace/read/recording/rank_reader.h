@@ -1,0 +1,21 @@
+/* Reads one rank: stream after stream, and each stream's blocks in order. */
+#pragma once
+
+#include "trace/read/recording/decoder.h"
+#include "trace/read/recording/rank_file.h"
+
+/* What is kept of a rank for as long as its recording is open. */
+struct recorded_rank {
+    struct rank_file file;
+    int number;
+    struct machine *machine;
+    struct rank_tracks tracks;
+};
+
+/* The steps of a struct reader. */
+void recorded_rank_list_messages(struct recorded_rank *recorded, struct rank *rank);
+void *recorded_rank_open(struct recorded_rank *recorded, struct rank *rank);
+enum batch_status recorded_rank_fill(void *state, struct batch *batch);
+void recorded_rank_close(void *state);
+
+void recorded_rank_free(struct recorded_rank *recorded);

@@ -1,0 +1,356 @@
+/* Version 2: streams of varints, which define each name once. */
+#include "base/progress.h"
+#include "recording/checksum.h"
+#include "recording/records.h"
+#include "trace/read/recording/blocks.h"
+#include "trace/read/recording/decoder.h"
+#include "trace/read/recording/versions.h"
+
+enum {
+    /* A batch of about this size stays in the cache. */
+    TIMELINE_SIZE_MAX = 100 << 10
+};
+
+struct stream_reader {
+    struct file_window window;
+    struct record_reader records; /* has bytes left in the middle of a block */
+    struct rank_decoder *decoder;
+
+    /* The definitions, by their numbers */
+    uint64_t generation;
+    struct id_map names, region_kinds, track_kinds, stacks;
+};
+
+static bool read_header(struct rank_file *file)
+{
+    struct run_end *end = &file->header.end;
+
+    if (file->input.size < sizeof file->header ||
+        !input_read(&file->input, &file->header, sizeof file->header, 0))
+        return false;
+
+    bool is_damaged = end->time_ns && end->check != run_end_checksum(end);
+    bool is_cut = !is_damaged && file->input.size < end->file_size;
+    if (is_damaged || is_cut) {
+        rank_file_note_damage(file, is_cut ? file->input.size : offsetof(struct file_header, end));
+        *end = (struct run_end){ 0 };
+    }
+    return true;
+}
+
+/* ---- Definitions ---- */
+
+static const struct label *take_label(const struct stream_reader *self, struct record *record)
+{
+    const char *text = record_take_text(record);
+
+    return label_from_bytes(&self->decoder->rank->labels, text, strlen(text));
+}
+
+/* Its definition may have been in a block that is damaged. */
+static const struct label *name_of(const struct stream_reader *self, uint64_t number)
+{
+    const struct label *name = id_map_get(&self->names, number);
+
+    return name ? name : label_from_format(&self->decoder->rank->labels, "(name lost)");
+}
+
+static const struct label *take_name_if_any(const struct stream_reader *self, struct record *record)
+{
+    uint64_t number = varint_take(&record->numbers);
+
+    return number ? name_of(self, number - 1) : NULL;
+}
+
+static void forget_definitions(struct stream_reader *self)
+{
+    id_map_free(&self->names);
+    id_map_free(&self->region_kinds);
+    id_map_free(&self->track_kinds);
+    id_map_free(&self->stacks);
+}
+
+static bool on_thread(struct stream_reader *self, struct record *record)
+{
+    uint64_t fields[THREAD_FIELD_COUNT];
+
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        fields[i] = varint_take(&record->numbers);
+
+    struct recorded_thread thread = { (uint32_t)fields[THREAD_NUMBER],
+                                      (int32_t)fields[THREAD_PROCESS_ID],
+                                      (int32_t)fields[THREAD_ID], take_label(self, record) };
+    if (decoder_enter_thread(self->decoder, thread) ||
+        self->generation != fields[THREAD_GENERATION])
+        forget_definitions(self);
+    self->generation = fields[THREAD_GENERATION];
+    decoder_set_depth(self->decoder, record->depth);
+    return true;
+}
+
+static const struct counter *take_counter(struct stream_reader *self, struct record *record)
+{
+    uint64_t flags = varint_take(&record->numbers);
+    double scale = number_to_double(varint_take(&record->numbers));
+    const struct label *name = take_label(self, record);
+
+    return decoder_define_counter(self->decoder, flags, scale, name, take_label(self, record));
+}
+
+static bool on_counter(struct stream_reader *self, struct record *record)
+{
+    return decoder_add_counter(self->decoder, take_counter(self, record));
+}
+
+static bool on_metric(struct stream_reader *self, struct record *record)
+{
+    struct metric metric = { take_counter(self, record) };
+
+    metric.formula = take_label(self, record);
+    for (size_t i = 0; i < LENGTH(metric.terms); i++)
+        metric.terms[i] = take_label(self, record);
+    return decoder_add_metric(self->decoder, &metric);
+}
+
+/* Only the first part of a long name is kept. */
+static bool on_name(struct stream_reader *self, struct record *record)
+{
+    uint64_t number = varint_take(&record->numbers);
+
+    if (varint_take(&record->numbers) == 0)
+        id_map_put(&self->names, number, (void *)take_label(self, record));
+    return true;
+}
+
+static bool on_track(struct stream_reader *self, struct record *record)
+{
+    uint64_t name = varint_take(&record->numbers);
+
+    id_map_put_index(&self->track_kinds, name, (uint16_t)varint_take(&record->numbers));
+    return true;
+}
+
+static bool on_stack(struct stream_reader *self, struct record *record)
+{
+    uint64_t number = varint_take(&record->numbers);
+    uint64_t caller = varint_take(&record->numbers);
+    struct frame frame = { caller ? id_map_get(&self->stacks, caller - 1) : NULL };
+
+    frame.line = (uint32_t)varint_take(&record->numbers);
+    frame.function = take_name_if_any(self, record);
+    frame.module = take_name_if_any(self, record);
+    frame.file = take_name_if_any(self, record);
+    if (!frame.function || (caller && !frame.caller))
+        return false;
+    id_map_put(&self->stacks, number, (void *)rank_frame(self->decoder->rank, frame));
+    return true;
+}
+
+/* ---- Regions and counts ---- */
+
+static bool on_begin(struct stream_reader *self, struct record *record)
+{
+    uint64_t name = varint_take(&record->numbers);
+    const struct slice_kind *kind = id_map_get(&self->region_kinds, name);
+
+    if (unlikely(!kind)) {
+        kind = rank_slice_kind(self->decoder->rank,
+                               (struct slice_kind){ name_of(self, name), CATEGORY_REGION });
+        id_map_put(&self->region_kinds, name, (void *)kind);
+    }
+    return decoder_begin_region(self->decoder, (int64_t)record->time_ns, kind);
+}
+
+static bool take_counts(struct stream_reader *self, struct record *record, uint64_t estimates)
+{
+    size_t count = decoder_count_counters(self->decoder);
+
+    /* The numbers of a short end reach to the end of the block. */
+    if (record->type == RECORD_END && count > self->records.counter_count)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        decoder_set_count(self->decoder, i, (int64_t)varint_take(&record->numbers), estimates);
+    return !record->numbers.has_overrun;
+}
+
+static bool on_end(struct stream_reader *self, struct record *record)
+{
+    if (!take_counts(self, record, record->estimates))
+        return false;
+    decoder_end_region(self->decoder, (int64_t)record->time_ns);
+    return true;
+}
+
+static bool on_counts(struct stream_reader *self, struct record *record)
+{
+    uint64_t length_ns = varint_take(&record->numbers);
+
+    return take_counts(self, record, varint_take(&record->numbers)) &&
+           decoder_add_interval(self->decoder, (int64_t)record->time_ns, length_ns);
+}
+
+/* ---- What may be on any track ---- */
+
+/* NULL for the thread's own. */
+static struct named_track *take_track(struct stream_reader *self, struct record *record)
+{
+    uint64_t number = varint_take(&record->numbers);
+
+    if (number-- == 0)
+        return NULL;
+    return named_tracks_find(self->decoder->named_tracks, self->decoder->process_id,
+                             name_of(self, number), id_map_get_index(&self->track_kinds, number));
+}
+
+static uint32_t take_track_index(struct stream_reader *self, struct record *record)
+{
+    const struct named_track *track = take_track(self, record);
+
+    return track ? track->index : self->decoder->stack.track;
+}
+
+static bool on_slice(struct stream_reader *self, struct record *record)
+{
+    static const enum category categories[] = {
+        [RECORDED_REGION] = CATEGORY_REGION,
+        [RECORDED_TASK] = CATEGORY_TASK,
+        [RECORDED_IDLE] = CATEGORY_IDLE,
+        [RECORDED_OVERHEAD] = CATEGORY_OVERHEAD,
+    };
+    struct rank_decoder *decoder = self->decoder;
+    struct named_track *track = take_track(self, record);
+    struct slice_kind kind = { name_of(self, varint_take(&record->numbers)) };
+    uint64_t category = varint_take(&record->numbers);
+    uint64_t length_ns = varint_take(&record->numbers);
+    struct finished_slice slice = {
+        .begin_ns = decoder_time(decoder, (int64_t)(record->time_ns - length_ns)),
+        .end_ns = decoder_time(decoder, (int64_t)record->time_ns),
+        .bytes = (int64_t)(varint_take(&record->numbers) - 1),
+    };
+
+    if (!track || slice.end_ns < slice.begin_ns)
+        return false;
+    kind.category = category < LENGTH(categories) ? categories[category] : CATEGORY_OVERHEAD;
+    slice.kind = rank_slice_kind(decoder->rank, kind);
+    named_track_add(track, slice);
+    return true;
+}
+
+static bool on_flow(struct stream_reader *self, struct record *record)
+{
+    struct recorded_flow_end end = { .time_ns = (int64_t)record->time_ns };
+
+    end.track = take_track_index(self, record);
+    end.kind = varint_take(&record->numbers);
+    end.id = varint_take(&record->numbers);
+    end.bytes = varint_take(&record->numbers);
+    end.peer = (int32_t)(varint_take(&record->numbers) - 1);
+    end.communicator = (uint32_t)varint_take(&record->numbers);
+    return decoder_add_flow_end(self->decoder, &end);
+}
+
+static bool on_sample(struct stream_reader *self, struct record *record)
+{
+    uint32_t track = take_track_index(self, record);
+    const struct frame *stack = id_map_get(&self->stacks, varint_take(&record->numbers));
+    int64_t weight_ns = (int64_t)(varint_take(&record->numbers) & INT64_MAX);
+
+    if (stack)
+        TIMELINE_ADD(self->decoder->out, struct sample_entry,
+                     { decoder_time(self->decoder, (int64_t)record->time_ns), track, ENTRY_SAMPLE },
+                     stack, weight_ns);
+    return stack != NULL;
+}
+
+static bool on_note(struct stream_reader *self, struct record *record)
+{
+    rank_note(self->decoder->rank, take_label(self, record), self->decoder->is_of_launcher);
+    return true;
+}
+
+/* Only a log has a use for it. */
+static bool on_read(struct stream_reader *self, struct record *record)
+{
+    (void)self, (void)record;
+    return true;
+}
+
+/* ---- Blocks ---- */
+
+static const struct {
+    bool (*take)(struct stream_reader *self, struct record *record); /* false if it is senseless */
+    bool is_for_messages; /* it is needed to list those */
+} handlers[RECORD_TYPE_COUNT] = {
+    [RECORD_THREAD] = { on_thread, true }, [RECORD_COUNTER] = { on_counter },
+    [RECORD_METRIC] = { on_metric },       [RECORD_NAME] = { on_name, true },
+    [RECORD_TRACK] = { on_track, true },   [RECORD_STACK] = { on_stack },
+    [RECORD_BEGIN] = { on_begin },         [RECORD_END] = { on_end },
+    [RECORD_READ] = { on_read },           [RECORD_SLICE] = { on_slice },
+    [RECORD_FLOW] = { on_flow, true },     [RECORD_COUNTS] = { on_counts },
+    [RECORD_SAMPLE] = { on_sample },       [RECORD_NOTE] = { on_note },
+};
+
+static void take_record(struct stream_reader *self, struct rank_file *file,
+                        const struct block_place *place, struct record *record)
+{
+    if (record->type >= LENGTH(handlers) || !handlers[record->type].take)
+        file->unknown_count++;
+    else if (self->decoder->lists_messages && !handlers[record->type].is_for_messages)
+        return;
+    else if (!handlers[record->type].take(self, record))
+        rank_file_note_damage(file, place->offset);
+}
+
+/* After a gap, nothing can be read until a block begins with a thread's record. */
+static bool can_go_on(const struct stream_reader *self)
+{
+    struct record_reader trial = { self->records.bytes };
+    struct record first;
+
+    return self->decoder->has_thread ||
+           (record_take(&trial, &first) && first.type == RECORD_THREAD);
+}
+
+static bool lose_block(struct stream_reader *self, struct rank_file *file,
+                       const struct block_place *place)
+{
+    rank_file_note_damage(file, place->offset);
+    decoder_lose_thread(self->decoder);
+    self->records.bytes = (struct cursor){ 0 };
+    return true;
+}
+
+static bool read_block(void *state, struct rank_file *file, const struct block_place *place,
+                       struct rank_decoder *decoder)
+{
+    struct stream_reader *self = state;
+    struct record record;
+
+    self->decoder = decoder;
+    if (self->records.bytes.at == self->records.bytes.end) {
+        const uint8_t *bytes = block_read(&self->window, file, place);
+
+        progress_advance(decoder->lists_messages ? 0 : place->size);
+        if (!bytes)
+            return lose_block(self, file, place);
+        self->records.bytes = (struct cursor){ bytes, bytes + place->size };
+        if (place->size > 0 && !can_go_on(self))
+            return lose_block(self, file, place);
+    }
+    while (decoder->out->length < TIMELINE_SIZE_MAX && record_take(&self->records, &record))
+        take_record(self, file, place, &record);
+    if (self->records.bytes.has_overrun)
+        return lose_block(self, file, place);
+    return self->records.bytes.at == self->records.bytes.end;
+}
+
+static void free_state(void *state)
+{
+    struct stream_reader *self = state;
+
+    forget_definitions(self);
+    buffer_free(&self->window.bytes);
+}
+
+const struct file_version file_version_2 = { read_header, blocks_index, read_block,
+                                             sizeof(struct stream_reader), free_state };

@@ -1,0 +1,147 @@
+/* adapter STEP...: records what an adapter for a runtime would. Times are microseconds after
+ * $ADAPTER_ORIGIN, which is on CLOCK_MONOTONIC, or else after the program's start.
+ *
+ *   slice=TRACK,NAME,BEGIN,END   on a GPU's stream
+ *   send=PEER,TAG,TIME, receive=PEER,TAG,TIME
+ *   out=ID,TIME                  a flow leaves the thread
+ *   in=ID,TIME,TRACK             and arrives there
+ *   sample=TIME,WEIGHT           with the stack main > solve
+ *   names=N                      that many slices of 1 us, each with a name of its own
+ *   until=TIME                   waits
+ *   origin                       prints the time in nanoseconds */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "recorder/adapter.h"
+#include "recorder/buffers/stream.h"
+#include "recorder/variables.h"
+
+static uint64_t origin_ns;
+static char *arguments;
+
+static const char *take_text(void)
+{
+    return strsep(&arguments, ",");
+}
+
+static long take_number(void)
+{
+    return strtol(take_text(), NULL, 10);
+}
+
+static uint64_t take_time(void)
+{
+    return origin_ns + (uint64_t)take_number() * NS_PER_US;
+}
+
+static void must(int result)
+{
+    if (result != 0)
+        errx(1, "%s", tally_last_error());
+}
+
+static void slice(void)
+{
+    struct tally_slice slice = { { take_text(), RECORDED_TRACK_GPU_STREAM }, .bytes = -1 };
+
+    slice.name = take_text();
+    slice.begin_ns = take_time();
+    slice.end_ns = take_time();
+    must(tally_record_slice(&slice));
+}
+
+static void names(void)
+{
+    char name[64];
+    struct tally_slice slice = { { "stream", RECORDED_TRACK_GPU_STREAM }, name, .bytes = 8 };
+
+    for (long i = take_number(); i > 0; i--) {
+        snprintf(name, sizeof name, "kernel %ld", i);
+        slice.begin_ns = origin_ns + (uint64_t)i * NS_PER_US;
+        slice.end_ns = slice.begin_ns + NS_PER_US;
+        must(tally_record_slice(&slice));
+    }
+}
+
+static void message(enum recorded_flow_kind kind)
+{
+    struct tally_flow_end end = { .kind = kind, .bytes = 100, .peer = (int)take_number() };
+
+    end.id = (uint64_t)take_number();
+    end.time_ns = take_time();
+    must(tally_record_flow_end(&end));
+}
+
+static void flow(enum recorded_flow_kind kind)
+{
+    struct tally_flow_end end = { .kind = kind, .id = (uint64_t)take_number() };
+
+    end.time_ns = take_time();
+    end.track = (struct tally_track){ take_text(), RECORDED_TRACK_GPU_STREAM };
+    must(tally_record_flow_end(&end));
+}
+
+/* Stacks are sampled from outside the program, so this writes a stream of its own. */
+static void sample(void)
+{
+    struct recording recording;
+    struct stream stream;
+    uint64_t time_ns = take_time();
+
+    if (recording_join(&recording, getenv(RECORDING_FILE_VARIABLE),
+                       getenv(RECORDING_BUFFERS_VARIABLE)) < 0 ||
+        !stream_open(&stream, &recording, NULL))
+        errx(1, "cannot join the recording");
+    stream_begin_thread(&stream, recording_number_thread(&recording), 0);
+    stream_put(&stream, RECORD_PARTS(RECORD_NAME, NUMBERS(0, 0), TEXTS("main")));
+    stream_put(&stream, RECORD_PARTS(RECORD_NAME, NUMBERS(1, 0), TEXTS("solve")));
+    stream_put(&stream, RECORD_PARTS(RECORD_STACK, NUMBERS(0, 0, 7, 1)));
+    stream_put(&stream, RECORD_PARTS(RECORD_STACK, NUMBERS(1, 1, 42, 2)));
+    stream_put_at(&stream,
+                  RECORD_PARTS(RECORD_SAMPLE, NUMBERS(0, 1, (uint64_t)take_number() * NS_PER_US)),
+                  time_ns);
+    stream_close(&stream);
+    recording_close(&recording);
+}
+
+static void until(void)
+{
+    struct timespec time = timespec_from_ns(take_time());
+
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+}
+
+static void take_step(const char *step)
+{
+    if (text_same(step, "slice"))
+        slice();
+    else if (text_same(step, "names"))
+        names();
+    else if (text_same(step, "send") || text_same(step, "receive"))
+        message(*step == 's' ? RECORDED_SEND : RECORDED_RECEIVE);
+    else if (text_same(step, "out") || text_same(step, "in"))
+        flow(*step == 'o' ? RECORDED_FLOW_OUT : RECORDED_FLOW_IN);
+    else if (text_same(step, "sample"))
+        sample();
+    else if (text_same(step, "until"))
+        until();
+    else if (text_same(step, "origin"))
+        printf("%llu\n", (unsigned long long)origin_ns);
+    else
+        errx(2, "there is no step %s", step);
+}
+
+int main(int argc, char **argv)
+{
+    const char *origin = getenv("ADAPTER_ORIGIN");
+
+    origin_ns = origin ? strtoull(origin, NULL, 10) : clock_ns(CLOCK_MONOTONIC);
+    for (int i = 1; i < argc; i++) {
+        arguments = argv[i];
+        take_step(strsep(&arguments, "="));
+    }
+    return 0;
+}

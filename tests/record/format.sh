@@ -1,0 +1,87 @@
+#!/bin/sh
+# What the format holds, in how many bytes, and that stored recordings still open.
+. "$(dirname "$0")/common.sh"
+
+ADAPTER=$BIN/adapter
+size() { wc -c <r/rank-00000.tally; }
+
+# ---- Size ----
+
+record true
+idle=$(size)
+check between "$idle" 1376 4096
+record -e task-clock,page-faults "$STEPS" many=20000
+check between "$(size)" 60000 $((idle + 20000 * 16))
+record sh -c "for i in \$(seq 50); do '$STEPS' +a -a; done"
+check between "$(size)" "$idle" $((idle + 50 * 4096))
+reports r
+check region a '.calls == 50'
+
+# ---- Names ----
+
+# They outgrow the thread's table several times, with a region open.
+record -e page-faults "$STEPS" own=minor-faults +w names=1 -w +outer names=5000 names=5000 -outer
+check exits 0
+check [ "$(grep -c '^name 4999 ' out)" = 2 ]
+reports r
+check json out '[.regions[] | select(.name | startswith("name ")) | .calls] | length == 5000 and add == 10001'
+check faults outer 0
+
+# ---- Slices on other tracks, flows and stacks ----
+
+record "$ADAPTER" slice=s,late,50,150 slice=s,inner,10,20 slice=s,outer,0,100 out=1,0 in=1,10,s \
+    sample=5,10 names=3000 until=4000
+check exits 0
+reports r
+check region outer '.time == 100e-6 and .exclusive_time == 90e-6'
+check region late '.time == 100e-6 and .exclusive_time == 100e-6'
+check json out '[.regions[] | select(.name | startswith("kernel ")) | .time] | length == 3000 and all(. == 1e-6)'
+run "$TALLY" convert r -o o
+check exits 0
+check [ "$(grep -c '^1[89].*flow_' o/paje.trace)" = 2 ]
+run "$TALLY" convert r --to perfetto -o o
+check grep -q solve o/*.pftrace
+
+# ---- Messages between hosts whose clocks differ ----
+
+# By rank 1's clock, which is 3 ms behind, each of rank 0's messages arrives before it leaves.
+rm -r r
+ADAPTER_ORIGIN=$("$ADAPTER" origin)
+export ADAPTER_ORIGIN
+as_rank 0 2 "$TALLY" record -o r "$ADAPTER" send=1,7,903000 receive=1,8,903500 send=1,7,904000 until=910000 &
+as_rank 1 2 "$TALLY" record -o r "$ADAPTER" receive=0,7,900100 send=0,8,900400 receive=-1,7,901100 until=910000
+wait
+unset ADAPTER_ORIGIN
+run "$TALLY" convert r -o o
+check exits 0
+check [ "$(awk '$1 == 18 { sent[$NF] = $2 } $1 == 19 && $NF in sent && $2 >= sent[$NF] { n++ } END { print n }' o/paje.trace)" = 3 ]
+reports r
+check json out '[.messages[].count] | add == 3'
+
+# ---- A launcher inside ----
+
+launch='for rank in $RANKS; do OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=3 "$STEPS" +w -w +a faults=10 -a; done'
+record -e page-faults env RANKS="2 0 1" sh -c "$launch"
+check has err "Put the launcher first"
+reports r
+check json out '.complete and .rank_count == 3 and (.notes | any(contains("launcher")))'
+check json out '.totals[0].value > 60 and all(.ranks[]; .events["page-faults"] == null)'
+check json out '[.regions_by_rank[] | select(.name == "a") | .events["page-faults"]] | env.SANITIZED or . == [10, 20, 30]'
+record env RANKS="1" sh -c "$launch"
+reports r
+check has err "ranks 0, 2 of 3 are missing"
+
+# ---- Peak memory ----
+
+record dd if=/dev/zero of=/dev/null bs=80MB count=1
+reports r
+check json out '.ranks[0].peak_memory | . > 80e6 and (. < 100e6 or env.SANITIZED)'
+
+# ---- Stored recordings ----
+
+for version in 1 2; do
+    reports "$here/stored/version-$version"
+    check json out "[(.regions[] | [.name, .calls, .time, .events]), (.totals[] | [.name, .value])]
+        == $(cat "$here/stored/version-$version.json")"
+done
+finish
