@@ -1,0 +1,115 @@
+#!/bin/sh
+# tally diff as a gate, on recordings whose times are known.
+. "$(dirname "$0")/common.sh"
+
+# repeats FOLDER MS...: a run for each, whose one region takes that long.
+repeats() {
+    folder=$1 number=0
+    shift
+    for ms; do
+        number=$((number + 1))
+        echo "$folder/$number 0/1 +solve $ms - +tiny 0.$number - 1000"
+    done
+}
+{
+    repeats quiet 100 101 100.5 102 101
+    repeats stalled 100.5 900 101 103 101
+    repeats slower 120 121 120.5 900 122
+    repeats noisy 100 140 125 160 112
+    repeats noisy-again 113 150 131 170 120
+    repeats sixfold 600 840
+    repeats dying 100 101
+    cat <<'END'
+dying/3 0/1 +solve 5 - +tiny 0.1 - status=1
+base 0/1 +solve 1000 faults=100 - 100 faults=400
+outside 0/1 +solve 1000 faults=100 - 140 faults=4000
+jitter 0/1 +solve 1000 faults=100 - 100 faults=440
+added 0/1 +solve 950 faults=100 - +extra 50 - 100 faults=400
+marked 0/1 +main +solve 500 +inner 500 faults=100 - - +rest 100 faults=400 - -
+renamed 0/1 +compute 1000 faults=100 - 100 faults=400
+even 0/2 +solve 300 - +wait 300 -
+even 1/2 +solve 300 - +wait 300 -
+skewed 0/2 +solve 590 - +wait 10 -
+skewed 1/2 +solve 10 - +wait 10 -
+spread 0/2 +solve 100 - +other 100 -
+spread 1/2 +other 100 - +solve 100 -
+serial 0/2 +solve 100 - +other 100 -
+serial 1/2 200 +other 100 - +solve 100 -
+END
+} | recordings
+
+# gate STATUS ARGUMENT...
+gate() {
+    expected=$1
+    shift
+    run "$TALLY" diff --json --fail-above 5% "$@"
+    check exits "$expected"
+}
+fails() { json out "[.changes[] | select(.verdict == \"FAILS\") | \"\(.name): \(.measure)\"] == $1"; }
+change() { near ".changes[] | select(.name == \"$1\" and .measure == \"time\") | $2"; }
+
+# ---- What is judged ----
+
+gate 1 base outside
+check fails '["outside regions: time"]'
+check change "outside regions" '[.before, .after, .kind] == [0.1, 0.14, "outside"]'
+check change "whole run" '[.before, .after, .verdict] == [1.1, 1.14, null]'
+gate 1 spread serial
+check fails '["whole run: time", "outside regions: time"]'
+gate 1 even skewed
+check fails '["solve: time"]'
+check change solve '[.before, .after] == [0.3, 0.59]'
+# New work fails, even where another region has made room for it. A new name for old work does not.
+gate 1 base added
+check fails '["outside common regions: time"]'
+check change extra '.verdict == "new" and .after == 0.05'
+gate 0 base marked
+check change "outside common regions" '.before == 0.1 and .after == 0.1'
+gate 0 base renamed
+check change solve '.verdict == "gone"'
+# A whole run's events are judged on request.
+gate 1 base outside -e page-faults
+check fails '["whole run: page-faults"]'
+gate 0 base jitter -e page-faults
+gate 0 base outside --until 1s
+# Other tables are compared too, and not judged.
+gate 0 base jitter
+check json out '.totals_changes[] | [.name, .measure, .before, .after, .verdict] == ["page-faults", "value", 500, 540, null]'
+gate 1 even skewed
+check json out '[.ranks_changes[] | select(.measure == "time") | [.rank, .after]] == [[0, 0.6], [1, 0.02]]'
+ring=$here/../trace/recorded/1.4-ring
+gate 0 "$ring" "$ring"
+check json out '[.messages_changes[] | select(.measure == "count") | [.from, .to, .before]] == [[0, 1, 16], [1, 0, 15]]'
+
+# ---- Repeats ----
+
+gate 0 quiet stalled
+check json out '[.before_runs, .after_runs] == [5, 5]'
+check change solve '.before == 0.1 and .after == 0.1005 and (.before_spread | near(0.02))'
+# One stall neither hides a change nor makes one.
+gate 1 quiet slower
+check fails '["solve: time"]'
+gate 1 stalled slower
+gate 1 quiet/1 quiet/2 quiet/3 --vs slower/1 slower/2 slower/3
+check json out '.before == "quiet/1 and 2 more" and .after_runs == 3'
+gate 1 quiet slower/1
+gate 1 noisy sixfold
+gate 0 slower quiet
+# The first runs alone would fail.
+gate 1 noisy/1 noisy-again/1
+gate 0 noisy noisy-again
+check json out 'any(.notes[]; contains("within the noise"))'
+# The delays add up to 117 + 99 ms, with 6 degrees of freedom, and two rows are tested.
+check change solve '.verdict == "noise" and (.noise | near(216 / 5 * (pow(0.5 / 0.025; 1 / 6) - 1) / 100))'
+run "$TALLY" diff noisy noisy-again
+check grep -q '^  solve  *time  *100 ms  *113 ms  *+13.0%  *60.0%  *50.4%' out
+
+# A run that died would pass for the fastest.
+refuses "some of the first runs failed" diff dying quiet --fail-above 5%
+refuses "the second run failed" diff quiet dying --fail-above 5%
+check has out "Warning: cannot judge"
+check has out "dying/3 failed"
+refuses "are the same run" diff quiet quiet/1 --vs slower
+refuses "name two runs" diff quiet slower noisy
+refuses "name two runs" diff quiet slower --vs
+finish

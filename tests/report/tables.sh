@@ -1,0 +1,103 @@
+#!/bin/sh
+# The figures of tally report, from recordings whose times are known.
+. "$(dirname "$0")/common.sh"
+
+recordings <<'END'
+tenth 0/1 +solve 50 - 450
+uneven 0/2 +solve 100 - 300
+uneven 1/2 +solve 300 - 100
+team 0/1 +work 100 - 100 thread=0 +work 100 - thread=0 +work 60 faults=7 - thread=0 +work 100 -
+relay 0/1 +work 100 - thread=100 +work 100 - thread=200 +work 100 - 100
+open 0/1 100 +main +step 100 - 200 status=9
+nested 0/1 +main 10 +io 5 - +solve 20 +io 30 - +solve 15 +io 2 - - - - +io 18 -
+phases 0/1 +setup 100 faults=10 - +solve 50 faults=1 - +solve 50 faults=2 - +solve 100 faults=4 - 100
+bare 0/1 faults=12 200
+lacking 0/3 +solve 10 -
+lacking 2/3 +solve 10 -
+repeats/first 0/1 10
+repeats/second 0/1 10
+END
+
+# ---- Shares are of the run ----
+
+reports tenth
+check near '(.regions | length) == 1 and (.regions[0].share | near(0.1)) and .outside_regions == 0.45'
+run "$TALLY" report tenth
+check has out "Outside regions: 450 ms, which is 90.0% of the run."
+reports uneven
+check near '.regions[0].share == 0.5 and .outside_regions == 0.4 and [.ranks[].outside_regions] == [0.3, 0.1]'
+# Threads side by side cover the run once, and threads in turn add up.
+reports team
+check near '.regions[0] | .time == 0.36 and (.share | near(0.5))'
+reports relay
+check near '.regions[0].share == 0.75 and .outside_regions == 0.1'
+# A region that never ends has no time, but the program was not outside it.
+reports open
+check near '.outside_regions == 0.1 and (.regions[0] | .name == "step" and (.share | near(0.25)))'
+papi_report papi 40
+reports papi
+check json out '.outside_regions == null and .regions[0].share == 1'
+
+# ---- The tree, and threads ----
+
+reports nested
+check json out '[.region_tree[] | [.name, .depth, .parent, .calls, .time, .exclusive_time]] == [
+    ["main", 0, null, 1, 0.082, 0.01], ["solve", 1, "main", 2, 0.067, 0.035], ["io", 2, "solve", 2, 0.032, 0.032],
+    ["io", 1, "main", 1, 0.005, 0.005], ["io", 0, null, 1, 0.018, 0.018]]'
+check region io '.calls == 4 and .time == 0.055'
+run "$TALLY" report nested
+check grep -q '^      io  *2  32.0 ms' out
+reports team
+check json out '[.regions_by_thread[] | [.rank, .thread, .time, .events["page-faults"]]] ==
+    [[0, "Thread0", 0.1, 0], [0, "Thread1", 0.1, 0], [0, "Thread2", 0.06, 7], [0, "Thread3", 0.1, 0]]'
+check json out '.ranks[0] | has("peak_memory") and .peak_memory == null'
+
+# ---- A window ----
+
+reports phases --from 100 --until 0.2s
+check json out '[.elapsed, .from, .until, .outside_regions] == [0.1, 0.1, 0.2, 0]'
+check json out '[.regions[] | [.name, .calls, .share, .events["page-faults"]]] == [["solve", 2, 1, 3]]'
+# A call that crosses the edge is cut, and its counts cannot be.
+reports phases --from 150 --until 250
+check region solve '.time == 0.1 and .events["page-faults"] == null and .partial["page-faults"] == 2'
+reports phases --from 1s
+check json out '.regions == [] and .elapsed == 0 and any(.notes[]; contains("the run ends at 400"))'
+ring=$here/../trace/recorded/1.4-ring
+reports "$ring"
+middle=$(jq '.critical_path[15] | (.start + .time) * 1e9 | round + 1' out)ns
+reports "$ring" --until "$middle"
+check json out '.regions[0].calls == 16 and (.critical_path | length) == 16'
+refuses "need a timeline" report papi --from 10
+refuses "--from is later than --until" report phases --from 2s --until 1s
+refuses "is not a time" report phases --until soon
+
+# ---- Every format has the warnings ----
+
+warning="Warning: rank 1 of 3 is missing"
+reports lacking
+check json out ".notes == [\"$warning\"]"
+for options in "" --all "--table ranks" --csv "--csv --table messages"; do
+    # shellcheck disable=SC2086
+    run "$TALLY" report lacking $options
+    check has out "$warning"
+done
+run "$TALLY" report lacking --html page.html
+check has page.html "$warning"
+run "$TALLY" diff lacking tenth --json
+check json out "any(.notes[]; . == \"$warning (in lacking)\")"
+# Whoever sees stderr too is told once.
+check [ "$("$TALLY" report lacking 2>&1 | grep -c 'is missing')" = 1 ]
+
+# csv TEST: a Python expression of `rows`, which all have the header's columns.
+csv() {
+    python3 -c "import csv; rows = list(csv.DictReader(open('out')))
+assert all(None not in row and None not in row.values() for row in rows) and ($1)"
+}
+run "$TALLY" report lacking --csv --table regions_by_rank
+check csv "[(row['rank'], row['notes']) for row in rows] == [('0', '$warning'), ('2', '')]"
+run "$TALLY" report bare --csv
+check csv "[(row['name'], row['value']) for row in rows] == [('page-faults', '12')]"
+
+refuses "repeats is a folder of 2 runs" report repeats
+check has err "tally diff"
+finish
