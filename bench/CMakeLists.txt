@@ -8,3 +8,8 @@ add_library(fxt_writer STATIC ${PROJECT_SOURCE_DIR}/tests/support/fxt_writer.c)
 target_include_directories(fxt_writer PUBLIC ${PROJECT_SOURCE_DIR}/tests/support)
 add_executable(generate generate.c)
 target_link_libraries(generate PRIVATE fxt_writer)
+
+foreach(name names workload)
+  add_executable(bench_${name} ${name}.c)
+  target_link_libraries(bench_${name} PRIVATE tally)
+endforeach()

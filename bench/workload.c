@@ -1,5 +1,5 @@
 /* workload PERCENT: a short CPU-bound program with large and tiny regions, for bench/gate. The
- * region "multiply", which is about half of the run, does that much of its usual work. */
+ * region "multiply", which is most of the run, does that much of its usual work. */
 #include <stdio.h>
 #include <stdlib.h>
 

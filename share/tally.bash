@@ -11,6 +11,11 @@ _tally_names() {
     done
 }
 
+# The words that HELP lists after "KIND:", on that line and the indented ones below it.
+_tally_listed() {
+    awk -v kind="$1:" '!/^ / { is_in = $1 == kind; $1 = "" } is_in { gsub(/,/, ""); print }' <<<"$2"
+}
+
 # Whether WORD... include the command to be run, going by the subcommand's HELP.
 _tally_has_command() {
     local help=$1 word is_value=
@@ -47,7 +52,11 @@ _tally() {
     elif [[ $previous =~ \ (-M|--metric)$ ]]; then
         _tally_names "$word" "ipc flops cache branch tlb memory topdown energy"
     elif [[ $previous == *" --to" ]]; then
-        _tally_names "$word" "paje perfetto otf2"
+        _tally_names "$word" "$(_tally_listed FORMAT "$help")"
+    elif [[ $previous == *" --only" ]]; then
+        _tally_names "$word" "$(_tally_listed OUTPUT "$help")"
+    elif [[ $previous == *" --table" ]]; then
+        _tally_names "$word" "$(_tally_listed TABLE "$help")"
     elif [[ $word == -* ]]; then
         COMPREPLY=($(compgen -W "$(grep -oE -- '--[a-z][a-z-]*' <<<"$help" | sort -u)" -- "$word"))
     fi

@@ -88,14 +88,12 @@ static void describe(void *state, struct run *run)
     self->profile = &run->profile;
     BUFFER_FOR_EACH (struct call_node *, node, &run->profile.tree.nodes)
         is_nested |= (*node)->parent != NULL;
-    /* A flat tree would repeat the table of regions. */
-    if (is_nested)
-        list_depth_first(&self->rows, &run->profile.tree);
-    document_add_table(&run->document,
-                       (struct table){ "region_tree", "Regions as a tree", SCREEN_NODES,
-                                       TABLE_LISTING,
-                                       .row_count = BUFFER_COUNT(&self->rows, void *),
-                                       .fill_row = fill_row, .source = self });
+    list_depth_first(&self->rows, &run->profile.tree);
+    document_add_table(
+        &run->document,
+        (struct table){ "region_tree", "Regions as a tree", SCREEN_NODES, TABLE_LISTING,
+                        .row_count = BUFFER_COUNT(&self->rows, void *), .fill_row = fill_row,
+                        .is_redundant = !is_nested, .source = self });
 }
 
 static void close_tree(void *state)

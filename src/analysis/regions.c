@@ -1,11 +1,9 @@
 /* The tables of regions or codelets: for the run, by rank and by thread. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "analysis/analysis.h"
 #include "analysis/metrics/derived.h"
 #include "analysis/table/costs.h"
-#include "base/log.h"
 
 enum {
     SCREEN_REGIONS = 10
@@ -28,10 +26,6 @@ struct regions {
     struct buffer events;        /* struct event */
     struct buffer derived;       /* struct derived */
     struct buffer metric_titles; /* const char *, one for each of those */
-
-    /* For the row at hand. */
-    struct cell *values; /* by the counter's number */
-    struct amount *amounts;
 };
 
 /* ---- Cells ---- */
@@ -77,6 +71,24 @@ static struct cell imbalance_cell(const struct straggler *straggler)
 
 /* ---- Rows ---- */
 
+/* The table's scratch space has a cell for each counter, by its number, and then the amounts. */
+static struct cell *scratch_values(struct table *table)
+{
+    const struct profile *profile = ((const struct regions *)table->source)->profile;
+    size_t size = BUFFER_COUNT(&profile->trace->counters, void *) * sizeof(struct cell) +
+                  profile_amount_count(profile) * sizeof(struct amount);
+
+    return buffer_item_at(&table->scratch, 0, size);
+}
+
+static struct amount *scratch_amounts(struct table *table)
+{
+    const struct profile *profile = ((const struct regions *)table->source)->profile;
+
+    return (struct amount *)(scratch_values(table) +
+                             BUFFER_COUNT(&profile->trace->counters, void *));
+}
+
 static void put_name(struct table *table, const struct total *total)
 {
     table_put(table, name_column("name", "name"), text_cell(total->sum.kind->name->text));
@@ -99,12 +111,13 @@ static void put_times(struct table *table, const struct total *total)
 
 static void put_counts(struct table *table, const struct total *total)
 {
-    struct regions *self = table->source;
+    const struct regions *self = table->source;
+    struct cell *values = scratch_values(table);
     const char *const *title = BUFFER_ITEMS(&self->metric_titles, const char *);
 
     BUFFER_FOR_EACH (const struct event, event, &self->events) {
         const char *name = event->counter->name->text;
-        struct cell *value = &self->values[event->counter->number];
+        struct cell *value = &values[event->counter->number];
 
         *value = event_cell(total, event, false);
         table_put(table, (struct column){ name, name, EVENTS }, *value);
@@ -115,7 +128,7 @@ static void put_counts(struct table *table, const struct total *total)
     }
     BUFFER_FOR_EACH (const struct derived, derived, &self->derived)
         table_put(table, (struct column){ derived->name, *title++, METRICS },
-                  derived_cell(derived, self->values, (long double)total_ns(total)));
+                  derived_cell(derived, values, (long double)total_ns(total)));
 }
 
 static const struct region *region_in_row(const struct table *table, size_t row)
@@ -154,9 +167,9 @@ static void fill_region(struct table *table, size_t row)
 
 static void fill_by_rank(struct table *table, size_t row)
 {
-    struct regions *self = table->source;
+    const struct regions *self = table->source;
     size_t first_usage = BUFFER_ITEMS(&self->profile->rank_starts, size_t)[row];
-    struct total total = profile_rank_total(self->profile, first_usage, self->amounts);
+    struct total total = profile_rank_total(self->profile, first_usage, scratch_amounts(table));
 
     put_name(table, &total);
     put_rank(table, &total);
@@ -166,8 +179,8 @@ static void fill_by_rank(struct table *table, size_t row)
 
 static void fill_by_thread(struct table *table, size_t row)
 {
-    struct regions *self = table->source;
-    struct total total = profile_thread_total(self->profile, row, self->amounts);
+    const struct regions *self = table->source;
+    struct total total = profile_thread_total(self->profile, row, scratch_amounts(table));
 
     put_name(table, &total);
     put_rank(table, &total);
@@ -232,7 +245,9 @@ static struct table *add_tables(struct regions *self, struct run *run)
         { "regions_by_rank", has_tasks ? "Codelets by rank" : "Regions by rank", 0, TABLE_LISTING,
           .row_count = BUFFER_COUNT(&profile->rank_starts, size_t), .fill_row = fill_by_rank },
         { "regions_by_thread", has_tasks ? "Codelets by worker" : "Regions by thread", 0,
-          TABLE_LISTING, .row_count = profile->usage_count, .fill_row = fill_by_thread },
+          TABLE_LISTING,
+          .is_redundant = profile->usage_count == BUFFER_COUNT(&profile->rank_starts, size_t),
+          .row_count = profile->usage_count, .fill_row = fill_by_thread },
         { COSTS_OF_REGIONS, .use = TABLE_OF_COSTS, .row_count = region_count,
           .fill_row = fill_costs },
     };
@@ -308,9 +323,6 @@ static void describe(void *state, struct run *run)
     struct regions *self = state;
 
     self->profile = &run->profile;
-    self->values =
-        must_have(calloc(BUFFER_COUNT(&run->trace.counters, void *) + 1, sizeof *self->values));
-    self->amounts = must_have(calloc(profile_amount_count(&run->profile), sizeof *self->amounts));
     find_columns(self, run);
     describe_outside(run, add_tables(self, run));
     describe_omissions(run);
@@ -323,8 +335,6 @@ static void close_regions(void *state)
     buffer_free(&self->events);
     derived_free_all(&self->derived);
     buffer_free(&self->metric_titles);
-    free(self->values);
-    free(self->amounts);
 }
 
 const struct analysis regions_analysis = { sizeof(struct regions), .describe = describe,

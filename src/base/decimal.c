@@ -19,28 +19,47 @@ size_t decimal_from_integer(char *text, int64_t number)
         length++;
     text[0] = '-';
 
+    /* Two digits at a time, since each division waits for the last. */
     char *digit = text + length;
-    do {
-        *--digit = (char)('0' + rest % 10);
-    } while ((rest /= 10) > 0);
+    for (; rest >= 10; rest /= 100) {
+        unsigned pair = (unsigned)(rest % 100);
+
+        *--digit = (char)('0' + pair % 10);
+        *--digit = (char)('0' + pair / 10);
+    }
+    if (digit > text + (number < 0))
+        *--digit = (char)('0' + rest);
     return length;
 }
 
 /* Rounds a positive number below 1e15 to PRECISION digits, of which the first stands for
- * 10^exponent. False if it is too small or too close to a tie for this arithmetic to be sure. */
+ * 10^exponent. False if it is too small or too close to a tie for this arithmetic to be sure.
+ * Conversions to integers go through double, which is several times as fast on x86. */
 static bool round_to_digits(long double size, int64_t *digits, int *exponent)
 {
-    long double factor = 1;
+    static const long double powers[] = { 1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                          1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                          1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                          1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L };
+    union {
+        double number;
+        uint64_t bits;
+    } rough = { (double)size };
+    int binary_exponent = (int)(rough.bits >> 52) - 1023;
 
-    for (*exponent = PRECISION - 1; size * factor < 1e14L; factor *= 10)
-        if (--*exponent < FAST_EXPONENT_MIN)
-            return false;
+    /* 1233 / 4096 is the logarithm of 2. This first guess is right, or one too low. */
+    *exponent = (binary_exponent * 1233) >> 12;
+    if (*exponent < FAST_EXPONENT_MIN)
+        return false;
+    if (*exponent < PRECISION - 1 && size * powers[PRECISION - 1 - *exponent] >= 1e15L)
+        ++*exponent;
 
-    long double scaled = size * factor;
-    *digits = (int64_t)(scaled + 0.5L);
+    long double scaled = size * powers[PRECISION - 1 - *exponent];
+    int64_t whole = (int64_t)(double)scaled;
+    double fraction = (double)(scaled - (long double)whole);
 
-    long double error = scaled - (long double)*digits;
-    return error > -0.499L && error < 0.499L && *digits < (int64_t)1e15;
+    *digits = whole + (fraction > 0.5);
+    return (fraction < 0.499 || fraction > 0.501) && scaled >= 1e14L && *digits < (int64_t)1e15;
 }
 
 static size_t write_digits(char *text, int64_t rounded, int exponent)
@@ -72,7 +91,9 @@ size_t decimal_from_number(char *text, long double number)
     int64_t digits;
     int exponent;
 
-    if (size < 0x1p63L && number == (long double)(int64_t)number)
+    if (size < 0x1p53L && number == (long double)(int64_t)(double)number)
+        return decimal_from_integer(text, (int64_t)(double)number);
+    if (size >= 0x1p53L && size < 0x1p63L && number == (long double)(int64_t)number)
         return decimal_from_integer(text, (int64_t)number);
     if (size >= 0x1p63L && size < 1e40L)
         return (size_t)snprintf(text, DECIMAL_SIZE, "%.0Lf", number);

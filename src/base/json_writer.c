@@ -142,6 +142,21 @@ void json_end_array(struct json_writer *json)
     end_level(json, ']');
 }
 
+struct json_writer json_fork(const struct json_writer *json, FILE *out, bool has_item)
+{
+    return (struct json_writer){
+        out,         json->line_levels, json->indent, json->is_compact, json->is_in_script,
+        json->depth, has_item
+    };
+}
+
+void json_join(struct json_writer *json, const char *items, size_t size)
+{
+    json_flush(json);
+    fwrite(items, 1, size, json->out);
+    json->has_item |= size > 0;
+}
+
 void json_finish(struct json_writer *json)
 {
     append(json, "\n", 1);
@@ -199,14 +214,14 @@ void json_put_quoted_integer(struct json_writer *json, const char *key, int64_t 
 
 void json_put_number(struct json_writer *json, const char *key, long double number)
 {
-    char text[DECIMAL_SIZE];
-
     if (!isfinite(number)) {
         json_put_null(json, key);
         return;
     }
     begin_item(json, key);
-    append(json, text, decimal_from_number(text, number));
+
+    char *end = reserve(json, DECIMAL_SIZE);
+    json->length += decimal_from_number(end, number);
 }
 
 void json_put_formatted(struct json_writer *json, const char *key, const char *format,

@@ -47,6 +47,12 @@ void json_put_number(struct json_writer *json, const char *key, long double numb
 void json_put_formatted(struct json_writer *json, const char *key, const char *format,
                         long double number);
 
+/* For the items of a long array, written in parts by several threads. json_fork() gives a writer
+ * for one part, and json_join() adds what that has written. `has_item` is false for the first part.
+ */
+struct json_writer json_fork(const struct json_writer *json, FILE *out, bool has_item);
+void json_join(struct json_writer *json, const char *items, size_t size);
+
 /* Hands everything to the stream. json_finish() ends the line first. */
 void json_flush(struct json_writer *json);
 void json_finish(struct json_writer *json);

@@ -52,6 +52,17 @@ check json out '[.regions_by_thread[] | [.rank, .thread, .time, .events["page-fa
     [[0, "Thread0", 0.1, 0], [0, "Thread1", 0.1, 0], [0, "Thread2", 0.06, 7], [0, "Thread3", 0.1, 0]]'
 check json out '.ranks[0] | has("peak_memory") and .peak_memory == null'
 
+# Tables that would repeat others are printed only by name.
+reports uneven
+check json out 'has("region_tree") or has("regions_by_thread") | not'
+run "$TALLY" report uneven --csv --table regions_by_thread
+check grep -q '^solve,1,Thread0,1,0.3,' out
+
+# Several threads write a long table, and its rows stay in order.
+for rank in 0 1 2 3; do echo "long $rank/4 $(seq 900 | sed 's/.*/+r& & -/' | tr '\n' ' ')"; done | recordings
+reports long
+check json out '[.regions_by_rank[] | [.name, .rank, .time]] == [range(900; 0; -1) as $n | range(4) | ["r\($n)", ., $n / 1000]]'
+
 # ---- A window ----
 
 reports phases --from 100 --until 0.2s

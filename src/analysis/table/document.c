@@ -8,11 +8,11 @@
 struct table *document_add_table(struct document *document, struct table table)
 {
     struct table *added = must_have(malloc(sizeof *added));
-    bool is_shown = table.use != TABLE_OF_COSTS;
+    struct buffer *list = table.is_redundant ? &document->redundant : &document->tables;
 
     *added = table;
-    BUFFER_ADD(is_shown ? &document->tables : &document->costs, struct table *, added);
-    if (is_shown && !document->main_table)
+    BUFFER_ADD(table.use == TABLE_OF_COSTS ? &document->costs : list, struct table *, added);
+    if (table.use != TABLE_OF_COSTS && !document->main_table)
         document->main_table = added;
     /* The first row tells the columns. */
     if (added->fill_row && added->row_count > 0)
@@ -31,6 +31,9 @@ struct table *document_find_table(const struct document *document, const char *k
     BUFFER_FOR_EACH (struct table *, table, &document->tables)
         if (text_same(key, (*table)->key))
             return *table;
+    BUFFER_FOR_EACH (struct table *, table, &document->redundant)
+        if (text_same(key, (*table)->key))
+            return *table;
     return NULL;
 }
 
@@ -46,6 +49,7 @@ static void free_tables(struct buffer *tables)
 void document_free(struct document *document)
 {
     free_tables(&document->tables);
+    free_tables(&document->redundant);
     free_tables(&document->costs);
     table_free(&document->facts);
     buffer_free(&document->findings);

@@ -13,11 +13,12 @@ struct note_line {
 struct document {
     struct labels texts; /* keeps what was formatted for it */
     const char *title, *subtitle;
-    struct table facts;     /* the cells of one row, which JSON has at its top */
-    struct buffer findings; /* const char * */
-    struct buffer notes;    /* struct note_line */
-    struct buffer tables;   /* struct table * */
-    struct buffer costs;    /* struct table *, those of TABLE_OF_COSTS */
+    struct table facts;      /* the cells of one row, which JSON has at its top */
+    struct buffer findings;  /* const char * */
+    struct buffer notes;     /* struct note_line */
+    struct buffer tables;    /* struct table * */
+    struct buffer redundant; /* struct table *, those that are printed only if they are named */
+    struct buffer costs;     /* struct table *, those of TABLE_OF_COSTS */
 
     struct table *main_table;  /* what CSV has by default; the first, unless it is set */
     struct timeline *timeline; /* may be NULL */

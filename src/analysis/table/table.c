@@ -10,6 +10,16 @@ void table_free(struct table *table)
 {
     buffer_free(&table->columns);
     buffer_free(&table->cells);
+    buffer_free(&table->scratch);
+}
+
+struct table table_copy(const struct table *table)
+{
+    struct table copy = *table;
+
+    copy.columns = copy.cells = copy.scratch = (struct buffer){ 0 };
+    buffer_append(&copy.columns, table->columns.bytes, table->columns.length);
+    return copy;
 }
 
 size_t table_name_count(const struct table *table)

@@ -16,7 +16,7 @@ enum column_role {
 struct column {
     const char *key;   /* NULL if programs are not given the column */
     const char *title; /* NULL if people are not shown the column */
-    const char *group; /* the JSON object that holds it, or NULL */
+    const char *group; /* the JSON object that holds it: one of the table's `groups`, or NULL */
     enum column_role role;
     bool may_repeat;   /* people are not shown it if it equals the column before */
     bool is_never_cut; /* for events' names, which users type and which may differ anywhere */
@@ -35,16 +35,22 @@ struct table {
     const char *const *groups; /* the JSON objects of each row, up to a NULL; may be NULL */
     const char *footer;        /* a sentence that people see below it; may be NULL */
 
+    /* For this run it says nothing that another does not, so it is printed only if it is named. */
+    bool is_redundant;
+
     /* Its first columns are two ranks, a count and bytes, which the page also draws as a matrix. */
     bool is_matrix;
 
     /* A long table keeps no cells: it sets these three, and `fill_row` makes a row on demand with
-     * table_put(). A short one leaves them zero, and ends each row with table_end_row(). */
+     * table_put(). A short one leaves them zero, and ends each row with table_end_row().
+     * Several threads may fill rows at once, each in a copy of the table, so `fill_row` changes
+     * nothing but that. */
     size_t row_count;
     void (*fill_row)(struct table *table, size_t row);
     void *source;
 
     struct buffer columns, cells;
+    struct buffer scratch; /* for `fill_row` */
     bool knows_columns;
 };
 
@@ -70,6 +76,9 @@ static inline void table_put(struct table *table, struct column column, struct c
 
 void table_end_row(struct table *table);
 void table_free(struct table *table);
+
+/* A long table for another thread to read rows from. For table_free(). */
+struct table table_copy(const struct table *table);
 
 /* A table with no rows has no columns. */
 static inline size_t table_width(const struct table *table)

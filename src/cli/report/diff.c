@@ -26,6 +26,8 @@ static const char HELP[] =
     "      --noise TIME          a time must also grow by that much to fail; the default is 10ms\n"
     "      --vs                  the runs before this option are compared with those after "
     "it\n" REPORT_OPTIONS_HELP "\n"
+    "TABLE: changes, totals_changes, ranks_changes, workers_changes, messages_changes\n"
+    "\n"
     "Example: tally diff main branch --fail-above 5%\n";
 
 enum {

@@ -51,6 +51,8 @@ static int log_unknown_table(const struct document *document, const char *key)
 
     BUFFER_FOR_EACH (struct table *, table, &document->tables)
         put_format(&known, " %s", (*table)->key);
+    BUFFER_FOR_EACH (struct table *, table, &document->redundant)
+        put_format(&known, " %s", (*table)->key);
     log_error("there is no table '%.100s'; this report has%.*s", key, (int)known.length,
               known.bytes);
     buffer_free(&known);

@@ -16,8 +16,8 @@ static const char HELP[] =
     "\n"
     "      --html FILE           write a page with the tables and a timeline, which works "
     "offline\n" REPORT_OPTIONS_HELP "\n"
-    "The main table is regions, or totals for a run with none. Among the others are region_tree,\n"
-    "regions_by_rank, regions_by_thread, ranks and workers.\n"
+    "TABLE: regions, regions_by_rank, regions_by_thread, region_tree, totals, ranks, workers,\n"
+    "       critical_path, messages, slow_tasks\n"
     "\n"
     "Example: tally report run1 --html run1.html\n";
 

@@ -23,6 +23,8 @@ static const char HELP[] =
     "      --weak                the work grows with the size, so the ideal time stays the same\n"
     "      --sizes LIST          the size of each RUN, where some threads enter no "
     "region\n" REPORT_OPTIONS_HELP "\n"
+    "TABLE: scaling, regions\n"
+    "\n"
     "Example: tally scaling ranks-1 ranks-2 ranks-4 ranks-8\n";
 
 enum {
