@@ -52,6 +52,12 @@ completes "tally stat -a -r 5 --pin 0 --js" tally stat -a -r 5 --pin 0 --js
 check grep -qx -- --json out
 completes "tally report run1 --js" tally report run1 --js
 check grep -qx -- --json out
+completes "tally report run1 --table cr" tally report run1 --table cr
+check grep -qx critical_path out
+completes "tally convert run1 --to p" tally convert run1 --to p
+check grep -qx "paje perfetto" out
+completes "tally convert run1 --only dag,n" tally convert run1 --only dag,n
+check grep -qx dag,number_events out
 
 # What follows the command is the command's own.
 completes "tally stat -a ./app --js" tally stat -a ./app --js

@@ -40,7 +40,7 @@ enum {
     "      --table TABLE         show one table whole\n" \
     "      --all                 show every table whole\n" \
     "      --json                print every table for programs\n" \
-    "      --csv                 print the first table for programs, or that of --table\n"
+    "      --csv                 print the main table for programs, or that of --table\n"
 /* clang-format on */
 
 /* For any letter that the subcommand has not taken. Returns GO_ON, or the exit status. */
