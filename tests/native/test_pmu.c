@@ -230,7 +230,7 @@ ISOLATED_TEST(an_exact_set_never_displaces_a_running_one)
     }
 }
 
-ISOLATED_TEST(too_many_events_take_turns_or_are_refused)
+ISOLATED_TEST(too_many_events_are_multiplexed_or_are_refused)
 {
     struct tally_set *set;
     struct tally_value values[12];
@@ -335,7 +335,7 @@ int main(void)
         ISOLATED(a_set_that_stops_makes_room_for_one_that_runs),
         ISOLATED(sets_that_fit_run_side_by_side),
         ISOLATED(an_exact_set_never_displaces_a_running_one),
-        ISOLATED(too_many_events_take_turns_or_are_refused),
+        ISOLATED(too_many_events_are_multiplexed_or_are_refused),
         ISOLATED(a_counter_held_by_the_kernel_is_allowed_for),
         ISOLATED(an_exact_set_reports_stolen_counters_and_recovers),
         ISOLATED(threads_and_children_count_where_they_belong),
