@@ -6,16 +6,15 @@
 #include "base/guest.h"
 #include "base/locks.h"
 
-/* A closed set's memory is used again only after 32 more have been closed. One of those given back
- * later may have been closed earlier: the spare. */
+/* A closed set's memory is used again only after this many more sets have been closed. */
 enum {
-    QUARANTINE = 32 + 1
+    QUARANTINE = 32
 };
 
 static struct tally_set *published;
 static struct tally_set *oldest_free;
 static struct tally_set **after_newest_free = &oldest_free;
-static size_t free_count;
+static _Atomic uint64_t closed_count;
 static struct tally_set *_Atomic spare;
 
 struct tally_set *pool_take(void)
@@ -23,16 +22,18 @@ struct tally_set *pool_take(void)
     struct tally_set *set = NULL;
 
     lock(LOCK_SETS);
-    if (free_count > QUARANTINE) {
+    if (oldest_free && closed_count - oldest_free->closed_at >= QUARANTINE) {
         set = oldest_free;
         oldest_free = set->next;
-        free_count--;
+        if (!oldest_free)
+            after_newest_free = &oldest_free;
     }
     unlock(LOCK_SETS);
     if (!set && !(set = malloc(sizeof *set)))
         return NULL;
     set->gate = GATE_STOPPED;
     set->has_last_window = false;
+    set->closed_at = 0;
     memset(&set->body, 0, sizeof set->body);
     return set;
 }
@@ -57,15 +58,22 @@ void pool_withdraw(struct tally_set *set)
     unlock(LOCK_SETS);
 }
 
+/* The spare is given back later than it was closed. */
+static void note_closed(struct tally_set *set)
+{
+    if (set->closed_at == 0)
+        set->closed_at = ++closed_count;
+}
+
 void pool_give_back(struct tally_set *set)
 {
+    note_closed(set);
     set->gate = GATE_STOPPED;
     set->body.life = SET_FREE;
     set->next = NULL;
     lock(LOCK_SETS);
     *after_newest_free = set;
     after_newest_free = &set->next;
-    free_count++;
     unlock(LOCK_SETS);
 }
 
@@ -79,6 +87,7 @@ bool pool_keep_spare(struct tally_set *set)
         return false;
     set->gate = thread_token() + GATE_STOPPED + GATE_CLOSED;
     set->body.life = SET_FREE;
+    note_closed(set);
     return atomic_compare_exchange_strong(&spare, &none, set);
 }
 

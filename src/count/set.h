@@ -79,6 +79,7 @@ struct tally_set {
     /* Only the pool changes these. */
     struct tally_set *next;
     struct tally_set **link;
+    uint64_t closed_at; /* by the number of sets closed so far; 0 while it is open */
 };
 
 /* An event with no terms is its own term. If it is a preset that this CPU lacks, that one fails. */

@@ -189,6 +189,9 @@ static struct tally_value reported_value(struct tally_set *set, size_t index,
 
 int window_deliver(struct tally_set *set, const struct total *totals, struct output output)
 {
+    if (!output.values && !output.counts)
+        return 0;
+
     bool is_running_total =
         output.counts && (set_is_running(set) || set->body.parts[0].begin.continues_sum);
     int result = TALLY_EXACT;

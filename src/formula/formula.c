@@ -45,6 +45,7 @@ static bool apply_real(char kind, double *left, double right)
 struct inputs {
     const int64_t *counts;
     const double *reals;
+    bool has_reals;
     bool is_whole; /* evaluate in integers */
 };
 
@@ -55,7 +56,7 @@ static ALWAYS_INLINE union operand load(const struct formula_step *step, struct 
                                : (union operand){ .real = step->number };
     if (inputs.is_whole)
         return (union operand){ .whole = inputs.counts[step->term] };
-    if (inputs.counts)
+    if (!inputs.has_reals)
         return (union operand){ .real = (double)inputs.counts[step->term] };
     return (union operand){ .real = inputs.reals[step->term] };
 }
@@ -82,7 +83,7 @@ static ALWAYS_INLINE enum tally_quality evaluate(const struct formula *formula,
 
         if (step->kind == STEP_TERM || step->kind == STEP_NUMBER) {
             stack[depth++] = load(step, inputs);
-            if (inputs.reals && isnan(stack[depth - 1].real))
+            if (inputs.has_reals && isnan(stack[depth - 1].real))
                 return TALLY_UNMEASURED;
             continue;
         }
@@ -126,7 +127,8 @@ enum tally_quality formula_evaluate_doubles(const struct formula *formula, const
                                             double *value)
 {
     union operand result;
-    enum tally_quality quality = evaluate(formula, (struct inputs){ .reals = terms }, &result);
+    enum tally_quality quality =
+        evaluate(formula, (struct inputs){ .reals = terms, .has_reals = true }, &result);
 
     *value = quality == TALLY_UNMEASURED ? NAN : result.real;
     return quality;

@@ -29,8 +29,7 @@ struct tally_event {
     /* An event is either counted by a source, */
     const struct source *source;
     const void *detail;                   /* the source's own */
-    enum quantity quantity;               /* if a later source could stand in for this one */
-    const struct tally_event *substitute; /* that source's event, which the catalog fills in */
+    const struct tally_event *substitute; /* a later source's event for `quantity` */
 
     /* or derived from such events. A preset that this CPU lacks is neither. */
     const struct formula *formula;
@@ -38,6 +37,9 @@ struct tally_event {
     size_t term_count;
 
     int absence; /* if it is neither: an error for which `note` is the reason, or 0 */
+
+    /* Set by a source if a later one could stand in for it. The catalog then finds `substitute`. */
+    enum quantity quantity;
 };
 
 /* An event that a set needs counted. */

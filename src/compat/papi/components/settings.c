@@ -10,10 +10,10 @@
 #include "compat/papi/state.h"
 
 static struct {
-    atomic_bool is_disabled;
     atomic_int domain;
     atomic_int granularity;
     atomic_bool inherits;
+    atomic_bool is_disabled;
     atomic_bool was_asked_for;
 } settings[COMPONENTS_MAX];
 

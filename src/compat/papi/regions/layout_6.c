@@ -190,7 +190,9 @@ static bool has_only_plain_counts(const struct region_settings *settings)
 /* Readers divide the cycles by this rate, so it is the one that they were counted at. */
 static void begin(struct region_report *report)
 {
-    json_put_quoted_integer(&report->json, "cpu in mhz", (int)(report->cycles_per_ns * 1000 + 0.5));
+    int64_t khz = (int64_t)(report->cycles_per_ns * 1e6);
+
+    json_put_quoted_integer(&report->json, "cpu in mhz", (khz + 500) / 1000);
     region_report_put_origin(report);
     /* PAPI 6 writes no definitions, but a reader needs them to know which sums are meaningless. */
     if (!has_only_plain_counts(report->settings))
