@@ -122,13 +122,19 @@ struct flow_entry {
 
 static inline size_t entry_size(const struct entry *entry)
 {
-    return 8 * (size_t)entry->words;
+    size_t size = 8 * (size_t)entry->words;
+
+    if (likely(size == sizeof *entry))
+        return sizeof *entry;
+    /* Keeps the branch. It is mostly predicted, so the next entry is fetched before this one is. */
+    __asm__("" : "+r"(size));
+    return size;
 }
 
 static inline void entry_copy(struct buffer *to, const struct entry *entry)
 {
     /* A copy of a known size needs no call. */
-    if (likely(entry_size(entry) == sizeof *entry))
+    if (likely(entry->words == sizeof *entry / 8))
         buffer_append(to, entry, sizeof *entry);
     else
         buffer_append(to, entry, entry_size(entry));

@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "trace/read/unpack.h"
+#include "trace/read/unpack/unpack.h"
 
 /* Several files are unpacked into the spool at once, so each lies there in pieces of this size. */
 enum {
@@ -62,6 +62,19 @@ static bool is_zstd(const unsigned char *magic)
     return is_skippable_frame || memcmp(magic, "\x28\xb5\x2f\xfd", 4) == 0;
 }
 
+static bool is_gzip(const unsigned char *magic)
+{
+    return memcmp(magic, "\x1f\x8b", 2) == 0;
+}
+
+/* A pipe's first bytes are not known, and zlib passes it through if it is not gzip. */
+static struct unpacker *open_unpacker(int fd, const unsigned char *magic, const char **problem)
+{
+    if (is_zstd(magic))
+        return unpack_zstd(fd, problem);
+    return is_gzip(magic) ? unpack_gzip_quickly(fd, problem) : unpack_gzip(fd, problem);
+}
+
 bool input_prepare(struct input *input, struct spool *spool,
                    bool (*is_wanted)(const unsigned char *, size_t))
 {
@@ -74,15 +87,14 @@ bool input_prepare(struct input *input, struct spool *spool,
     if (S_ISREG(status.st_mode)) {
         if (pread(input->fd, magic, sizeof magic, 0) < 0)
             return fail_because(input, strerror(errno));
-        if (!is_zstd(magic) && memcmp(magic, "\x1f\x8b", 2) != 0) {
+        if (!is_zstd(magic) && !is_gzip(magic)) {
             input->size = (uint64_t)status.st_size;
             return true;
         }
     }
 
     const char *problem = NULL;
-    struct unpacker *unpacker =
-        is_zstd(magic) ? unpack_zstd(input->fd, &problem) : unpack_gzip(input->fd, &problem);
+    struct unpacker *unpacker = open_unpacker(input->fd, magic, &problem);
     input->fd = -1;
     input->spool = spool;
     if (!unpacker)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/containers/time_sort.h"
 #include "base/log.h"
 #include "base/thread_pool.h"
 #include "trace/transform/transform.h"
@@ -102,17 +103,6 @@ static bool pair(const struct trace *trace, const struct destination *to, struct
     return true;
 }
 
-static int compare_sends(const void *left, const void *right)
-{
-    const struct timed_send *a = left;
-    const struct timed_send *b = right;
-
-    if (a->time_ns != b->time_ns)
-        return COMPARE(a->time_ns, b->time_ns);
-    return a->send.rank != b->send.rank ? COMPARE(a->send.rank, b->send.rank)
-                                        : COMPARE(a->send.index, b->send.index);
-}
-
 static void count_unsent(struct matching *matching, const struct rank *rank)
 {
     BUFFER_FOR_EACH (const struct message_end, end, &rank->message_ends) {
@@ -143,7 +133,7 @@ static void match_destination(void *any, size_t index)
     }
     /* Receives from any source take the earliest of the sends that are left. */
     if (has_wildcard)
-        buffer_sort(&left, sizeof(struct timed_send), compare_sends);
+        sort_by_time(&left, sizeof(struct timed_send));
     BUFFER_FOR_EACH (const struct timed_send, each, &left)
         if (!has_wildcard || !pair(trace, &to, each->send, ANY_PEER))
             matching->unreceived_count++;

@@ -4,6 +4,8 @@
 
 #include <sys/param.h>
 
+#include "base/containers/time_sort.h"
+
 /* What is prepared begins with this. */
 struct sizes {
     uint64_t punctual, late;
@@ -14,14 +16,6 @@ struct late_entry {
     int64_t time_ns;
     const struct entry *entry;
 };
-
-static int compare_late(const void *left, const void *right)
-{
-    const struct late_entry *a = left;
-    const struct late_entry *b = right;
-
-    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a->entry, b->entry);
-}
 
 static void prepare(struct sink *sink, const struct batch *batch, struct buffer *out)
 {
@@ -49,7 +43,7 @@ static void prepare(struct sink *sink, const struct batch *batch, struct buffer 
     sizes.late = timeline->length - sizes.punctual;
     memcpy(out->bytes, &sizes, sizeof sizes);
 
-    buffer_sort(&late, sizeof(struct late_entry), compare_late);
+    sort_by_time(&late, sizeof(struct late_entry));
     BUFFER_FOR_EACH (struct late_entry, item, &late)
         entry_copy(out, item->entry);
     buffer_free(&late);

@@ -223,7 +223,20 @@ bool outputs_open(struct output *outputs, size_t count)
 
 bool output_write(struct output *output, const void *bytes, size_t size)
 {
-    return size == 0 || fwrite(bytes, size, 1, output->stream) == 1 || cannot_write(output);
+    if (size < BUFSIZ)
+        return size == 0 || fwrite(bytes, size, 1, output->stream) == 1 || cannot_write(output);
+
+    /* The stream would split it into two system calls, and copy a part. */
+    if (fflush(output->stream) != 0)
+        return cannot_write(output);
+    for (const char *at = bytes, *end = at + size; at < end;) {
+        ssize_t length = write(fileno(output->stream), at, (size_t)(end - at));
+
+        if (length < 0)
+            return cannot_write(output);
+        at += length;
+    }
+    return true;
 }
 
 static bool put_in_place(struct output *output)

@@ -1,5 +1,9 @@
 #include "trace/read/starpu/messages.h"
 
+#include <math.h>
+
+#include "base/containers/time_sort.h"
+
 enum {
     MESSAGES_PER_BATCH = 1024
 };
@@ -21,18 +25,24 @@ uint64_t message_id(const struct trace_file *files, const struct rank *rank,
 
 struct rate_change {
     int64_t time_ns;
-    uint64_t order; /* at one time, ends come before beginnings */
-    double rate;
+    double rate; /* negative when the message has arrived */
 };
 
-static const uint64_t BEGINS = 1ULL << 63;
-
-static int compare_changes(const void *left, const void *right)
+static void list_rate_changes(const struct starpu_rank *rank, bool is_outgoing, bool is_arrival,
+                              struct buffer *changes)
 {
-    const struct rate_change *a = left;
-    const struct rate_change *b = right;
+    BUFFER_FOR_EACH (const struct message_end, end, &rank->model->message_ends) {
+        if (!end->is_matched || end->is_send != is_outgoing)
+            continue;
 
-    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a->order, b->order);
+        const struct message_end *other = message_partner(rank->trace, end);
+        const struct message_end *send = is_outgoing ? end : other;
+        int64_t arrival_ns = (is_outgoing ? other : end)->time_ns;
+        double rate = megabytes_per_second(send->bytes, (double)(arrival_ns - send->time_ns));
+        if (arrival_ns > send->time_ns)
+            BUFFER_ADD(changes, struct rate_change, is_arrival ? arrival_ns : send->time_ns,
+                       is_arrival ? -rate : rate);
+    }
 }
 
 void messages_emit_rates(struct starpu_rank *rank, bool is_outgoing)
@@ -40,25 +50,14 @@ void messages_emit_rates(struct starpu_rank *rank, bool is_outgoing)
     struct buffer changes = { 0 };
     struct rate_sum sum = { 0 };
 
-    BUFFER_FOR_EACH (const struct message_end, end, &rank->model->message_ends) {
-        if (!end->is_matched || end->is_send != is_outgoing)
-            continue;
-
-        const struct message_end *send = is_outgoing ? end : message_partner(rank->trace, end);
-        int64_t arrival_ns = message_partner(rank->trace, send)->time_ns;
-        uint64_t id = message_id(rank->shared->files, rank->model, end);
-        if (arrival_ns <= send->time_ns)
-            continue;
-
-        double rate = megabytes_per_second(send->bytes, (double)(arrival_ns - send->time_ns));
-        BUFFER_ADD(&changes, struct rate_change, send->time_ns, BEGINS | id, rate);
-        BUFFER_ADD(&changes, struct rate_change, arrival_ns, id, rate);
-    }
-    buffer_sort(&changes, sizeof(struct rate_change), compare_changes);
+    /* At one time, arrivals come before departures. */
+    list_rate_changes(rank, is_outgoing, true, &changes);
+    list_rate_changes(rank, is_outgoing, false, &changes);
+    sort_by_time(&changes, sizeof(struct rate_change));
     BUFFER_FOR_EACH (const struct rate_change, change, &changes)
         emit_variable(rank, change->time_ns, rank->mpi_track,
                       is_outgoing ? VARIABLE_MPI_OUT : VARIABLE_MPI_IN,
-                      rate_sum_change(&sum, change->rate, !(change->order & BEGINS)));
+                      rate_sum_change(&sum, fabs(change->rate), signbit(change->rate)));
     buffer_free(&changes);
 }
 
@@ -68,16 +67,6 @@ struct departure {
     int64_t time_ns;
     uint32_t rank, index;
 };
-
-static int compare_departures(const void *left, const void *right)
-{
-    const struct departure *a = left;
-    const struct departure *b = right;
-
-    if (a->time_ns != b->time_ns)
-        return COMPARE(a->time_ns, b->time_ns);
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->index, b->index);
-}
 
 void message_list_init(struct message_list *list, const struct trace *trace,
                        const struct trace_file *files)
@@ -92,7 +81,7 @@ void message_list_init(struct message_list *list, const struct trace *trace,
                 BUFFER_ADD(&list->departures, struct departure, end->time_ns, i,
                            (uint32_t)index_of(rank, end));
     }
-    buffer_sort(&list->departures, sizeof(struct departure), compare_departures);
+    sort_by_time(&list->departures, sizeof(struct departure));
 }
 
 static const struct message_side *side_of(const struct message_list *list, uint32_t rank,

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/loader.h"
+
 struct unpacker {
     /* Gives 0 at the end. If that came early, `problem` says why. */
     size_t (*read)(struct unpacker *unpacker, void *bytes, size_t size);
@@ -15,4 +17,14 @@ struct unpacker {
 
 /* What is not gzip passes through unchanged. */
 struct unpacker *unpack_gzip(int fd, const char **problem);
+/* For a file that is known to be gzip. Does as unpack_gzip() where ISA-L is not installed. */
+struct unpacker *unpack_gzip_quickly(int fd, const char **problem);
 struct unpacker *unpack_zstd(int fd, const char **problem);
+
+/* ---- For the unpackers ---- */
+
+#define PACKED_DATA_ENDS_EARLY "the compressed data ends early"
+#define GZIP_IS_DAMAGED "the gzip data is damaged"
+
+/* Any thread may call this. On failure it closes `fd`, and gives a reason. */
+bool unpack_load(struct library *library, int fd, const char **problem);
