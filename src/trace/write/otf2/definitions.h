@@ -12,6 +12,7 @@ enum {
 struct otf2_location {
     bool exists;
     struct otf2_events *events; /* NULL unless it is open */
+    uint64_t working_id;        /* by which the library knows it while it is open */
     uint64_t event_count;
     bool is_thread;
 };

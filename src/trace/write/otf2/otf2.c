@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -42,22 +43,28 @@ struct exporter {
     struct otf2_location *locations; /* by track */
     uint64_t *rank_locations;        /* through which each rank communicates */
     const struct rank *rank;         /* that is being written */
+    struct buffer free_ids;          /* uint64_t: working ids that can be used again */
+    uint64_t next_id;
     struct buffer annotations, machine_values;
     int64_t last_ns;
 };
 
 /* ---- The library ---- */
 
-/* Every failure comes here, some of them several times. Warnings are negative. */
+static void fail(struct writing *writing, const char *reason)
+{
+    if (!writing->has_failed)
+        log_error("cannot write the OTF2 archive in %s: %s", writing->folder, reason);
+    writing->has_failed = true;
+}
+
+/* Each of the library's failures comes here, some of them several times. Warnings are negative. */
 static int on_error(void *context, const char *file, uint64_t line, const char *function, int error,
                     const char *format, va_list arguments)
 {
-    struct writing *writing = context;
-
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (error > 0 && !writing->has_failed)
-        log_error("cannot write the OTF2 archive in %s: %s", writing->folder, otf2.describe(error));
-    writing->has_failed |= error > 0;
+    if (error > 0)
+        fail(context, otf2.describe(error));
     return error;
 }
 
@@ -68,7 +75,8 @@ static uint8_t before_flush(void *context, uint8_t type, uint64_t location, void
     return OTF2_DO_FLUSH;
 }
 
-/* Refused a second chunk, the library writes the first out. It would keep 128 MB of each track. */
+/* The library would keep 128 MB for each location. If it is refused a second chunk, it writes the
+ * first out instead. */
 static void *allocate(void *context, uint8_t type, uint64_t location, void **chunk, uint64_t size)
 {
     (void)context, (void)type, (void)location;
@@ -82,15 +90,40 @@ static void free_chunk(void *context, uint8_t type, uint64_t location, void **ch
     *chunk = NULL;
 }
 
-/* ---- Events ---- */
+/* ---- Locations ---- */
+
+/* For each location that it opens, the library searches a list of all the ids that it has seen. An
+ * id shows only in the names of the location's files. So a few working ids, above the tracks'
+ * numbers, are used again and again, and the files are renamed when they are complete. */
+static uint64_t take_working_id(struct exporter *self)
+{
+    if (self->free_ids.length == 0)
+        return self->trace->track_count + self->next_id++;
+    self->free_ids.length -= sizeof(uint64_t);
+    return *(uint64_t *)(self->free_ids.bytes + self->free_ids.length);
+}
+
+static void rename_location_file(struct exporter *self, uint32_t track, const char *suffix)
+{
+    char *from = must_format("%s/" ARCHIVE "/%" PRIu64 ".%s", self->staging,
+                             self->locations[track].working_id, suffix);
+    char *to = must_format("%s/" ARCHIVE "/%u.%s", self->staging, track, suffix);
+
+    if (!self->writing->has_failed && rename(from, to) < 0)
+        fail(self->writing, strerror(errno));
+    free(from);
+    free(to);
+}
 
 /* NULL after a failure, which the library's calls refuse. */
 static struct otf2_events *events_of(struct exporter *self, uint32_t track, bool is_thread)
 {
     struct otf2_location *location = &self->locations[track];
 
-    if (!location->exists)
-        location->events = otf2.get_events(self->archive, track);
+    if (!location->exists) {
+        location->working_id = take_working_id(self);
+        location->events = otf2.get_events(self->archive, location->working_id);
+    }
     location->exists = true;
     location->is_thread |= is_thread;
     return self->writing->has_failed ? NULL : location->events;
@@ -105,7 +138,14 @@ static void close_location(struct exporter *self, uint32_t track)
     otf2.count_events(location->events, &location->event_count);
     otf2.close_events(self->archive, location->events);
     location->events = NULL;
+    /* Readers expect a file of local definitions, though there are none. */
+    otf2.close_local(self->archive, otf2.get_local(self->archive, location->working_id));
+    rename_location_file(self, track, "evt");
+    rename_location_file(self, track, "def");
+    BUFFER_ADD(&self->free_ids, uint64_t, location->working_id);
 }
+
+/* ---- Events ---- */
 
 static void write_leave(struct exporter *self, const struct slice *slice)
 {
@@ -216,7 +256,7 @@ static bool open_archive(struct exporter *self)
     static const struct otf2_memory memory = { allocate, free_chunk };
     struct rlimit descriptors;
 
-    /* Each track has a file. */
+    /* Each open location has a file. */
     getrlimit(RLIMIT_NOFILE, &descriptors);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ descriptors.rlim_max, descriptors.rlim_max });
     otf2.on_error(on_error, self->writing);
@@ -228,7 +268,7 @@ static bool open_archive(struct exporter *self)
     return self->archive && otf2.set_flushing(self->archive, &flushing, NULL) == 0 &&
            otf2.set_memory(self->archive, &memory, NULL) == 0 &&
            otf2.set_serial(self->archive) == 0 && otf2.set_creator(self->archive, "Tally") == 0 &&
-           otf2.open_event_files(self->archive) == 0;
+           otf2.open_event_files(self->archive) == 0 && otf2.open_local_files(self->archive) == 0;
 }
 
 static void finish_archive(struct exporter *self)
@@ -241,11 +281,6 @@ static void finish_archive(struct exporter *self)
             end_rank(self, trace->ranks[i]);
     write_machines(self);
     otf2.close_event_files(archive);
-
-    otf2.open_local_files(archive);
-    for (uint32_t i = 0; i < trace->track_count && !self->writing->has_failed; i++)
-        if (self->locations[i].exists)
-            otf2.close_local(archive, otf2.get_local(archive, i));
     otf2.close_local_files(archive);
     otf2_define_all(otf2.get_global(archive), trace, self->last_ns, self->locations,
                     self->rank_locations);
@@ -359,6 +394,7 @@ static bool commit(struct writing *writing, bool is_wanted)
     rmdir(self->staging);
     buffer_free(&self->annotations);
     buffer_free(&self->machine_values);
+    buffer_free(&self->free_ids);
     free(self->rank_locations);
     free(self->staging);
     free(self->locations);
