@@ -74,6 +74,26 @@ record "$STEPS" threads=300
 exports r
 check counts otf2 '^LEAVE .*"thread"' 300
 
+# A stream's slices, a flow to them, and a sample of a stack.
+record "$BIN/adapter" slice=s,kernel,10,20 out=1,0 in=1,10,s sample=5,10 until=100
+exports r
+check counts paje '^Link' 1
+check counts otf2 '^ENTER .*"kernel"' 1
+check has perfetto 'string_value: "solve\nmain"'
+check counts perfetto 'int_value: 10000$' 1
+
+# A window cuts the regions that cross its edges. They lose their counts, and the others keep theirs.
+record -e page-faults "$STEPS" +outer +before -before +first nap=100 -first +inside faults=9 -inside nap=100 -outer
+exports r
+time_of() { awk -v event="$1" -v name="\"$2\"" '$1 == event && $5 == name { print $3 }' otf2; }
+from=$(($(time_of ENTER first) + 1000))
+until=$(($(time_of LEAVE inside) + 1000))
+exports r --from "${from}ns" --until "${until}ns"
+check [ "$(time_of ENTER outer) $(time_of ENTER first) $(time_of LEAVE outer)" = "$from $from $until" ]
+check counts otf2 '^(ENTER|LEAVE) .*"before"' 0
+check counts otf2 'ATTRIBUTES: ."clipped" <[0-9]+>; INT64; 1.$' 2
+check counts otf2 'ATTRIBUTES: ."page-faults"' 1
+
 refuses "only StarPU's traces give dag.dot" convert r --only dag
 refuses "there is no output 'json'" convert r --to json
 mkdir -p mine/trace

@@ -72,6 +72,12 @@ for packer in gzip zstd; do
     head -c $(($(wc -c <whole) * 3 / 4)) whole >packed
     salvages 'the compressed data ends early' 130 packed $other
 done
+# The last eight bytes of gzip are a checksum and the size.
+gzip -1 <$good >whole
+{ head -c -8 whole && printf 'mismatch'; } >packed
+run "$TALLY" convert packed $other -o o
+check exits 1
+check has err 'the gzip data is damaged'
 
 { opening 0 && task 1 10 20 first && echo '30 5102 2 0 0 0'; } | trace killed
 converts killed

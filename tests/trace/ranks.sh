@@ -93,7 +93,7 @@ check lines distrib.data '^kernel_[0-6] [01][0-9]_[0-2] ' 4800
 check lines comms.rec '^SendJobId: 03_' 400
 mv o first
 same_as_first run --threads 2
-same_as_first run --threads 9
+same_as_first run --threads 16
 same_as_first run/*_[5-9] run/*_1? run/*_[0-4]
 
 cp run/* packed
@@ -107,6 +107,21 @@ same_as_first packed
 mkfifo pipe
 cat run/*_0 >pipe &
 same_as_first pipe run/*_[1-9] run/*_1?
+# A pipe goes through zlib, whatever unpacks files.
+gzip <run/prof_file_user_0 >pipe &
+same_as_first pipe run/*_[1-9] run/*_1?
+
+for threads in 1 7; do
+    run "$TALLY" convert run --to perfetto,otf2 -o "export$threads" --threads $threads
+    check exits 0
+done
+# OTF2's anchor file has a random id.
+check diff -r -x trace.otf2 export1 export7
+run "$TALLY" report run --json --html all.html
+mv out all.json
+run taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" "$TALLY" report run --json --html one.html
+check cmp all.json out
+check cmp all.html one.html
 
 mkdir starvz
 set --
