@@ -2,7 +2,7 @@
 # No message arrives before it leaves, whatever the ranks' clocks did.
 . "$(dirname "$0")/common.sh"
 
-# random_run SEED FAULT: writes a file for each rank into the folder run. A message's size is its
+# random_run SEED FAULT [RANKS]: writes a file for each rank into the folder run. A message's size is its
 # true latency in ns, and each of its ends has a push to the scheduler at the same time. FAULT is
 #   none
 #   offset   ranks leave their barrier up to 5 ms apart
@@ -11,8 +11,9 @@
 random_run() {
     rm -rf run
     mkdir run
-    ranks=$((2 + $1 % 5))
-    awk -v seed="$1" -v fault="$2" -v ranks=$ranks '
+    ranks=${3:-$((2 + $1 % 5))}
+    messages=$((ranks * 60))
+    awk -v seed="$1" -v fault="$2" -v ranks="$ranks" -v messages=$messages '
         function record(rank, time, text) {
             if (fault == "jump" && rand() < 0.03) offset[rank] += 3e6
             time += offset[rank] + time * drift[rank]
@@ -25,16 +26,17 @@ random_run() {
                 if (fault == "drift") drift[rank] = 4e-4 * (rand() - 0.5)
                 printf "" >("events" rank)
             }
-            for (tag = 1; tag <= 300; tag++) {
+            for (tag = 1; tag <= messages; tag++) {
                 from = int(rand() * ranks)
                 to = (from + 1 + int(rand() * (seed % 2 ? 1 : ranks - 1))) % ranks
+                if (ranks > 6) to = (from + (rand() < 0.5 ? 1 : ranks - 1)) % ranks
                 latency = int(2000 + 50000 * rand() * rand())
-                record(from, now += 6e7 * rand(), "5205 0x100 " to " " tag " " latency " -1 0x1000 0 101")
+                record(from, now += 2e10 / messages * rand(), "5205 0x100 " to " " tag " " latency " -1 0x1000 0 101")
                 record(to, now += latency, "521b " from " " tag " -1 101 0x1000")
             }
         }'
     for rank in $(seq 0 $((ranks - 1))); do
-        { mpi_opening 0 "$rank" $ranks && cat "events$rank" && closing 30000000000; } | trace "run/prof_file_$rank"
+        { mpi_opening 0 "$rank" "$ranks" && cat "events$rank" && closing 30000000000; } | trace "run/prof_file_$rank"
     done
 }
 
@@ -53,10 +55,10 @@ judge_messages() {
 
 # Each rank's events keep their order, and move with the messages' ends.
 ranks_keep_their_order() {
-    awk '$1 == "SendTime:" || $1 == "RecvTime:" { is_end[$2] = 1 }
+    awk -v ends=$((2 * messages)) '$1 == "SendTime:" || $1 == "RecvTime:" { is_end[$2] = 1 }
         $1 == "Time:" { time = $2; if (!is_end[time]) exit 1 }
         $1 == "JobId:" { split($2, id, "_"); if (time < last[id[1]]) exit 1; last[id[1]] = time; n++ }
-        END { if (n != 600) exit 1 }' o/comms.rec o/sched_tasks.rec
+        END { if (n != ends) exit 1 }' o/comms.rec o/sched_tasks.rec
 }
 
 links_go_forward() {
@@ -74,7 +76,7 @@ for seed in 1 2 3 4 5 6; do
         last="$last, on random_run $seed $fault"
         judge_messages >verdict
         read -r all backward worst_ms <verdict
-        check [ "$all $backward" = "300 0" ]
+        check [ "$all $backward" = "$messages 0" ]
         check links_go_forward
         check ranks_keep_their_order
         case $fault in
@@ -101,6 +103,12 @@ check json out '.notes | any(contains("shifted forward"))'
 TALLY_CLOCKS=barriers converts_quickly run
 check has err 'messages that seem to arrive before they leave'
 TALLY_CLOCKS=exact refuses "TALLY_CLOCKS is 'exact'" convert run -o o
+
+# Many drifting ranks, each of which talks to its two neighbours.
+random_run 1 drift 40
+converts_quickly run
+check between "$(judge_messages | cut -d ' ' -f 3)" 0 0.1
+check lacks err 'shifted forward'
 
 # two_ranks EVENTS_OF_0 EVENTS_OF_1: with ; between events.
 two_ranks() {

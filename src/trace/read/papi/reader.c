@@ -318,10 +318,10 @@ static void check_file(void *any, size_t index)
         file->problem = must_format("%s", file->report.problem);
 
     /* A pipe cannot be read again, and a single file is read at once. */
-    bool can_reread = stat(file->path, &status) == 0 && S_ISREG(status.st_mode);
-    if (!root || (can_reread && self->request.path_count > 1 &&
-                  (self->kept_bytes += file->report.nodes.capacity + (uint64_t)status.st_size) >
-                      KEPT_BYTES_MAX))
+    bool must_keep =
+        self->request.path_count == 1 || stat(file->path, &status) < 0 || !S_ISREG(status.st_mode);
+    uint64_t size = must_keep ? 0 : file->report.nodes.capacity + (uint64_t)status.st_size;
+    if (!root || (!must_keep && atomic_fetch_add(&self->kept_bytes, size) + size > KEPT_BYTES_MAX))
         papi_file_free(&file->report);
 }
 

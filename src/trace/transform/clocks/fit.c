@@ -1,13 +1,17 @@
 /* Offsets leave all lengths as they were measured, so they are tried first. Where they cannot
  * help, a cycle of messages takes less than no time. The offsets cancel around a cycle, so it is a
  * linear condition on the drifts alone. The drifts take the shortest step that meets it, until no
- * such cycle is left. A cycle that no believable drift can mend is left to the local shifts. */
+ * such cycle is left. A cycle that no believable drift can mend is left to the local shifts.
+ *
+ * Those steps change the drifts least, but converge slowly where many ranks drift. They are then
+ * taken again from an estimate of the true drifts. */
 #include "trace/transform/clocks/fit.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/log.h"
+#include "trace/transform/clocks/estimate.h"
 #include "trace/transform/clocks/offsets.h"
 
 /* Twice what NTP may slew a clock by. */
@@ -21,15 +25,7 @@ static const int64_t LATENCY_GOAL_NS = 1000;
 
 enum {
     ROUNDS_MAX = 24, /* each looks at all messages */
-    STEPS_MAX = 400  /* in a round; each looks only at those that were ever the fastest */
-};
-
-struct message {
-    int64_t latency_ns;                /* before the fit */
-    double sent_after, received_after; /* nanoseconds of drift at the two ends */
-    uint32_t route;
-    bool is_candidate;
-    bool is_given_up;
+    STEPS_MAX = 200  /* in a round; each looks only at those that were ever the fastest */
 };
 
 struct rank_fit {
@@ -83,7 +79,7 @@ static void add_sends(struct fit *fit, const struct rank *rank, size_t *route_to
             *route = BUFFER_COUNT(&fit->routes, struct route);
             BUFFER_ADD(&fit->routes, struct route, rank->index, send->partner_rank);
         }
-        BUFFER_ADD(&fit->messages, struct message,
+        BUFFER_ADD(&fit->messages, struct route_message,
                    clock_map_ns(other, received_ns) - clock_map_ns(&rank->clock, sent_ns),
                    (double)clock_map_drifted_ns(&rank->clock, sent_ns),
                    (double)clock_map_drifted_ns(other, received_ns), (uint32_t)*route);
@@ -128,12 +124,12 @@ static void fit_free(struct fit *fit)
 
 static const int64_t NO_LATENCY = (int64_t)1 << 61;
 
-static struct message *message_at(const struct fit *fit, size_t index)
+static struct route_message *message_at(const struct fit *fit, size_t index)
 {
-    return &BUFFER_ITEMS(&fit->messages, struct message)[index];
+    return &BUFFER_ITEMS(&fit->messages, struct route_message)[index];
 }
 
-static int64_t latency_of(const struct fit *fit, const struct message *message)
+static int64_t latency_of(const struct fit *fit, const struct route_message *message)
 {
     const struct route *route = &fit->network.routes[message->route];
 
@@ -143,7 +139,7 @@ static int64_t latency_of(const struct fit *fit, const struct message *message)
 
 static void weigh_message(struct fit *fit, size_t index)
 {
-    const struct message *message = message_at(fit, index);
+    const struct route_message *message = message_at(fit, index);
     struct route *route = &fit->network.routes[message->route];
     int64_t latency_ns = latency_of(fit, message);
 
@@ -169,10 +165,10 @@ static void weigh_candidates(struct fit *fit)
 static void weigh_all(struct fit *fit)
 {
     clear_routes(fit);
-    for (size_t i = 0; i < BUFFER_COUNT(&fit->messages, struct message); i++)
+    for (size_t i = 0; i < BUFFER_COUNT(&fit->messages, struct route_message); i++)
         weigh_message(fit, i);
     BUFFER_FOR_EACH (const struct route, route, &fit->routes) {
-        struct message *fastest = message_at(fit, route->fastest);
+        struct route_message *fastest = message_at(fit, route->fastest);
 
         if (!fastest->is_candidate)
             BUFFER_ADD(&fit->candidates, size_t, route->fastest);
@@ -215,7 +211,7 @@ static double measure_cycle(struct fit *fit, const struct route *const *cycle, i
     for (const struct route *const *at = cycle; *at; at++)
         fit->ranks[(*at)->to].slope = 0;
     for (const struct route *const *at = cycle; *at; at++) {
-        const struct message *message = message_at(fit, (*at)->fastest);
+        const struct route_message *message = message_at(fit, (*at)->fastest);
 
         lack_ns += (double)(goal_ns - latency_of(fit, message));
         fit->ranks[(*at)->to].slope += message->received_after;
@@ -269,20 +265,24 @@ static bool take_step(struct fit *fit, int64_t goal_ns)
     return is_needed;
 }
 
-static void reset_drifts(struct fit *fit)
+/* `changes` may be NULL for none. */
+static void reset_drifts(struct fit *fit, const double *changes)
 {
-    for (size_t i = 0; i < fit->trace->rank_count; i++)
-        fit->ranks[i].change = 0;
-    BUFFER_FOR_EACH (struct message, message, &fit->messages)
+    for (size_t i = 0; i < fit->trace->rank_count; i++) {
+        struct rank_fit *rank = &fit->ranks[i];
+
+        rank->change = changes ? MIN(MAX(changes[i], rank->lowest), rank->highest) : 0;
+    }
+    BUFFER_FOR_EACH (struct route_message, message, &fit->messages)
         message->is_given_up = false;
 }
 
 /* Returns whether all messages meet the goal. */
-static bool fit_drifts(struct fit *fit, int64_t goal_ns)
+static bool fit_drifts(struct fit *fit, const double *start, int64_t goal_ns)
 {
     bool is_met = false;
 
-    reset_drifts(fit);
+    reset_drifts(fit, start);
     for (int round = 0, steps = 0; round < ROUNDS_MAX && steps < STEPS_MAX && !is_met; round++) {
         weigh_all(fit);
         for (steps = 0; steps < STEPS_MAX && take_step(fit, goal_ns); steps++)
@@ -292,6 +292,21 @@ static bool fit_drifts(struct fit *fit, int64_t goal_ns)
     BUFFER_FOR_EACH (const size_t, index, &fit->candidates)
         is_met &= !message_at(fit, *index)->is_given_up;
     return is_met;
+}
+
+static void find_drifts(struct fit *fit)
+{
+    if (fit_drifts(fit, NULL, LATENCY_GOAL_NS))
+        return;
+
+    double *estimate = must_have(calloc(fit->trace->rank_count, sizeof *estimate));
+    double limit = 0;
+    for (size_t i = 0; i < fit->trace->rank_count; i++)
+        limit = MAX(limit, fit->ranks[i].highest - fit->ranks[i].lowest);
+    estimate_drifts(&fit->network, &fit->messages, limit, estimate);
+    if (!fit_drifts(fit, estimate, LATENCY_GOAL_NS))
+        fit_drifts(fit, estimate, 0);
+    free(estimate);
 }
 
 /* ---- The result ---- */
@@ -377,10 +392,9 @@ struct fit_result fit_clocks(struct trace *trace, bool is_lenient)
 
     int64_t undrifted_ns = find_best_offsets(&fit);
     if (undrifted_ns < 0) {
-        if (!fit_drifts(&fit, LATENCY_GOAL_NS))
-            fit_drifts(&fit, 0);
+        find_drifts(&fit);
         if (find_best_offsets(&fit) <= undrifted_ns) {
-            reset_drifts(&fit);
+            reset_drifts(&fit, NULL);
             find_best_offsets(&fit);
         }
     }

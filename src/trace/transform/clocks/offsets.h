@@ -5,23 +5,7 @@
  * little. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/containers/buffer.h"
-
-/* The messages from one rank to another. */
-struct route {
-    uint32_t from, to;
-    int64_t latency_ns; /* the lowest */
-    size_t fastest;     /* the message that has it, for the caller */
-};
-
-struct network {
-    size_t rank_count;
-    struct route *routes; /* by rising `from` */
-    size_t *first_route;  /* of each rank, and then the number of routes */
-};
+#include "trace/transform/clocks/network.h"
 
 /* Finds the least offsets that are no lower than those given. An offset of INT64_MIN is not set,
  * and stays so unless a route leads to it.
