@@ -1,3 +1,5 @@
+/* The search for the path spans all ranks, and so runs on one thread. To keep it short, the thread
+ * that reads a rank then reduces that rank's graph: most jobs only pass an order on, and can go. */
 #include "analysis/tasks/graph.h"
 
 #include <inttypes.h>
@@ -19,27 +21,57 @@ struct edge {
 /* A job. Most have no task, and only order others. */
 struct node {
     struct edge *predecessors;
-    struct graph_task *task;       /* may be NULL */
-    const struct graph_task *last; /* of the longest chain that ends here, or NULL */
+    struct graph_task *task; /* may be NULL */
+    union {
+        struct node *reduced;          /* what stands for it in the reduced graph, or NULL */
+        const struct graph_task *last; /* in that graph: of the longest chain that ends here */
+    };
     enum {
         NODE_NEW,
         NODE_OPEN,
         NODE_DONE
     } progress;
     bool is_split;
+    bool has_message; /* it waits for one */
 };
 
 struct end_dependency {
     struct node *from, *to;
 };
 
-struct rank_graph {
+/* An array by job, of which only some pages exist. */
+struct job_table {
     struct arena arena;
     struct id_map pages;
-    struct buffer tasks; /* struct node * */
+};
+
+struct rank_graph {
+    struct job_table nodes; /* struct node, until the rank has ended. Its arena has the edges too */
     struct buffer end_dependencies;
+
+    struct arena arena;         /* the tasks, and the reduced graph */
+    struct job_table endpoints; /* struct node *: for the jobs of messages, in the reduced graph */
+    struct buffer tasks;        /* struct node * */
     uint64_t repeated_count;
 };
+
+/* A new item is zeros. */
+static ALWAYS_INLINE void *job_table_at(struct job_table *table, int64_t job, size_t size)
+{
+    char *page = id_map_get(&table->pages, (uint64_t)job / PAGE_LENGTH);
+
+    if (!page) {
+        page = memset(arena_take(&table->arena, PAGE_LENGTH * size), 0, PAGE_LENGTH * size);
+        id_map_put(&table->pages, (uint64_t)job / PAGE_LENGTH, page);
+    }
+    return page + (uint64_t)job % PAGE_LENGTH * size;
+}
+
+static void job_table_free(struct job_table *table)
+{
+    arena_free(&table->arena);
+    id_map_free(&table->pages);
+}
 
 void graph_open(struct graph *graph, const struct trace *trace)
 {
@@ -51,30 +83,61 @@ void graph_free(struct graph *graph)
 {
     for (size_t i = 0; i < graph->rank_count; i++) {
         arena_free(&graph->ranks[i].arena);
-        id_map_free(&graph->ranks[i].pages);
+        job_table_free(&graph->ranks[i].nodes);
+        job_table_free(&graph->ranks[i].endpoints);
         buffer_free(&graph->ranks[i].tasks);
         buffer_free(&graph->ranks[i].end_dependencies);
     }
     free(graph->ranks);
 }
 
+/* ---- Walking ---- */
+
+struct visit {
+    struct node *node;
+    const struct edge *next;
+};
+
+/* Completes each node that leads to `node` and is new, after its predecessors. Those that are not
+ * done by then close a loop. The stack is our own, since a chain may be as long as the run. */
+static ALWAYS_INLINE void walk(struct node *node, struct buffer *stack,
+                               void (*complete)(struct node *, void *), void *context)
+{
+    struct visit at = { node, node->predecessors };
+
+    while (at.node->progress != NODE_DONE) {
+        at.node->progress = NODE_OPEN;
+        while (at.next && at.next->from->progress != NODE_NEW)
+            at.next = at.next->next;
+        if (at.next) {
+            buffer_append(stack, &at, sizeof at);
+            at = (struct visit){ at.next->from, at.next->from->predecessors };
+            continue;
+        }
+        complete(at.node, context);
+        at.node->progress = NODE_DONE;
+        if (stack->length > 0) {
+            stack->length -= sizeof at;
+            at = *(struct visit *)(stack->bytes + stack->length);
+        }
+    }
+}
+
 /* ---- Building ---- */
 
 static struct node *node_of(struct rank_graph *rank, int64_t job)
 {
-    struct node *page = id_map_get(&rank->pages, (uint64_t)job / PAGE_LENGTH);
-
-    if (!page) {
-        page = memset(arena_take(&rank->arena, PAGE_LENGTH * sizeof *page), 0,
-                      PAGE_LENGTH * sizeof *page);
-        id_map_put(&rank->pages, (uint64_t)job / PAGE_LENGTH, page);
-    }
-    return &page[(uint64_t)job % PAGE_LENGTH];
+    return job_table_at(&rank->nodes, job, sizeof(struct node));
 }
 
-static void connect(struct rank_graph *rank, struct node *from, struct node *to)
+static struct node **endpoint_of(struct rank_graph *rank, int64_t job)
 {
-    to->predecessors = ARENA_NEW(&rank->arena, struct edge, from, to->predecessors);
+    return job_table_at(&rank->endpoints, job, sizeof(struct node *));
+}
+
+static void connect(struct arena *arena, struct node *from, struct node *to)
+{
+    to->predecessors = ARENA_NEW(arena, struct edge, from, to->predecessors);
 }
 
 static void add_task(struct rank_graph *rank, const struct track *track, const struct slice *slice)
@@ -101,22 +164,29 @@ static void add_task(struct rank_graph *rank, const struct track *track, const s
     task->end_ns = MAX(task->end_ns, slice->entry.time_ns);
 }
 
-static void add_flow(struct graph *graph, const struct batch *batch, const struct flow *flow)
+static void add_dependency(struct rank_graph *rank, const struct flow *flow)
+{
+    struct node *from = node_of(rank, flow->from.job);
+    struct node *to = node_of(rank, flow->to.job);
+
+    if (flow->kind == FLOW_END_DEPENDENCY)
+        BUFFER_ADD(&rank->end_dependencies, struct end_dependency, from, to);
+    else
+        connect(&rank->nodes.arena, from, to);
+}
+
+static void add_message(struct graph *graph, const struct batch *batch, const struct flow *flow)
 {
     if (flow->from.job == NO_JOB || flow->to.job == NO_JOB) {
-        if (flow->kind == FLOW_MESSAGE)
-            graph->untied_message_count++;
+        graph->untied_message_count++;
         return;
     }
 
     struct rank_graph *source = &graph->ranks[batch->tracks[flow->from.track]->rank->index];
     struct rank_graph *target = &graph->ranks[batch->tracks[flow->to.track]->rank->index];
-    struct node *from = node_of(source, flow->from.job);
-    struct node *to = node_of(target, flow->to.job);
-    if (flow->kind == FLOW_END_DEPENDENCY)
-        BUFFER_ADD(&target->end_dependencies, struct end_dependency, from, to);
-    else
-        connect(target, from, to);
+    struct node *from = *endpoint_of(source, flow->from.job);
+    if (from)
+        connect(&target->arena, from, *endpoint_of(target, flow->to.job));
 }
 
 /* What only a task's end waits for runs beside it, so the task moves to a node of its own. */
@@ -126,29 +196,90 @@ static void split_ends(struct rank_graph *rank)
         struct node *end = each->to;
 
         if (!end->is_split) {
-            struct node *body = ARENA_NEW(&rank->arena, struct node, end->predecessors, end->task);
+            struct node *body =
+                ARENA_NEW(&rank->nodes.arena, struct node, end->predecessors, end->task);
 
             *end = (struct node){ .is_split = true };
-            connect(rank, body, end);
+            connect(&rank->nodes.arena, body, end);
         }
-        connect(rank, each->from, end);
+        connect(&rank->nodes.arena, each->from, end);
     }
     buffer_free(&rank->end_dependencies);
 }
 
+/* A job with no task and no message, and with at most one predecessor that is kept, is left out. */
+static void reduce_node(struct node *node, void *arena)
+{
+    struct node *only = NULL;
+    bool is_kept = node->task || node->has_message;
+
+    for (const struct edge *edge = node->predecessors; edge && !is_kept; edge = edge->next) {
+        struct node *from = edge->from->reduced;
+
+        is_kept = from && only && from != only;
+        only = from ? from : only;
+    }
+    if (!is_kept) {
+        node->reduced = only;
+        return;
+    }
+
+    struct node *kept = ARENA_NEW(arena, struct node, .task = node->task);
+    struct edge **end = &kept->predecessors;
+    const struct node *previous = NULL;
+    for (const struct edge *edge = node->predecessors; edge; edge = edge->next) {
+        struct node *from = edge->from->reduced;
+
+        if (!from || from == previous)
+            continue;
+        *end = ARENA_NEW(arena, struct edge, from);
+        end = &(*end)->next;
+        previous = from;
+    }
+    node->reduced = kept;
+}
+
+static struct node *reduce_up_to(struct rank_graph *rank, struct node *node, struct buffer *stack)
+{
+    walk(node, stack, reduce_node, &rank->arena);
+    return node->reduced;
+}
+
+static void reduce(struct rank_graph *rank, const struct buffer *message_ends)
+{
+    struct buffer stack = { 0 };
+
+    BUFFER_FOR_EACH (const struct message_end, end, message_ends)
+        if (end->job != NO_JOB && !end->is_send)
+            node_of(rank, end->job)->has_message = true;
+    BUFFER_FOR_EACH (struct node *, task, &rank->tasks)
+        *task = reduce_up_to(rank, *task, &stack);
+    BUFFER_FOR_EACH (const struct message_end, end, message_ends)
+        if (end->job != NO_JOB)
+            *endpoint_of(rank, end->job) = reduce_up_to(rank, node_of(rank, end->job), &stack);
+    buffer_free(&stack);
+    job_table_free(&rank->nodes);
+}
+
 void graph_take(struct graph *graph, const struct batch *batch)
 {
-    BUFFER_FOR_EACH (const struct flow, flow, &batch->topics[TOPIC_FLOWS])
-        add_flow(graph, batch, flow);
-    if (!batch->rank)
-        return;
+    struct rank_graph *rank = batch->rank ? &graph->ranks[batch->rank->index] : NULL;
 
-    struct rank_graph *rank = &graph->ranks[batch->rank->index];
+    BUFFER_FOR_EACH (const struct flow, flow, &batch->topics[TOPIC_FLOWS]) {
+        if (!rank)
+            add_message(graph, batch, flow);
+        else if (flow->from.job != NO_JOB && flow->to.job != NO_JOB)
+            add_dependency(rank, flow);
+    }
+    if (!rank)
+        return;
     FOR_EACH_ENTRY (entry, &batch->topics[TOPIC_TIMELINE])
         if (entry->kind == ENTRY_SLICE && ((const struct slice *)entry)->argument_count > 0)
             add_task(rank, batch->tracks[entry->track], (const struct slice *)entry);
-    if (batch->is_last)
+    if (batch->is_last) {
         split_ends(rank);
+        reduce(rank, &batch->rank->message_ends);
+    }
 }
 
 /* ---- The longest chain ---- */
@@ -167,11 +298,13 @@ static void consider(struct node *node, const struct node *before)
     node->last = last;
 }
 
-static void complete(struct node *node)
+static void measure(struct node *node, void *context)
 {
     struct graph_task *task = node->task;
 
-    node->progress = NODE_DONE;
+    (void)context;
+    for (const struct edge *edge = node->predecessors; edge; edge = edge->next)
+        consider(node, edge->from);
     if (!task)
         return;
     task->previous = node->last;
@@ -179,30 +312,6 @@ static void complete(struct node *node)
                                &task->chain_ns))
         task->chain_ns = INT64_MAX;
     node->last = task;
-}
-
-/* Depth first, with a stack of our own, since a chain may be as long as the run. Each edge is used
- * up as it is followed, and one that closes a loop counts for nothing. */
-static void measure(struct node *node, struct buffer *stack)
-{
-    while (node->progress != NODE_DONE) {
-        const struct edge *edge = node->predecessors;
-
-        node->progress = NODE_OPEN;
-        for (; edge && edge->from->progress != NODE_NEW; edge = edge->next)
-            consider(node, edge->from);
-        node->predecessors = (struct edge *)edge;
-        if (edge) {
-            BUFFER_ADD(stack, struct node *, node);
-            node = edge->from;
-            continue;
-        }
-        complete(node);
-        if (stack->length > 0) {
-            stack->length -= sizeof(struct node *);
-            node = *(struct node **)(stack->bytes + stack->length);
-        }
-    }
 }
 
 static void note_doubt(struct trace *trace, uint64_t count, const char *what)
@@ -224,7 +333,9 @@ int64_t graph_find_critical_path(struct graph *graph, struct trace *trace, struc
     for (size_t i = 0; i < graph->rank_count; i++) {
         repeated_count += graph->ranks[i].repeated_count;
         BUFFER_FOR_EACH (struct node *, each, &graph->ranks[i].tasks) {
-            measure(*each, &stack);
+            if (!*each)
+                continue;
+            walk(*each, &stack, measure, NULL);
             if ((*each)->last && (!last || (*each)->last->chain_ns > last->chain_ns))
                 last = (*each)->last;
         }
