@@ -135,6 +135,23 @@ static void add_ranks(struct totals *self, struct run *run)
                                        .fill_row = fill_rank, .source = self });
 }
 
+/* NULL if no rank's is known. */
+static const char *describe_peak_memory(struct run *run)
+{
+    const struct rank *highest = run->trace.ranks[0];
+
+    for (size_t i = 1; i < run->trace.rank_count; i++)
+        if (run->trace.ranks[i]->peak_memory_bytes > highest->peak_memory_bytes)
+            highest = run->trace.ranks[i];
+    if (highest->peak_memory_bytes == 0)
+        return NULL;
+    return DOCUMENT_TEXT(&run->document, "Peak memory: %s%s.",
+                         cell_describe(unit_cell(highest->peak_memory_bytes, "bytes")).text,
+                         run->trace.rank_count > 1
+                             ? DOCUMENT_TEXT(&run->document, ", on rank %d", highest->number)
+                             : "");
+}
+
 /* ---- The analysis ---- */
 
 static bool open_totals(void *state, struct run *run)
@@ -161,6 +178,7 @@ static void describe(void *state, struct run *run)
 
     struct counter_total *totals = counter_sums_total(&self->sums, NULL);
     struct table *table = add_totals(self, run, totals);
+    table->footer = describe_peak_memory(run);
     if (run->profile.regions.length == 0)
         run->document.main_table = table;
     add_costs(run, totals);

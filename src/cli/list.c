@@ -27,7 +27,7 @@ static const char HELP[] =
     "\n"
     "Example: tally list --all cache\n";
 
-struct survey {
+struct search {
     struct listing *listing;
     bool has_tracepoints;
     struct availability of_tracepoints;
@@ -35,29 +35,29 @@ struct survey {
 
 /* The kernel takes some 50 ms to close a tracepoint, and has thousands. Whoever may count in the
  * kernel may count those that they can list, so one is tried only for the reason why not. */
-static struct availability availability_of_tracepoint(struct survey *survey, const char *name)
+static struct availability availability_of_tracepoint(struct search *search, const char *name)
 {
     const struct tally_event *event;
 
-    if (!survey->has_tracepoints && (perf_probe(true) < 0 || tally_event_find(&event, name) < 0))
-        survey->of_tracepoints = availability_of(name);
-    survey->has_tracepoints = true;
-    return survey->of_tracepoints;
+    if (!search->has_tracepoints && (perf_probe(true) < 0 || tally_event_find(&event, name) < 0))
+        search->of_tracepoints = availability_of(name);
+    search->has_tracepoints = true;
+    return search->of_tracepoints;
 }
 
 static int visit(const struct tally_listed_event *event, void *context)
 {
-    struct survey *survey = context;
+    struct search *search = context;
     struct availability found = { 0 };
 
-    if (!listing_matches(survey->listing, event))
+    if (!listing_matches(search->listing, event))
         return 0;
     if (event->kind == TALLY_KIND_TRACEPOINT)
-        found = availability_of_tracepoint(survey, event->name);
-    else if (!survey->listing->options.chip)
+        found = availability_of_tracepoint(search, event->name);
+    else if (!search->listing->options.chip)
         found = availability_of(event->name);
-    if (listing_begin_event(survey->listing, event, &found))
-        listing_end_event(survey->listing);
+    if (listing_begin_event(search->listing, event, &found))
+        listing_end_event(search->listing);
     return 0;
 }
 
@@ -68,13 +68,13 @@ static int list_machine(struct listing *listing)
         TALLY_KIND_NATIVE,   TALLY_KIND_PMU,      TALLY_KIND_NODE,   TALLY_KIND_TRACEPOINT,
     };
     const struct list_options *options = &listing->options;
-    struct survey survey = { listing };
+    struct search search = { listing };
 
     for (size_t i = 0; i < LENGTH(kinds); i++)
-        if (tally_event_list(kinds[i], visit, &survey) < 0)
+        if (tally_event_list(kinds[i], visit, &search) < 0)
             return log_error("%s", tally_last_error());
     listing_end(listing);
-    if (!options->as_json && options->shows_all && !*options->pattern && !survey.has_tracepoints)
+    if (!options->as_json && options->shows_all && !*options->pattern && !search.has_tracepoints)
         printf("\nTracepoints cannot be listed: %s\n",
                availability_of("sched:sched_switch").remark);
     return 0;
@@ -83,9 +83,9 @@ static int list_machine(struct listing *listing)
 static int list_source(struct listing *listing)
 {
     const struct list_options *options = &listing->options;
-    struct survey survey = { listing };
+    struct search search = { listing };
 
-    if (tally_source_list(options->source, options->chip, visit, &survey) < 0)
+    if (tally_source_list(options->source, options->chip, visit, &search) < 0)
         return log_error("cannot list %.100s: %s",
                          options->source ? options->source : options->chip, tally_last_error());
     listing_end(listing);

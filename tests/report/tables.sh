@@ -52,6 +52,15 @@ check json out '[.regions_by_thread[] | [.rank, .thread, .time, .events["page-fa
     [[0, "Thread0", 0.1, 0], [0, "Thread1", 0.1, 0], [0, "Thread2", 0.06, 7], [0, "Thread3", 0.1, 0]]'
 check json out '.ranks[0] | has("peak_memory") and .peak_memory == null'
 
+# dd fills a buffer of that size.
+for rank in 0 1; do
+    as_rank $rank 2 "$TALLY" record -o memory -- dd if=/dev/zero of=/dev/null bs=$((rank * 60 + 40))MB count=1 2>/dev/null
+done
+reports memory
+check json out '[.ranks[].peak_memory / 2e7 | floor] == [2, 5]'
+run "$TALLY" report memory
+check grep -q '^  Peak memory: 1[01]. MB, on rank 1.$' out
+
 # Tables that would repeat others are printed only by name.
 reports uneven
 check json out 'has("region_tree") or has("regions_by_thread") | not'
