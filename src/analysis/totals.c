@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "analysis/counter_sums.h"
 #include "analysis/metrics/derived.h"
+#include "analysis/metrics/ratios.h"
 #include "analysis/table/costs.h"
 #include "base/log.h"
 
@@ -76,8 +77,15 @@ static struct table *add_totals(struct totals *self, struct run *run,
     return table;
 }
 
-/* A whole run's counts include its start and the system's interference. So where there are regions
- * to go by, they are judged only on request, as are those that other programs add to. */
+/* A whole run's counts include its start. So where there are regions to go by, they are judged only
+ * on request. So are those that tell more of other programs than of this one. */
+static enum column_role role_of(const struct run *run, const struct counter *counter)
+{
+    if (run->profile.regions.length > 0 || counter->is_machine_wide)
+        return ROLE_ON_REQUEST;
+    return ratio_modifiers(counter->name->text, "context-switches") ? ROLE_VALUE : ROLE_COST;
+}
+
 static void add_costs(struct run *run, const struct counter_total *totals)
 {
     struct table *costs = costs_add_table(&run->document, COSTS_OF_RUN);
@@ -85,10 +93,9 @@ static void add_costs(struct run *run, const struct counter_total *totals)
     costs_put_name(costs, WHOLE_RUN_NAME);
     BUFFER_FOR_EACH (const struct counter *, each, &run->trace.counters) {
         const struct counter *counter = *each;
-        bool is_on_request = run->profile.regions.length > 0 || counter->is_machine_wide;
 
         if (!counter->is_gauge && totals[counter->number].value.certainty != CELL_EMPTY)
-            costs_put(costs, counter->name->text, is_on_request ? ROLE_ON_REQUEST : ROLE_COST,
+            costs_put(costs, counter->name->text, role_of(run, counter),
                       totals[counter->number].value);
     }
     table_end_row(costs);

@@ -72,6 +72,12 @@ gate 1 base outside -e page-faults
 check fails '["whole run: page-faults"]'
 gate 0 base jitter -e page-faults
 gate 0 base outside --until 1s
+for event in page-faults context-switches; do
+    printf '%s\n' "few-$event 0/1 faults=10 100" "many-$event 0/1 faults=90 100" | (export EVENT=$event && recordings)
+done
+gate 1 few-page-faults many-page-faults
+gate 0 few-context-switches many-context-switches
+gate 1 few-context-switches many-context-switches -e context-switches
 # Other tables are compared too, and not judged.
 gate 0 base jitter
 check json out '.totals_changes[] | [.name, .measure, .before, .after, .verdict] == ["page-faults", "value", 500, 540, null]'

@@ -4,7 +4,7 @@ Each line of standard input is one rank: FOLDER RANK/RANKS STEP...
 
   +NAME, -       begin a region, and end the innermost
   NUMBER         that many milliseconds pass
-  faults=N       that many page faults
+  faults=N       that many page faults, or of the event $EVENT
   thread=MS      a new thread goes on from that time
   status=N       the command's exit status
 """
@@ -16,6 +16,7 @@ import sys
 BLOCK_SIZE = 65536
 START_NS = 1_700_000_000 * 10**9
 THREAD, COLUMN, BEGIN, END, SAMPLE, FINISH = 1, 2, 3, 4, 5, 8
+EVENT = os.environb.get(b"EVENT", b"page-faults")
 MASK = 2**64 - 1
 
 
@@ -33,7 +34,7 @@ class Block:
         self.index = thread + 1
         self.records = b""
         self.add(THREAD, struct.pack("<4I", thread, 100, 100 + thread, 0) + b"app\0")
-        self.add(COLUMN, struct.pack("<Qd", 0, 1.0) + b"page-faults\0\0")
+        self.add(COLUMN, struct.pack("<Qd", 0, 1.0) + EVENT + b"\0\0")
 
     def add(self, kind, data):
         data += bytes(-len(data) % 8)
