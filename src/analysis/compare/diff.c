@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/compare/gate.h"
 #include "analysis/table/costs.h"
 #include "base/log.h"
 #include "base/text.h"
