@@ -51,7 +51,7 @@ static inline void *buffer_item_at(struct buffer *items, size_t index, size_t si
     return items->bytes + index * size;
 }
 
-/* As an array. Adding to it may move what it holds. */
+/* These treat the buffer as an array. Adding an item may move the others. */
 #define BUFFER_ITEMS(buffer, type) ((__typeof__(type) *)(void *)(buffer)->bytes)
 #define BUFFER_AT(buffer, type, index)                                                             \
     ((__typeof__(type) *)buffer_item_at(buffer, index, sizeof(type)))

@@ -8,7 +8,7 @@ enum {
     SMALLEST_CAPACITY = 16
 };
 
-/* Slots that were set to NULL are left behind, so the table may also shrink. */
+/* Drops the slots whose value is NULL, so the table may also shrink. */
 static void rebuild(struct id_map *map)
 {
     struct id_map fresh = { .capacity = SMALLEST_CAPACITY };

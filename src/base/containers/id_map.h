@@ -24,7 +24,7 @@ static inline uint64_t id_mix(uint64_t seed, uint64_t id)
     return product ^ product >> 32;
 }
 
-/* A slot is vacant while its id is 0. The id 0 itself has the slot past the others. */
+/* A slot with the id 0 is vacant, so the real id 0 has an extra slot after the others. */
 static inline struct id_map_slot *id_map_locate(const struct id_map *map, uint64_t id)
 {
     size_t mask = map->capacity - 1;

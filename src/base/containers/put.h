@@ -1,4 +1,4 @@
-/* Text and numbers into a buffer, several times as fast as printf(). */
+/* Appends text and numbers to a buffer, several times as fast as printf(). */
 #pragma once
 
 #include <endian.h>
@@ -61,7 +61,7 @@ static inline void put_signed(struct buffer *out, int64_t number)
     put_unsigned(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
-/* With six decimals. Nanoseconds thus become milliseconds, the unit of all outputs. */
+/* Puts the number divided by a million, with six decimals: nanoseconds as milliseconds. */
 static ALWAYS_INLINE void put_millionths(struct buffer *out, int64_t millionths)
 {
     uint64_t size = millionths < 0 ? -(uint64_t)millionths : (uint64_t)millionths;

@@ -1,4 +1,4 @@
-/* A merge sort that leaves alone what is in its place. */
+/* A merge sort that skips the ranges that are in order already. */
 #include "base/containers/time_sort.h"
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* It reads records and not the model, since it prints the file's own time stamps. */
+/* This reads FxT's records and not the model, since it prints the file's own time stamps. */
 #include "compat/starpu_tools/stats.h"
 
 #include <inttypes.h>

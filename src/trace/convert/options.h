@@ -5,7 +5,7 @@
 
 #include "trace/convert/convert.h"
 
-/* An input was damaged, and the outputs hold the rest. */
+/* The exit status if an input was damaged, and the outputs hold the rest. */
 enum {
     EXIT_DAMAGED = 1
 };

@@ -15,8 +15,8 @@ struct input {
     char problem[240]; /* why it cannot be read, or why unpacking stopped early */
 };
 
-/* Learns the size, and unpacks the file into `spool` if need be. Unpacking stops at once if
- * `is_wanted`, which may be NULL, does not like the first bytes. False if nothing can be read. */
+/* Finds the size, and unpacks the file into `spool` if need be. Unpacking stops early if
+ * `is_wanted`, which may be NULL, rejects the first bytes. False if nothing can be read. */
 bool input_prepare(struct input *input, struct spool *spool,
                    bool (*is_wanted)(const unsigned char *bytes, size_t size));
 

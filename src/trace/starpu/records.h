@@ -75,7 +75,7 @@ struct access {
     uint32_t mode;
 };
 
-/* What only some tasks have. Many exist just to order the others. */
+/* The fields of a task that runs code or has data. Many tasks only order others, and lack these. */
 struct task_work {
     const struct label *model;
     const struct label *file;

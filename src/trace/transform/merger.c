@@ -138,7 +138,7 @@ static bool refill(struct merger *merger, struct stream *stream)
     return true;
 }
 
-/* The time up to which nothing is in the blocks that are still closed. */
+/* The earliest time in the blocks that are not open yet. */
 static int64_t closed_from_ns(const struct merger *merger)
 {
     const struct sorted_block *next = &merger->blocks[merger->opened_count];
@@ -183,7 +183,7 @@ static bool take_from_top(struct merger *merger, struct buffer *out)
     if (rival && rival->time_ns < until_ns)
         until_ns = rival->time_ns + (top.order < rival->order);
 
-    /* An entry that begins before this is all there. */
+    /* An entry that begins before this address is wholly in memory. */
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the heap has each stream once */
     const char *safe_end = stream->end - (stream->unread ? stream->largest_entry : 0);
     const struct entry *entry = (const struct entry *)stream->at;

@@ -8,7 +8,7 @@
 
 /* What is prepared begins with this. */
 struct sizes {
-    uint64_t punctual, late;
+    uint64_t in_order, late;
     size_t largest_entry;
 };
 
@@ -39,8 +39,8 @@ static void prepare(struct sink *sink, const struct batch *batch, struct buffer 
         BUFFER_ADD(&late, struct late_entry, entry->time_ns, entry);
     }
     buffer_append(out, uncopied, (size_t)(timeline->bytes + timeline->length - uncopied));
-    sizes.punctual = out->length - sizeof sizes;
-    sizes.late = timeline->length - sizes.punctual;
+    sizes.in_order = out->length - sizeof sizes;
+    sizes.late = timeline->length - sizes.in_order;
     memcpy(out->bytes, &sizes, sizeof sizes);
 
     sort_by_time(&late, sizeof(struct late_entry));
@@ -73,15 +73,15 @@ static bool take(struct sink *sink, const struct batch *batch, const struct buff
         .rank = batch->rank ? batch->rank->index : (uint32_t)sorter->trace->rank_count,
         .largest_entry = (uint32_t)sizes->largest_entry,
         .order = 2 * batch->number,
-        .size = sizes->punctual,
+        .size = sizes->in_order,
     };
-    if (!spool_append(sorter->spool, entries, sizes->punctual + sizes->late, &block.offset))
+    if (!spool_append(sorter->spool, entries, sizes->in_order + sizes->late, &block.offset))
         return false;
     add_block(sorter, entries, block);
     block.order++;
-    block.offset += sizes->punctual;
+    block.offset += sizes->in_order;
     block.size = sizes->late;
-    add_block(sorter, entries + sizes->punctual, block);
+    add_block(sorter, entries + sizes->in_order, block);
     return true;
 }
 

@@ -1,7 +1,7 @@
 #include "trace/write/annotations.h"
 
-/* The keys of arguments come first. A count has its counter's number instead, so its key is free to
- * stand for something else. */
+/* An argument's number is its key, and a count's follows from its counter. So the number
+ * ARGUMENT_COUNT is free, and marks slices that have estimates. */
 enum {
     SOME_ARE_ESTIMATES = ARGUMENT_COUNT,
     UNFINISHED = ARGUMENT_KEY_COUNT,

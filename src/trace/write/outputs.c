@@ -41,8 +41,8 @@ static bool is_stdout(const struct output *output)
            is_same_file(&status, &output->status);
 }
 
-/* With all links followed, so that a link stays and what it points to is replaced, or made. There
- * is no loop of links: stat() would have said so. */
+/* The path with all symbolic links followed, so that a link stays and its target is replaced or
+ * made. The links have no loop, since stat() would have reported it. */
 static char *resolve(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -243,7 +243,7 @@ static bool put_in_place(struct output *output)
 {
     if (!output->temporary)
         return true;
-    /* If a rename replaces a file, ext4 first sends all of the new one to the disk. */
+    /* ext4 writes a file to the disk at once if its rename replaces another, which is slow. */
     unlink(output->target);
     if (rename(output->temporary, output->target) < 0)
         return cannot_write(output);

@@ -67,8 +67,8 @@ static bool refuse_other_format(struct fxt_file *file, const unsigned char *star
     return REFUSE(file, "not an FxT trace");
 }
 
-/* The events may be whole even so. The architecture tells their word size. */
-static bool give_up_on_header(struct fxt_file *file, const unsigned char *start)
+/* A damaged header need not mean damaged events. Their word size follows from the architecture. */
+static bool ignore_header(struct fxt_file *file, const unsigned char *start)
 {
     enum {
         I386 = 0,
@@ -93,7 +93,7 @@ static bool read_event_block(struct fxt_file *file, const unsigned char *start)
     uint64_t offset = ARCHITECTURE_SIZE + info_size;
 
     if (info_size == 0 || info_size > file->input.size || offset + sizeof head > file->input.size)
-        return give_up_on_header(file, start);
+        return ignore_header(file, start);
     if (!input_read(&file->input, head, sizeof head, offset))
         return false;
 
@@ -102,7 +102,7 @@ static bool read_event_block(struct fxt_file *file, const unsigned char *start)
     if (type == BLOCK_KERNEL_32 || type == BLOCK_KERNEL_64)
         return REFUSE(file, "an FxT trace of the kernel, not of StarPU");
     if (type != BLOCK_USER_32 && type != BLOCK_USER_64)
-        return give_up_on_header(file, start);
+        return ignore_header(file, start);
     file->word_size = type == BLOCK_USER_64 ? 8 : 4;
     file->events_begin = offset + sizeof head;
     file->events_end = size <= sizeof head || size > INT64_MAX ? file->input.size : offset + size;

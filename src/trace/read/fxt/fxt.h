@@ -1,6 +1,6 @@
 /* FxT's container: a header, then records of a time, a code and some words.
  *
- * A file is read twice. The scan finds the ranges that hold sound records, and the second pass
+ * A file is read twice. The scan finds the ranges that hold valid records, and the second pass
  * keeps to those. */
 #pragma once
 
@@ -90,7 +90,7 @@ static inline uint64_t fxt_word(const struct fxt_file *file, const struct fxt_re
                     file->is_foreign_order);
 }
 
-/* Gives the record's size, or 0 if these bytes are not a whole record. */
+/* Returns the record's size, or 0 if these bytes are not a whole record. */
 static ALWAYS_INLINE size_t fxt_parse_as(size_t word_size, bool is_foreign_order,
                                          const unsigned char *at, const unsigned char *end,
                                          struct fxt_record *record)
@@ -123,7 +123,8 @@ static ALWAYS_INLINE size_t fxt_parse(const struct fxt_cursor *cursor, const uns
 
 bool fxt_next_slowly(struct fxt_cursor *cursor, struct fxt_record *record);
 
-/* The record lasts until the next call. At the end, `has_failed` tells an error apart. */
+/* The record is valid until the next call. False at the end, or on an error, which sets
+ * `has_failed`. */
 static ALWAYS_INLINE bool fxt_next(struct fxt_cursor *cursor, struct fxt_record *record)
 {
     size_t size = fxt_parse(cursor, cursor->at, record);

@@ -9,7 +9,8 @@ enum {
     LOWEST_CODE = 0x100
 };
 
-/* Damage may end inside a record's time, so the first record after it must not be ahead. */
+/* The first record after damage may have a corrupt time. It is refused if that time is more than
+ * this ahead of the next record's. */
 static const uint64_t SLIGHT_STEP_NS = 10 * NS_PER_MS;
 
 /* Thirteen days. */
@@ -44,9 +45,10 @@ static bool is_joined_soon(const struct fxt_cursor *cursor, const unsigned char 
     return false;
 }
 
-/* A long pause is believed if the records that follow stay with it. A thread that was stopped
- * between its time stamp and its record still brings a time from before. */
-static bool is_sound(struct fxt_cursor *cursor, bool is_first)
+/* A large jump in time is accepted if the next records continue from it. A time from before the
+ * last jump is accepted too: a thread may have been stopped between taking it and writing its
+ * record. */
+static bool is_valid(struct fxt_cursor *cursor, bool is_first)
 {
     struct fxt_record record;
     size_t size = fxt_parse(cursor, cursor->at, &record);
@@ -93,8 +95,8 @@ static bool is_zero(const unsigned char *bytes, size_t size)
     return memcmp(bytes, (const unsigned char[sizeof(uint64_t)]){ 0 }, size) == 0;
 }
 
-/* If the last record ends in zeros and the damage begins with them, it may be part of the damage.
- */
+/* Skips to the next run of valid records. If the damage is zeros, and the last record ends in
+ * zeros, that record may be partly overwritten and is dropped too. */
 static void step_over_damage(struct fxt_cursor *cursor, struct fxt_range *range, bool ends_in_zero)
 {
     struct fxt_file *file = cursor->file;
@@ -120,7 +122,7 @@ static void step_over_damage(struct fxt_cursor *cursor, struct fxt_range *range,
     file->lost_bytes += fxt_cursor_offset(cursor) - begin;
 }
 
-/* Moves to the next sound record, if there is one. */
+/* Moves to the next valid record, if there is one. */
 static bool find_record(struct fxt_cursor *cursor)
 {
     struct fxt_file *file = cursor->file;
@@ -133,7 +135,7 @@ static bool find_record(struct fxt_cursor *cursor)
         range->end = fxt_cursor_offset(cursor);
     if (cursor->at == cursor->end)
         return false;
-    if (!is_sound(cursor, !range))
+    if (!is_valid(cursor, !range))
         step_over_damage(cursor, range, ends_in_zero);
     else if (range)
         return true;
@@ -181,12 +183,12 @@ bool fxt_report_damage(const struct fxt_file *file, struct trace *trace)
 {
     const struct input *input = &file->input;
     const struct fxt_range *last = open_range(file);
-    uint64_t sound_end = last ? last->end : file->events_begin;
+    uint64_t valid_end = last ? last->end : file->events_begin;
     const char *unpacked = input->spool ? " (once unpacked)" : "";
     bool is_cut = input->size < file->events_end;
     bool is_cut_only = is_cut && input->size - file->first_gap < FXT_RECORD_MAX;
 
-    if (file->gap_count > 0 && !(is_cut_only && file->first_gap == sound_end))
+    if (file->gap_count > 0 && !(is_cut_only && file->first_gap == valid_end))
         trace_log_error(trace,
                         "%s: damaged at offset %" PRIu64 "%s; %" PRIu64 " bytes in %" PRIu64
                         " place%s hold no readable event",
@@ -196,7 +198,7 @@ bool fxt_report_damage(const struct fxt_file *file, struct trace *trace)
         trace_log_error(trace,
                         "%s: truncated at offset %" PRIu64 "%s of %" PRIu64
                         "; the last whole event ends at offset %" PRIu64,
-                        input->path, input->size, unpacked, file->events_end, sound_end);
+                        input->path, input->size, unpacked, file->events_end, valid_end);
     if (input->problem[0])
         trace_log_error(trace, "%s: at offset %" PRIu64 "%s: %s", input->path, input->size,
                         unpacked, input->problem);

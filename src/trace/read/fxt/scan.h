@@ -5,7 +5,8 @@
 #include "trace/model/trace.h"
 #include "trace/read/fxt/fxt.h"
 
-/* Threads take their time stamps before their place in the file, so times do step back a little. */
+/* The largest usual step in time between two records, either way. Times can go back a little, since
+ * a thread takes its time stamp before it reserves a place in the file. */
 #define FXT_USUAL_STEP_NS (60 * NS_PER_S)
 
 void fxt_scan_begin(struct fxt_cursor *cursor, struct fxt_file *file);
@@ -16,7 +17,8 @@ static inline bool fxt_is_usual_step(uint64_t from_ns, uint64_t to_ns)
     return to_ns - from_ns + FXT_USUAL_STEP_NS <= 2 * FXT_USUAL_STEP_NS;
 }
 
-/* Like fxt_next(). When it has given false, the file's account of the scan is complete. */
+/* Like fxt_next(). Once it returns false, the file's ranges and its counts of damage are complete.
+ */
 static ALWAYS_INLINE bool fxt_scan_next(struct fxt_cursor *cursor, struct fxt_record *record)
 {
     size_t size = fxt_parse(cursor, cursor->at, record);
@@ -29,7 +31,7 @@ static ALWAYS_INLINE bool fxt_scan_next(struct fxt_cursor *cursor, struct fxt_re
     return true;
 }
 
-/* After the scan, for the record that ends there: false if damage may have begun inside it. */
+/* After the scan: false if damage may have begun inside the record that ends at that offset. */
 bool fxt_is_intact(const struct fxt_file *file, uint64_t end_offset);
 
 /* Logs what the scan could not read, and tells whether there was any. */

@@ -59,7 +59,8 @@ static const struct label *label_of(struct rank_reader *self, const char *text)
     return label_from_bytes(&self->rank->labels, text, strlen(text));
 }
 
-/* Only the name tells. It may be of one kind of core, as in cpu_atom/PAPI_BR_UCN/. */
+/* Whether it is one of PAPI's presets, which never fall. The name may have a kind of core, as in
+ * cpu_atom/PAPI_BR_UCN/. */
 static bool is_preset(const char *name)
 {
     return strstr(name, "PAPI_") == name || strstr(name, "/PAPI_");

@@ -27,7 +27,8 @@ void papi_file_free(struct papi_report *report);
 /* The number in its name, or `otherwise`. */
 int papi_file_rank(const char *path, int otherwise);
 
-/* Numbers are strings. A region that was read has them beside its readings. */
+/* Parses a number, which the file has as a string. For a region that was read while it was open,
+ * the number is a member of an object. */
 bool papi_file_number(const struct papi_node *value, int64_t *number);
 
 bool papi_file_has_text(const struct papi_node *object, const char *key, const char *wanted);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/json.h"
+#include "base/log.h"
 
 /* A report has six levels. */
 enum {
@@ -41,7 +41,8 @@ static bool take(struct parser *parser, char wanted)
     return true;
 }
 
-/* Tally escapes names, and PAPI does not. So one that is no string of JSON stays as it is. */
+/* Tally escapes names, and PAPI does not. A name that is not a valid JSON string is kept as it is.
+ */
 static bool unescape(struct parser *parser, char *text)
 {
     if (json_load_library())

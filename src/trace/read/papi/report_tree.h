@@ -24,7 +24,7 @@ struct papi_syntax_error {
 /* Changes `text`, and adds the root and all other nodes to the empty buffer. */
 bool papi_tree_parse(struct buffer *nodes, char *text, struct papi_syntax_error *error);
 
-/* These give NULL for NULL, and for a node of another kind. */
+/* These return NULL for NULL, and for a node of another kind. */
 const struct papi_node *papi_member(const struct papi_node *object, const char *key);
 const char *papi_text(const struct papi_node *node);
 

@@ -19,7 +19,8 @@ struct decoder {
     struct rule rules[];              /* from 1, between two that suit nothing */
 };
 
-/* A rate or a message is known only once it ends, and data.rec is not a matter of time. */
+/* Whether the handler has to run even after the window's end. A rate or a message is known only
+ * when it ends, and data.rec lists the data of the whole run. */
 static bool looks_back(event_handler *handler)
 {
     static event_handler *const handlers[] = {

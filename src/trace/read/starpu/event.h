@@ -60,11 +60,11 @@ struct layout {
     uint64_t code;
     event_handler *handle;
     uint8_t fields[10];
-    uint8_t state; /* or whatever else the handler tells its events apart by */
+    uint8_t state; /* or another number that tells the handler's events apart */
     uint8_t point;
     uint8_t whose;
     uint8_t flags;
-    /* Tells it from the later layouts that have the same code and number of words. */
+    /* May be NULL. Tells this layout from later ones with the same code and number of words. */
     bool (*fits)(const struct starpu_rank *rank, const struct event *event);
 };
 
@@ -130,7 +130,8 @@ static inline const char *event_text(const struct event *event, size_t index, si
     return text;
 }
 
-/* No job id, size of a table or thread id comes near an address. */
+/* Whether a word is large enough to be an address. Job ids, sizes of tables and thread ids are not.
+ */
 static inline bool is_address(const struct event *event, uint64_t word)
 {
     return word >= (event->file->word_size == 4 ? 1U << 27 : 1ULL << 32);

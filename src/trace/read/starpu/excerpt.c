@@ -134,7 +134,7 @@ static bool keeps_instant(struct excerpt *excerpt, const void *item)
     return contains(excerpt, *(const int64_t *)item);
 }
 
-/* A scheduler's state is the sum of all its steps. */
+/* The steps before the window are kept, since the animation needs them to reach its first state. */
 static bool keeps_step(struct excerpt *excerpt, const void *item)
 {
     return ((const struct component_step *)item)->time_ns <= excerpt->until_ns;

@@ -8,7 +8,7 @@
 #include "trace/starpu/options.h"
 #include "trace/starpu/records.h"
 
-/* A time by both clocks: the run's to show it, and the file's to measure from it. */
+/* A time on the run's clock, for outputs, and on the file's own, for exact lengths. */
 struct timestamp {
     int64_t time_ns;
     int64_t elapsed_ns;
@@ -37,7 +37,7 @@ struct worker {
     bool has_ended_task;
 
     /* Before 1.2, a task's id is told only when it is done. */
-    struct task *unclaimed, *claimant;
+    struct task *unassigned, *assignee;
 
     struct timestamp rate_begin;
     uint64_t rate_ticket;

@@ -10,7 +10,7 @@ struct rate_sum {
     size_t part_count;
 };
 
-/* Rounding must not leave a remainder when the last part has gone. */
+/* Returns the new sum. It is exactly 0 when the last part has left, whatever the rounding. */
 static inline double rate_sum_change(struct rate_sum *level, double rate, bool is_leaving)
 {
     level->part_count += is_leaving ? -1 : 1;
@@ -20,7 +20,7 @@ static inline double rate_sum_change(struct rate_sum *level, double rate, bool i
     return level->sum;
 }
 
-/* What seems to take no time has no rate that could be told. */
+/* Returns 0 for a duration under a nanosecond. */
 static inline double megabytes_per_second(uint64_t size, double duration_ns)
 {
     return duration_ns >= 1 ? 1000 * (double)size / duration_ns : 0;

@@ -35,7 +35,7 @@ static void *open_rank(struct reader *any, struct rank *rank)
                             rank);
 }
 
-/* The end of the root lets the states that are still open last until the excerpt ends. */
+/* Ends the root at the window's end, so that viewers draw the states that are open until then. */
 static void end_excerpt(const struct run *run, struct batch *batch)
 {
     const struct trace *trace = run->trace;

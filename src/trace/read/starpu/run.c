@@ -129,7 +129,8 @@ static bool has_each_rank_once(const struct run *run)
 
 /* ---- Clocks ---- */
 
-/* Each barrier is put where the rank that took longest to reach it has it. */
+/* Sets each rank's offset and drift so that the barriers coincide, as StarPU's tool does. A
+ * barrier's common time is the latest that any rank has for it. */
 static void align_clocks(struct run *run)
 {
     int64_t first_ns = 0;

@@ -128,7 +128,7 @@ static void add_barrier(struct trace_file *file, int64_t time_ns, uint64_t offse
     }
 }
 
-/* A record that damage follows may have its words overwritten, though its time is right. */
+/* If damage follows the record, its words may be overwritten, and only its time is used. */
 static void apply_rank_record(struct trace_file *file, const struct rank_record *record)
 {
     bool is_intact = fxt_is_intact(&file->fxt, record->end_offset);

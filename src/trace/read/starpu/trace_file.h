@@ -16,7 +16,8 @@ struct dialect {
     bool has_receive_endings; /* from 1.2.2 */
 };
 
-/* Numbers that run on from one rank to the next. */
+/* Serial numbers that continue from one rank to the next. The scan counts them, so that ranks can
+ * be decoded in any order. */
 struct serials {
     uint64_t cpu, other_worker;
     uint64_t phase, steal, message;

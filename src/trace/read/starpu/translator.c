@@ -106,7 +106,7 @@ static void set_state(struct translator *self, struct track_state *track, const 
         begin_slice(self, track, entry->time_ns, kind);
 }
 
-/* A worker's outermost slice says what it is busy with, so only a set state or a task is that. */
+/* A worker's outermost slice says what it is busy with, so pushed states only go inside that. */
 static void push_or_pop(struct translator *self, struct track_state *track,
                         const struct entry *entry)
 {

@@ -7,7 +7,7 @@
 #include "base/loader.h"
 
 struct unpacker {
-    /* Gives 0 at the end. If that came early, `problem` says why. */
+    /* Returns 0 at the end. If that came early, `problem` says why. */
     size_t (*read)(struct unpacker *unpacker, void *bytes, size_t size);
     void (*close)(struct unpacker *unpacker);
     const char *problem;

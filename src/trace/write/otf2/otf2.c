@@ -353,7 +353,7 @@ static void write_in_turn(struct writing *writing, const struct batch *batch, st
     }
 }
 
-/* The small file that names the archive becomes this writer's own output. */
+/* The archive's anchor file is this writer's own output, and so is put in place with the others. */
 static void end(struct writing *writing, struct buffer *out)
 {
     struct exporter *self = writing->state;

@@ -84,7 +84,8 @@ static ALWAYS_INLINE void put_colours(const struct printer *printer, const struc
         put(out, "\", fontcolor=\"white\"]");
 }
 
-/* Gives the number of clusters that it opened. A name cannot hold a minus sign. */
+/* Returns the number of clusters that it opened. Numbers are unsigned, since a cluster's name
+ * cannot have a minus sign. */
 static int open_iterations(struct buffer *out, const struct graph_item *item)
 {
     unsigned iteration = (unsigned)item->iteration;

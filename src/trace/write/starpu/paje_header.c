@@ -92,7 +92,7 @@ static const struct label *alias_of(struct paje_names *names, const struct trace
     }
 }
 
-/* A task must not pass for one of a worker's states, nor for another task. */
+/* Makes the tasks' names differ from each other, and from those of a worker's states. */
 static void name_tasks(struct paje_names *names, const struct trace *trace)
 {
     struct id_map taken = { 0 };

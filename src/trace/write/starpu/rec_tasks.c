@@ -65,7 +65,8 @@ static void write_accesses(struct buffer *out, const struct task_work *work)
     put_char(out, '\n');
 }
 
-static void write_origin(struct buffer *out, const struct task *task, const struct task_work *work)
+static void write_name_and_source(struct buffer *out, const struct task *task,
+                                  const struct task_work *work)
 {
     if (task->name)
         rec_text(out, "Name: ", task->name);
@@ -88,7 +89,7 @@ static void write_iteration(struct buffer *out, const struct task *task)
     put_char(out, '\n');
 }
 
-static void write_rarities(struct buffer *out, const struct task_work *work)
+static void write_nesting_and_end_dependencies(struct buffer *out, const struct task_work *work)
 {
     if (work->knows_nesting) {
         rec_unsigned(out, "Bubble: ", work->has_subtasks);
@@ -108,7 +109,7 @@ static void write_task(struct buffer *out, const struct prefix *prefix, int rank
 {
     const struct task_work *work = task->work ? task->work : &NO_WORK;
 
-    write_origin(out, task, work);
+    write_name_and_source(out, task, work);
     rec_job(out, "JobId: ", prefix, task->job);
     if (task->submit_order)
         rec_unsigned(out, "SubmitOrder: ", task->submit_order);
@@ -137,7 +138,7 @@ static void write_task(struct buffer *out, const struct prefix *prefix, int rank
     if (work->access_count > 0)
         write_accesses(out, work);
     rec_signed(out, "MPIRank: ", rank);
-    write_rarities(out, work);
+    write_nesting_and_end_dependencies(out, work);
     rec_end(out);
 }
 

@@ -36,7 +36,7 @@ static inline size_t text_cache_slot(uint64_t key)
     return id_mix(0, key) >> 56;
 }
 
-/* Puts what is remembered for such an entry, if anything is. */
+/* Puts the cached text for such an entry. False if there is none. */
 static ALWAYS_INLINE bool text_cache_put(const struct text_cache *cache, const struct entry *entry,
                                          struct buffer *out)
 {
@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool text_cache_put(const struct text_cache *cache, const s
     return true;
 }
 
-/* Remembers what was put since the buffer had the length `begin`. */
+/* Caches what was put since the buffer had the length `begin`. */
 static inline void text_cache_store(struct text_cache *cache, const struct entry *entry,
                                     const struct buffer *out, size_t begin)
 {

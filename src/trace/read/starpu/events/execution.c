@@ -47,7 +47,7 @@ void on_task_begin(struct starpu_rank *rank, const struct event *event)
         rank->model, (struct slice_kind){ task->name ? task->name : rank->shared->unknown,
                                           CATEGORY_TASK, task->colour });
     worker->counts.length = 0;
-    worker->unclaimed = NULL;
+    worker->unassigned = NULL;
     worker->descriptions.length = 0;
     worker->earlier_access_count = work->access_count;
     worker->has_details = false;
@@ -81,8 +81,9 @@ static const struct label *label_of(struct starpu_rank *rank, struct buffer *tex
     return label_from_bytes(rank->labels, text->bytes, text->length);
 }
 
-/* A task that runs again lists its buffers again, and StarPU's format has the whole list on each
- * line. Past the length that StarPU's own tool can write, that would only be quadratic. */
+/* A task that runs again lists its buffers again, and StarPU's format repeats the whole list on
+ * each line. That takes quadratic space, so a list longer than StarPU's own tool can write shows
+ * only the buffers of this run. */
 static size_t first_shown_access(const struct worker *worker, const struct task_work *work)
 {
     enum {
@@ -117,7 +118,8 @@ void on_details(struct starpu_rank *rank, const struct event *event)
 {
     struct worker *worker = event_worker(rank, event);
 
-    /* Each start has its details once, which also bounds the work that they can cause. */
+    /* Only the first details of each start count, so that a bad trace cannot cause quadratic work.
+     */
     if (!worker || !worker->kind || worker->has_details)
         return;
     worker->has_details = true;
@@ -198,28 +200,28 @@ void on_task_end(struct starpu_rank *rank, const struct event *event)
              worker->load.is_known ? worker->load.size : field(event, SIZE));
         flops_end_task(rank, worker, event_timestamp(event), work->kflops);
     }
-    worker->unclaimed = task && task->is_anonymous ? task : NULL;
-    worker->claimant = NULL;
+    worker->unassigned = task && task->is_anonymous ? task : NULL;
+    worker->assignee = NULL;
     worker->task = NULL;
     worker->kind = NULL;
     scheduler_note_run(rank, event->time_ns, worker, NULL);
 }
 
-/* Finishing a task may finish empty ones that waited for it, and those say so first. So the one
- * that ran is the last of its name to be done before the worker turns to something else. */
-void execution_claim(struct starpu_rank *rank, struct worker *worker, struct task *task)
+/* When a task finishes, empty tasks that waited for it finish too, and are recorded first. So the
+ * task that ran is the last one of its name that is done before the worker changes its state. */
+void execution_assign(struct starpu_rank *rank, struct worker *worker, struct task *task)
 {
-    if (!worker->unclaimed || worker->unclaimed->name != task->name)
+    if (!worker->unassigned || worker->unassigned->name != task->name)
         return;
-    if (worker->claimant) {
-        struct task_work *mistaken = worker->claimant->work;
+    if (worker->assignee) {
+        struct task_work *mistaken = worker->assignee->work;
 
         mistaken->start_ns = mistaken->end_ns = NO_TIME;
         mistaken->worker = NO_WORKER;
         mistaken->footprint = 0;
     }
 
-    struct task_work *ran = worker->unclaimed->work;
+    struct task_work *ran = worker->unassigned->work;
     struct task_work *work = task_work_of(rank, task);
     work->first_start_ns = work->start_ns = ran->start_ns;
     work->end_ns = ran->end_ns;
@@ -227,5 +229,5 @@ void execution_claim(struct starpu_rank *rank, struct worker *worker, struct tas
     work->node = ran->node;
     work->footprint = ran->footprint;
     ran->owner = task;
-    worker->claimant = task;
+    worker->assignee = task;
 }

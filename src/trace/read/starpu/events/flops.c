@@ -57,7 +57,8 @@ static void measure_from(struct starpu_rank *rank, struct worker *worker, struct
     take_known_steps(rank);
 }
 
-/* Smoothing: after a gap that is short beside the last task, the gap counts as part of this one. */
+/* With smoothing, a gap shorter than twice the worker's last task counts as part of the new task.
+ */
 void flops_begin_task(struct starpu_rank *rank, struct worker *worker, struct timestamp now)
 {
     double gap_ns = rank_span_ns(rank, worker->last_end, now);

@@ -7,7 +7,7 @@
 
 event_handler on_worker_begin, on_worker_ready, on_worker_end, on_sleep_begin, on_sleep_end;
 
-/* NULL for a negative id. One whose declaration is lost is made up. */
+/* NULL for a negative id. A worker whose declaration is lost is added with assumed properties. */
 struct worker *worker_of(struct starpu_rank *rank, const struct event *event, int32_t id);
 
 /* The worker that the event names, or else its thread's; or NULL. */
@@ -55,7 +55,7 @@ struct task_work *task_work_of(struct starpu_rank *rank, struct task *task);
 event_handler on_data_load, on_task_begin, on_description, on_details, on_task_end;
 
 /* For versions before 1.2: gives what the worker has just run to `task`. */
-void execution_claim(struct starpu_rank *rank, struct worker *worker, struct task *task);
+void execution_assign(struct starpu_rank *rank, struct worker *worker, struct task *task);
 
 /* ---- flops.c ---- */
 

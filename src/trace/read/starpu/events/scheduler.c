@@ -12,7 +12,7 @@ static void emit_count(struct starpu_rank *rank, int64_t time_ns, enum variable 
          is_ready ? ACTIVITY_READY : ACTIVITY_SUBMITTED, count);
 }
 
-/* Before 1.4 the event has the task's address, which says nothing. */
+/* Before 1.4 the event has the task's address instead of its job. */
 static int64_t queued_job(const struct event *event)
 {
     return is_address(event, field(event, JOB)) ? NO_JOB : (int64_t)field(event, JOB);

@@ -2,7 +2,8 @@
 
 #include "trace/read/starpu/events/handlers.h"
 
-/* Text fills every word but its last, and a number leaves some byte of its word zero. */
+/* Whether the words from `index` on are text. Text has no zero byte before its last word, and a
+ * number nearly always has one. */
 static bool is_text_from(const struct event *event, size_t index)
 {
     size_t length;
@@ -13,14 +14,14 @@ static bool is_text_from(const struct event *event, size_t index)
     if (length < (event->record.count - index - 1) * event->file->word_size)
         return false;
 
-    /* An address can fill a 32-bit word, but not with letters. */
+    /* A 32-bit address may have no zero byte either, but it usually has a control character. */
     for (size_t i = 0; event->file->word_size == 4 && i < length && i < 4; i++)
         if ((unsigned char)text[i] < ' ' && text[i] != '\t' && text[i] != '\n')
             return false;
     return true;
 }
 
-/* Some versions have the thread just where others have a short text. */
+/* Some versions have a thread's id in the word where others have a short text. */
 bool has_text_in_place(const struct starpu_rank *rank, const struct event *event)
 {
     size_t index = event->rule->positions[TEXT];
@@ -43,14 +44,15 @@ bool has_thread_in_place(const struct starpu_rank *rank, const struct event *eve
     return thread && thread != thread_find(rank, event_word(event, event->record.count - 1));
 }
 
-/* No context has such a number. */
+/* The first word is a task's address if it is too large for a context's number. */
 bool is_details_by_address(const struct starpu_rank *rank, const struct event *event)
 {
     (void)rank;
     return event_word(event, 0) > UINT16_MAX;
 }
 
-/* An old heap can lie low, where its addresses look like job ids. */
+/* The heap of an old program can be at addresses so low that they look like job ids. So this tests
+ * the thread's word instead. */
 bool is_by_address_and_thread(const struct starpu_rank *rank, const struct event *event)
 {
     uint64_t id = field(event, THREAD);
@@ -61,7 +63,8 @@ bool is_by_address_and_thread(const struct starpu_rank *rank, const struct event
            (!is_worker_id || is_address(event, event_word(event, 0)));
 }
 
-/* Later versions may have a thread in the same place, but their tasks have ids from the start. */
+/* Later versions may have a thread in the same word, but only old ones begin a task with no job id.
+ */
 bool is_end_by_address(const struct starpu_rank *rank, const struct event *event)
 {
     const struct thread *thread = thread_find(rank, field(event, THREAD));
@@ -103,7 +106,7 @@ bool is_register_without_max_size(const struct starpu_rank *rank, const struct e
     return length > 1 && word >= LOWEST_TWO_LETTERS && (int32_t)word != -1;
 }
 
-/* Word 5 is the handle there, and a job on master. */
+/* Word 5 is the handle in the layout with NUMA nodes, and a job on StarPU's main branch. */
 bool is_send_with_numa_nodes(const struct starpu_rank *rank, const struct event *event)
 {
     (void)rank;

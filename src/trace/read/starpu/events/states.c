@@ -72,7 +72,7 @@ void on_thread_state(struct starpu_rank *rank, const struct event *event)
     if (!thread)
         return;
     if (state != STATE_PUSHING_OUTPUT && state != STATE_OVERHEAD)
-        thread->worker->unclaimed = NULL;
+        thread->worker->unassigned = NULL;
     set_thread_state(rank, event->time_ns, thread, state, WHOSE_RUNTIME);
 }
 

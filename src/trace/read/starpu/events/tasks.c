@@ -70,7 +70,7 @@ static struct task_work *event_work(struct starpu_rank *rank, const struct event
 
 /* ---- The graph ---- */
 
-/* Once an edge leaves a task, the task has to be drawn. */
+/* A task that is the source of a drawn edge must be drawn too. */
 static bool is_visible(const struct starpu_rank *rank, const struct task *task)
 {
     if (task->has_drawn_edge)
@@ -232,8 +232,9 @@ void on_submit(struct starpu_rank *rank, const struct event *event)
     set_type(task, field(event, TYPE));
 }
 
-/* For a task with no name, late 1.3 stores the address of the word "unknown". That can only be
- * guessed, so the graph goes by the guess and the task keeps what was recorded. */
+/* For a task with no name, late 1.3 records the address of the word "unknown". This guesses whether
+ * a name is such an address. The graph follows the guess, and tasks.rec keeps the recorded bytes.
+ */
 static bool has_address_for_name(const struct event *event)
 {
     unsigned char bytes[sizeof(uint64_t) + 1] = { 0 };
@@ -272,7 +273,7 @@ void on_task_done(struct starpu_rank *rank, const struct event *event)
 
     on_task_name(rank, event);
     if (worker)
-        execution_claim(rank, worker, event_task(rank, event));
+        execution_assign(rank, worker, event_task(rank, event));
 }
 
 void on_model(struct starpu_rank *rank, const struct event *event)

@@ -201,7 +201,7 @@ void on_sleep_begin(struct starpu_rank *rank, const struct event *event)
     if (!thread)
         return;
     thread->worker->sleep_begin_ns = event->time_ns;
-    thread->worker->unclaimed = NULL;
+    thread->worker->unassigned = NULL;
     set_thread_state(rank, event->time_ns, thread, STATE_SLEEPING, WHOSE_OTHER);
 }
 
