@@ -160,7 +160,7 @@ def count(*events: str, process: bool = False, exact: bool = True) -> Counts:
 
     A name with no modifier counts user space; "page-faults:uk" adds the kernel's part.
     With `process`, it counts all threads of this process. Without `exact`, events that do not fit
-    the counters together take turns, and their values are estimates.
+    the counters together are multiplexed, and their values are estimates.
     """
     target = TARGET_PROCESS if process else TARGET_THREAD
     options = SetOptions(size=sizeof(SetOptions), target=target, exact=exact)

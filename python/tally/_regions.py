@@ -20,7 +20,7 @@ def _warn_of_failed_end(result: int) -> None:
 
 
 class Region:
-    """A named stretch of one thread's work: the block of a `with`, or each call of a function."""
+    """A named part of one thread's work: the block of a `with`, or each call of a function."""
 
     __slots__ = ("_begin", "_end", "_name")
 
