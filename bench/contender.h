@@ -30,6 +30,8 @@ extern int counts_hardware;
 /* Where each call leaves its counts. */
 extern long long counts[2];
 
+extern const char *region_name;
+
 extern const struct contender bare_contender;
 extern const struct contender native_contender;
 extern const struct contender papi_contender;

@@ -38,6 +38,7 @@ enum {
     BIAS,
     REGION,
     REGION_MEAN,
+    REGION_MEAN_COPIED,
     SET_LIFE,
     FIRST_COUNT,
     FIGURE_COUNT
@@ -53,6 +54,7 @@ static const struct {
     [BIAS] = { "added to the count", 80 },
     [REGION] = { "region", 450 },
     [REGION_MEAN] = { "region, with writes", 450 },
+    [REGION_MEAN_COPIED] = { "its name no literal", 0 },
     [SET_LIFE] = { "a set's whole life", 5000 },
     [FIRST_COUNT] = { "init to first count", 1000000 },
 };
@@ -61,6 +63,7 @@ static const double READ_RATIO_TARGET = 1.5;
 
 int counts_hardware;
 long long counts[2];
+const char *region_name = "solve";
 
 static const struct contender *contender;
 static int meter;
@@ -165,6 +168,9 @@ static void measure_all(double *results)
         return;
     results[REGION] = measure(contender->region);
     results[REGION_MEAN] = sample(contender->region, MEAN_BATCH) - sample(nothing, MEAN_BATCH);
+    MUST((region_name = strdup(region_name)) ? 0 : -1);
+    results[REGION_MEAN_COPIED] =
+        sample(contender->region, MEAN_BATCH) - sample(nothing, MEAN_BATCH);
 }
 
 static void measure_in_child(double *results, int which, char **libraries)
@@ -205,7 +211,7 @@ static bool report(double (*costs)[FIGURE_COUNT])
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
         double target = figures[figure].target;
 
-        if (is_recorded && figure != REGION && figure != REGION_MEAN)
+        if (is_recorded && (figure < REGION || figure > REGION_MEAN_COPIED))
             continue;
         print_costs(costs, figure);
         printf(counts_hardware && target ? " %12.0f\n" : "\n", target);

@@ -58,8 +58,8 @@ static void prepare_regions(void)
 
 static void region(void)
 {
-    MUST(tally_region_begin("solve"));
-    MUST(tally_region_end("solve"));
+    MUST(tally_region_begin(region_name));
+    MUST(tally_region_end(region_name));
 }
 
 const struct contender native_contender = {

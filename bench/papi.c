@@ -86,8 +86,8 @@ static void close_set(void)
 
 static void region(void)
 {
-    MUST(papi.hl_region_begin("solve"));
-    MUST(papi.hl_region_end("solve"));
+    MUST(papi.hl_region_begin(region_name));
+    MUST(papi.hl_region_end(region_name));
 }
 
 const struct contender papi_contender = {

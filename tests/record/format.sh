@@ -42,6 +42,17 @@ check [ "$(grep -c '^1[89].*flow_' o/paje.trace)" = 2 ]
 run "$TALLY" convert r --to perfetto -o o
 check grep -q solve o/*.pftrace
 
+# ---- The format's page ----
+
+# A reader that knows only that page finds the same. The slices' lengths are varints of each size.
+slices=$(for power in 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14; do echo "slice=s$power,k$power,0,$(printf "1%0$((power + 1))d" 0)"; done)
+record -e page-faults sh -c "'$STEPS' +a faults=300 names=2000 many=30000 -a threads=3; '$ADAPTER' $(echo "$slices" | tr '\n' ' ')"
+python3 "$here/decode.py" r/rank-00000.tally >decoded
+reports r
+check jq -e --slurpfile decoded decoded '(.regions | length) == ($decoded[0] | length) and all(.regions[];
+    $decoded[0][.name] as [$calls, $ns, $faults]
+    | .calls == $calls and (.time * 1e9 / $ns - 1 | fabs) < 1e-9 and (.events["page-faults"] // 0) == $faults)' out
+
 # ---- Messages between hosts whose clocks differ ----
 
 # By rank 1's clock, which is 3 ms behind, each of rank 0's messages arrives before it leaves.
