@@ -77,10 +77,10 @@ static ALWAYS_INLINE int open_frame(struct region_thread *thread, const struct n
 
 static NOINLINE int begin_slowly(struct region_thread *thread, const char *text)
 {
-    struct name *name;
+    struct name *name = NULL;
     int result = prepare_to_begin(thread, text, &name);
 
-    return result < 0 ? result : open_frame(thread, name);
+    return result < 0 || !name ? result : open_frame(thread, name);
 }
 
 static ALWAYS_INLINE int begin(struct region_thread *thread, const void *text)

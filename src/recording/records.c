@@ -40,7 +40,7 @@ uint8_t *record_put(uint8_t *at, struct record_parts record, uint64_t elapsed_ns
     at = varint_put(at, text_size);
     for (size_t i = 0; i < record.number_count; i++)
         at = varint_put(at, record.numbers[i]);
-    for (const char *const *text = record.texts; text_size > 0; text++) {
+    for (const char *const *text = record.texts; text_size > 0 && *text; text++) {
         size_t length = strnlen(*text, text_size - 1);
 
         at = mempcpy(at, *text, length);
