@@ -98,7 +98,7 @@ list(REMOVE_ITEM support_files ${stateful_files})
 
 add_library(tally_support STATIC ${support_files}
   pmu_tables/expansion.c pmu_tables/tables.c
-  sources/traits.c vendor/nvidia/driver.c)
+  vendor/nvidia/driver.c)
 add_dependencies(tally_support tally_tables)
 target_link_libraries(tally_support PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -114,8 +114,7 @@ set(injected_folders sources/appio/preload sources/cuda/hook)
 tally_glob(injected_files ${injected_folders})
 
 tally_glob(library_files sources events count recorder)
-list(REMOVE_ITEM library_files ${support_files} ${injected_files} ${gpu_files}
-     ${CMAKE_CURRENT_SOURCE_DIR}/sources/traits.c)
+list(REMOVE_ITEM library_files ${support_files} ${injected_files} ${gpu_files})
 
 add_library(tally_objects OBJECT ${stateful_files} ${library_files} ${gpu_files}
   pmu_tables/json_file.c pmu_tables/vendor_events.c pmu_tables/vendor_files.c)

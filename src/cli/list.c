@@ -92,7 +92,7 @@ static int list_source(struct listing *listing)
     return finish_output(stdout, "standard output");
 }
 
-/* Some releases of CUPTI crash where there is no driver. */
+/* A vendor's library may crash where there is no driver. */
 static int list_chip(struct listing *listing)
 {
     pid_t child = fork();

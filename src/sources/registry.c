@@ -59,3 +59,12 @@ bool registry_knows_prefix(const char *prefix)
             return true;
     return false;
 }
+
+const struct source_traits *tally_source_traits(size_t index)
+{
+    for (const struct source *const *source = all_sources; *source; source++)
+        for (size_t i = 0; (*source)->traits && (*source)->traits(i); i++)
+            if (index-- == 0)
+                return (*source)->traits(i);
+    return NULL;
+}

@@ -9,6 +9,7 @@
 #include "sources/meter.h"
 #include "sources/quantity.h"
 #include "sources/step.h"
+#include "sources/traits.h"
 
 enum {
     EVENT_NAME_MAX = 1023
@@ -128,6 +129,9 @@ struct source {
 
     /* TALLY_EUNSUPPORTED, with no text, if the event is no setting. */
     int (*write)(const struct tally_event *event, int64_t count);
+
+    /* Its traits or those of its families, for each index up to a NULL. */
+    const struct source_traits *(*traits)(size_t index);
 
     /* Closes what it has kept open for later sets. */
     void (*release_idle)(void);

@@ -1,5 +1,5 @@
-/* What the tally command needs to know of a source, beyond what the public API tells. The command
- * has its own copy of this table, since it cannot reach those inside libtally. */
+/* What the tally command needs to know of a source or a family, beyond what the public API tells.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -20,8 +20,6 @@ struct source_traits {
     bool (*has_devices)(void);
 };
 
-/* Up to one with no name. A source that has none of these traits needs no row. */
-extern const struct source_traits source_traits[];
-
-/* Never NULL. */
-const struct source_traits *source_traits_of(const char *name);
+/* Of those that have any; NULL past the last. libtally exports it for Tally's own programs only. */
+__attribute__((visibility("default"))) const struct source_traits *
+tally_source_traits(size_t index);

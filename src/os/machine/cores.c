@@ -118,7 +118,7 @@ static int add_kind(struct cores *cores, const struct pmu *pmu)
     return 0;
 }
 
-static int survey(struct cores *cores)
+static int find_cores(struct cores *cores)
 {
     struct pmu_list pmus;
     int result = pmu_find_all(&pmus, "cpu");
@@ -147,7 +147,7 @@ int cores_get(const struct cores **cores)
         return 0;
 
     struct cores *found = calloc(1, sizeof *found);
-    int result = found ? survey(found) : -ENOMEM;
+    int result = found ? find_cores(found) : -ENOMEM;
     if (found && (result < 0 || !atomic_compare_exchange_strong(&known, &earlier, found))) {
         for (size_t i = 0; i < found->count; i++)
             int_list_free(&found->kinds[i].cpus);

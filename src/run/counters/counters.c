@@ -89,6 +89,17 @@ static bool has_clock_term(const struct tally_event *event)
     return tally_event_kind(event) == TALLY_KIND_METRIC && strchr(tally_event_unit(event), '/');
 }
 
+static const struct source_traits *traits_of(const char *source)
+{
+    static const struct source_traits none;
+    const struct source_traits *traits;
+
+    for (size_t i = 0; (traits = tally_source_traits(i)); i++)
+        if (strcmp(traits->name, source) == 0)
+            return traits;
+    return &none;
+}
+
 /* With an error, the scope has no set, and all its entries fail for the last reason. */
 static void begin_readings(struct counters *counters, size_t scope, int error)
 {
@@ -103,8 +114,7 @@ static void begin_readings(struct counters *counters, size_t scope, int error)
         reading->status = error ? error : tally_set_status(item->set, member);
 
         const struct tally_event *event = counters->plan->entries[entry].event;
-        const struct source_traits *source =
-            source_traits_of(tally_set_source(item->set, member++));
+        const struct source_traits *source = traits_of(tally_set_source(item->set, member++));
         reading->is_accounted = source->is_accounting;
         reading->follows_tasks =
             source->follows_tasks && !tally_event_is_machine_wide(event) && !has_clock_term(event);

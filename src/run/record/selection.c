@@ -137,7 +137,9 @@ static int add_if_usual(const struct tally_listed_event *event, void *context)
 
 void selection_add_machine(struct selection *selection)
 {
-    for (const struct source_traits *source = source_traits; source->name; source++) {
+    const struct source_traits *source;
+
+    for (size_t i = 0; (source = tally_source_traits(i)); i++) {
         for (const char *const *name = source->usual_events; *name; name++)
             add_if_countable(selection, *name);
         if (source->usual_parts[0] && (!source->has_devices || source->has_devices()))

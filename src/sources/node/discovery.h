@@ -4,6 +4,7 @@
 
 #include "base/name_map.h"
 #include "sources/node/probe.h"
+#include "sources/traits.h"
 
 /* The state of one search for a family's probes. It records its first failure, so `find` need not
  * check any. */
@@ -33,6 +34,7 @@ struct family {
     const char *absence;         /* why it may have no probes */
     void (*start_library)(void); /* for a GPU's driver: before `find`, with no lock held */
     bool calls_library; /* another library, which `find` loads: it is listed only by name */
+    const struct source_traits *traits; /* or NULL */
 };
 
 struct named_probe {

@@ -227,6 +227,14 @@ static int write_event(const struct tally_event *event, int64_t count)
     return result < 0 ? fail_errno(-result, probe->path ? probe->path : "the device") : 0;
 }
 
+static const struct source_traits *traits(size_t index)
+{
+    for (size_t i = 0; i < LENGTH(families); i++)
+        if (families[i]->traits && index-- == 0)
+            return families[i]->traits;
+    return NULL;
+}
+
 const struct source node_source = {
     .name = "node",
     .family_name = family_name,
@@ -235,5 +243,6 @@ const struct source node_source = {
     .prepare = prepare,
     .list_named = list_named,
     .open_term = open_term,
+    .traits = traits,
     .write = write_event,
 };

@@ -155,6 +155,13 @@ static int list(unsigned kinds, tally_event_visitor *visit, void *context)
     return result;
 }
 
+static const struct source_traits *traits(size_t index)
+{
+    static const struct source_traits own = { "perf", .follows_tasks = true };
+
+    return index == 0 ? &own : NULL;
+}
+
 const struct source perf_source = {
     .name = "perf",
     .other_prefixes = "perf_event, perf_event_uncore",
@@ -164,5 +171,6 @@ const struct source perf_source = {
     .restrict_to_kind = restrict_to_kind,
     .list = list,
     .open = perf_open_meters,
+    .traits = traits,
     .release_idle = thread_counters_release_idle,
 };

@@ -420,6 +420,14 @@ static int open_term(struct plan *plan, size_t term)
     return 0;
 }
 
+static const struct source_traits *traits(size_t index)
+{
+    static const struct source_traits own[] = { { "rusage", .is_accounting = true },
+                                                { "io", .is_accounting = true } };
+
+    return index < LENGTH(own) ? &own[index] : NULL;
+}
+
 const struct source rusage_source = {
     .name = "rusage",
     .family_name = family_name,
@@ -428,4 +436,5 @@ const struct source rusage_source = {
     .list = list,
     .list_named = list_named,
     .open_term = open_term,
+    .traits = traits,
 };

@@ -176,5 +176,11 @@ static void find_rocm_smi(struct discovery *discovery)
 
 #define ABSENCE "the kernel shows no GPU of AMD's in " DRM
 
-const struct family amd_smi_family = { "amd_smi", find_amd_smi, ABSENCE };
+static const struct source_traits amd_smi_traits = {
+    "amd_smi",
+    .usual_parts = { ":power_average", ":power_current", ":gfx_activity", ":mem_usage_VRAM" }
+};
+
+const struct family amd_smi_family = { "amd_smi", find_amd_smi, ABSENCE,
+                                       .traits = &amd_smi_traits };
 const struct family rocm_smi_family = { "rocm_smi", find_rocm_smi, ABSENCE };

@@ -233,8 +233,13 @@ static void find_rapl(struct discovery *discovery)
     visit_zones(discovery, add_rapl_zone);
 }
 
+static const struct source_traits rapl_traits = {
+    "rapl", .usual_events = { "rapl:::PACKAGE_ENERGY", "rapl:::DRAM_ENERGY" }
+};
+
 const struct family rapl_family = {
     "rapl", find_rapl,
     "the kernel shows neither a PMU named power nor a zone in " POWERCAP "; a virtual machine has "
-    "none, and others need the module rapl or intel_rapl_msr"
+    "none, and others need the module rapl or intel_rapl_msr",
+    .traits = &rapl_traits
 };

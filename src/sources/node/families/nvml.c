@@ -304,4 +304,10 @@ static void find(struct discovery *discovery)
         add_device(discovery, i);
 }
 
-const struct family nvml_family = { "nvml", find, "NVIDIA's driver finds no device", start };
+static const struct source_traits traits = {
+    "nvml", .usual_parts = { ":power", ":gpu_utilization", ":allocated_memory" },
+    .has_devices = driver_is_in_kernel
+};
+
+const struct family nvml_family = { "nvml", find, "NVIDIA's driver finds no device", start,
+                                    .traits = &traits };
