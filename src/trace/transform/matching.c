@@ -103,15 +103,15 @@ static bool pair(const struct trace *trace, const struct destination *to, struct
     return true;
 }
 
-static void count_unsent(struct matching *matching, const struct rank *rank)
+static void count_unsent(struct matching *matching, const struct destination *to)
 {
-    BUFFER_FOR_EACH (const struct message_end, end, &rank->message_ends) {
-        if (end->is_send || end->is_matched)
-            continue;
-        if (end->peer == ANY_PEER || trace_find_rank(matching->trace, end->peer))
-            matching->unsent_count++;
-        else
-            matching->cut_off_count++;
+    for (size_t slot = 0; slot <= to->mask; slot++) {
+        for (uint32_t i = to->channels[slot].waiting; i != NONE; i = to->next[i]) {
+            if (to->ends[i].peer == ANY_PEER || trace_find_rank(matching->trace, to->ends[i].peer))
+                matching->unsent_count++;
+            else
+                matching->cut_off_count++;
+        }
     }
 }
 
@@ -137,7 +137,7 @@ static void match_destination(void *any, size_t index)
     BUFFER_FOR_EACH (const struct timed_send, each, &left)
         if (!has_wildcard || !pair(trace, &to, each->send, ANY_PEER))
             matching->unreceived_count++;
-    count_unsent(matching, rank);
+    count_unsent(matching, &to);
 
     buffer_free(&left);
     buffer_free(&matching->sends[index]);
