@@ -10,10 +10,10 @@
 #include "trace/pipeline/pipeline.h"
 #include "trace/transform/merger.h"
 
-/* Decoding is about a fifth of the work, so one rank keeps this many threads busy. A further open
+/* Decoding is a small part of the work, so one rank keeps several threads busy. A further open
  * rank costs its memory, and its text has to wait in the spool. */
 enum {
-    THREADS_PER_OPEN_RANK = 5
+    THREADS_PER_OPEN_RANK = 8
 };
 
 /* A writer with its file. */
@@ -36,8 +36,10 @@ struct job {
     size_t file_count;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `file` is being declared */
 #define FOR_EACH_FILE(file, job)                                                                   \
     for (struct file_sink *file = (job)->files; (file) < (job)->files + (job)->file_count; (file)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct conversion conversion_defaults(void)
 {
