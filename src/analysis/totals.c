@@ -78,9 +78,12 @@ static struct table *add_totals(struct totals *self, struct run *run,
 }
 
 /* A whole run's counts include its start. So where there are regions to go by, they are judged only
- * on request. So are those that tell more of other programs than of this one. */
+ * on request, but for its CPU time. So are those that tell more of other programs than of this one.
+ */
 static enum column_role role_of(const struct run *run, const struct counter *counter)
 {
+    if (ratio_modifiers(counter->name->text, CPU_TIME_TERM))
+        return ROLE_COST;
     if (run->profile.regions.length > 0 || counter->is_machine_wide)
         return ROLE_ON_REQUEST;
     return ratio_modifiers(counter->name->text, "context-switches") ? ROLE_VALUE : ROLE_COST;

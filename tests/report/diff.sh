@@ -110,6 +110,24 @@ check change solve '.verdict == "noise" and (.noise | near(216 / 5 * (pow(0.5 / 
 run "$TALLY" diff noisy noisy-again
 check grep -q '^  solve  *time  *100 ms  *113 ms  *+13.0%  *60.0%  *50.4%' out
 
+# CPU time tells more work from a busier machine. timed FOLDER CPU_MS MS...
+timed() {
+    folder=$1 cpu=$2
+    shift 2
+    for ms; do echo "$folder/$ms 0/1 +solve $ms faults=${cpu}000000 -"; done
+}
+{
+    timed light 100 177 186 227 205 225
+    timed loaded 100 262 298 243 248 236
+    timed more-work 120 177 186 227 205 225
+    timed waiting 100 677 686 727 705 725
+} | (export EVENT=task-clock && recordings)
+gate 0 light loaded
+gate 1 light loaded -e time
+gate 1 light more-work
+check fails '["whole run: task-clock", "solve: task-clock"]'
+gate 1 light waiting
+
 # A run that died would pass for the fastest.
 refuses "some of the first runs failed" diff dying quiet --fail-above 5%
 refuses "the second run failed" diff quiet dying --fail-above 5%

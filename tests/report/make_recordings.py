@@ -17,6 +17,7 @@ BLOCK_SIZE = 65536
 START_NS = 1_700_000_000 * 10**9
 THREAD, COLUMN, BEGIN, END, SAMPLE, FINISH = 1, 2, 3, 4, 5, 8
 EVENT = os.environb.get(b"EVENT", b"page-faults")
+UNIT = b"ns" if EVENT == b"task-clock" else b""
 MASK = 2**64 - 1
 
 
@@ -34,7 +35,7 @@ class Block:
         self.index = thread + 1
         self.records = b""
         self.add(THREAD, struct.pack("<4I", thread, 100, 100 + thread, 0) + b"app\0")
-        self.add(COLUMN, struct.pack("<Qd", 0, 1.0) + EVENT + b"\0\0")
+        self.add(COLUMN, struct.pack("<Qd", 0, 1.0) + EVENT + b"\0" + UNIT + b"\0")
 
     def add(self, kind, data):
         data += bytes(-len(data) % 8)

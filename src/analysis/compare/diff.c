@@ -153,8 +153,8 @@ static void put_change(struct table *table, const struct gate *gate, const struc
     table_put(table, column("before_spread", "spread before"), estimate_spread(&before));
     table_put(table, column("after_spread", "after"), estimate_spread(&after));
     if (joined->is_of_costs) {
-        struct cell noise = relative_cell(noise_margin(&before, &after, gate->test_count),
-                                          before.lowest, after.lowest, STYLE_SHARE);
+        struct cell noise =
+            relative_cell(gate_margin(gate, change), before.lowest, after.lowest, STYLE_SHARE);
 
         table_put(table, column("noise", "noise"), cell_if(gate->join->run_count > 2, noise));
         table_put(table, column("kind", NULL), text_cell(joined->key));

@@ -3,6 +3,14 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "analysis/metrics/ratios.h"
+#include "analysis/table/costs.h"
+
+/* Time on the clock follows the machine's load, which may change between the sides, and CPU time
+ * hardly does. Where that is judged too, it finds more work, so the clock's can be held to a chance
+ * of a false alarm that is this many times lower. Waiting that grows steadily still fails. */
+static const size_t CLOCK_TIME_CAUTION = 20;
+
 /* ---- Single costs ---- */
 
 struct estimate gate_estimate(const struct gate *gate, const struct change *change, size_t side)
@@ -34,6 +42,16 @@ static bool could_fail_by_noise(const struct gate *gate, const struct change *ch
            range >= noise_floor(gate, change, before.lowest);
 }
 
+long double gate_margin(const struct gate *gate, const struct change *change)
+{
+    struct estimate before = gate_estimate(gate, change, 0);
+    struct estimate after = gate_estimate(gate, change, 1);
+    bool is_cautious = gate->judges_cpu_time && strcmp(change->measure->name, MEASURE_TIME) == 0;
+
+    return noise_margin(&before, &after,
+                        MAX(gate->test_count, 1) * (is_cautious ? CLOCK_TIME_CAUTION : 1));
+}
+
 static enum verdict judge(struct gate *gate, const struct change *change)
 {
     struct estimate before = gate_estimate(gate, change, 0);
@@ -48,7 +66,7 @@ static enum verdict judge(struct gate *gate, const struct change *change)
         return VERDICT_NONE;
     if (growth < noise_floor(gate, change, before.lowest))
         return VERDICT_NOISE;
-    if (growth > allowed + noise_margin(&before, &after, gate->test_count))
+    if (growth > allowed + gate_margin(gate, change))
         return VERDICT_FAILS;
     gate->doubtful_count++;
     return VERDICT_NOISE;
@@ -56,8 +74,11 @@ static enum verdict judge(struct gate *gate, const struct change *change)
 
 void gate_judge(struct gate *gate, struct buffer *changes)
 {
-    BUFFER_FOR_EACH (const struct change, change, changes)
+    BUFFER_FOR_EACH (const struct change, change, changes) {
         gate->test_count += change->is_judged && could_fail_by_noise(gate, change);
+        gate->judges_cpu_time |=
+            change->is_judged && ratio_modifiers(change->measure->name, CPU_TIME_TERM);
+    }
     BUFFER_FOR_EACH (struct change, change, changes) {
         if (change->is_judged && gate->request->is_gate)
             change->verdict = judge(gate, change);

@@ -46,12 +46,16 @@ struct gate {
     const struct diff_request *request;
     struct repeats sides[2];
     size_t test_count; /* the judged changes that noise could make fail */
+    bool judges_cpu_time;
     size_t verdict_counts[VERDICT_COUNT];
     size_t judged_count;
     size_t doubtful_count; /* which pass only because the repeats differ so much */
 };
 
 struct estimate gate_estimate(const struct gate *gate, const struct change *change, size_t side);
+
+/* By how much noise alone may make it grow, in its unit. From gate_judge() on. */
+long double gate_margin(const struct gate *gate, const struct change *change);
 
 /* Gives each struct change that is judged its verdict. */
 void gate_judge(struct gate *gate, struct buffer *changes);

@@ -3,8 +3,9 @@
 
 #include "formula/formula.h"
 
-/* The term that stands for the time on the wall clock. */
+/* The terms for the time on the wall clock, and on the CPUs. */
 #define DURATION_TERM "duration_time"
+#define CPU_TIME_TERM "task-clock"
 
 enum {
     RATIO_TERMS_MAX = 4

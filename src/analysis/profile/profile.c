@@ -5,6 +5,10 @@
 
 #include "base/log.h"
 
+enum {
+    PREFETCH_DISTANCE = 8
+};
+
 /* ---- While the run is read ---- */
 
 void profile_open(struct profile *profile, const struct trace *trace)
@@ -61,6 +65,9 @@ struct total profile_thread_total(const struct profile *profile, size_t usage,
 {
     struct total total = { { .amounts = amounts, .amount_count = profile_amount_count(profile) } };
 
+    /* Usages are read in turn, and neighbours lie in different ranks' memory. */
+    if (usage + PREFETCH_DISTANCE < profile->usage_count)
+        __builtin_prefetch(profile->usages[usage + PREFETCH_DISTANCE]);
     memset(amounts, 0, total.sum.amount_count * sizeof *amounts);
     add_usage(profile, &total, profile->usages[usage]);
     return total;

@@ -32,14 +32,15 @@ struct table {
     const char *key, *title;
     size_t screen_rows; /* how many the terminal shows by default */
     enum table_use use;
-    const char *const *groups; /* the JSON objects of each row, up to a NULL; may be NULL */
-    const char *footer;        /* a sentence that people see below it; may be NULL */
 
     /* For this run it says nothing that another does not, so it is printed only if it is named. */
     bool is_redundant;
 
     /* Its first columns are two ranks, a count and bytes, which the page also draws as a matrix. */
     bool is_matrix;
+
+    const char *const *groups; /* the JSON objects of each row, up to a NULL; may be NULL */
+    const char *footer;        /* a sentence that people see below it; may be NULL */
 
     /* A long table keeps no cells: it sets these three, and `fill_row` makes a row on demand with
      * table_put(). A short one leaves them zero, and ends each row with table_end_row().

@@ -22,7 +22,7 @@ static const struct result *find_term(const struct results *results, const struc
     const struct result *other = first;
 
     /* A clock counts all privilege levels, so the first term must have done so too. */
-    if (strcmp(term, "task-clock") == 0 && (*modifiers || *first->note))
+    if (strcmp(term, CPU_TIME_TERM) == 0 && (*modifiers || *first->note))
         return NULL;
     while (other > results->items && strcmp(other[-1].scope, first->scope) == 0)
         other--;
