@@ -5,8 +5,9 @@
 
 command -v python3 >/dev/null || skip "Python is not installed"
 
-# Takes the lines of make_recordings.py on standard input.
-recordings() { check python3 -B "$here/make_recordings.py"; }
+# These take the lines of make_recordings.py on standard input.
+recordings_of() { check env EVENT="$1" python3 -B "$here/make_recordings.py"; }
+recordings() { recordings_of page-faults; }
 
 # near FILTER: the same as `json out`, with a function near(X) for numbers that are not exact.
 near() { json out "def near(\$x): (. - \$x | fabs) < 1e-9; $1"; }

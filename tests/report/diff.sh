@@ -73,7 +73,7 @@ check fails '["whole run: page-faults"]'
 gate 0 base jitter -e page-faults
 gate 0 base outside --until 1s
 for event in page-faults context-switches; do
-    printf '%s\n' "few-$event 0/1 faults=10 100" "many-$event 0/1 faults=90 100" | (export EVENT=$event && recordings)
+    printf '%s\n' "few-$event 0/1 faults=10 100" "many-$event 0/1 faults=90 100" | recordings_of "$event"
 done
 gate 1 few-page-faults many-page-faults
 gate 0 few-context-switches many-context-switches
@@ -121,7 +121,7 @@ timed() {
     timed loaded 100 262 298 243 248 236
     timed more-work 120 177 186 227 205 225
     timed waiting 100 677 686 727 705 725
-} | (export EVENT=task-clock && recordings)
+} | recordings_of task-clock
 gate 0 light loaded
 gate 1 light loaded -e time
 gate 1 light more-work
