@@ -43,10 +43,10 @@ static const struct input_format *format_of_file(const char *path, bool is_plain
             head[0] = '\0';
         close(fd);
     }
-    for (size_t i = 0; !format; i++)
-        if (i + 1 == LENGTH(formats) || formats[i]->recognises(path, head))
+    for (size_t i = 0; !format && i + 1 < LENGTH(formats); i++)
+        if (formats[i]->recognises(path, head))
             format = formats[i];
-    return format;
+    return format ? format : formats[LENGTH(formats) - 1];
 }
 
 /* Takes `path` over. */
