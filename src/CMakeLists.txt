@@ -92,7 +92,7 @@ add_custom_target(tally_tables DEPENDS cpu_tables.inc cpus.inc metrics.inc prese
 
 tally_glob(support_files base os formula recording recorder/buffers vendor/pcp vendor/sde)
 # The state that these keep must exist once in a process, so only libtally has them.
-set(stateful_files base/error.c base/locks.c os/overhead_calls.c)
+set(stateful_files base/error.c base/guest/locks.c os/overhead_calls.c)
 list(TRANSFORM stateful_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 list(REMOVE_ITEM support_files ${stateful_files})
 

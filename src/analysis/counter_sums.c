@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/metrics/derived.h"
-#include "base/log.h"
+#include "base/command/log.h"
 
 /* The samples of one counter on one track, or on several. */
 struct counter_sum {

@@ -1,6 +1,6 @@
 /* The notes and warnings that reading the trace has given. */
 #include "analysis/analysis.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 static void add_printed(struct document *document, const char *line)
 {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/analysis.h"
-#include "base/log.h"
+#include "base/command/log.h"
 
 enum {
     SCREEN_NODES = 10

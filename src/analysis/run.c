@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/pipeline/load.h"
 
 /* In the order of their tables and sentences. */

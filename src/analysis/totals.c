@@ -6,7 +6,7 @@
 #include "analysis/metrics/derived.h"
 #include "analysis/metrics/ratios.h"
 #include "analysis/table/costs.h"
-#include "base/log.h"
+#include "base/command/log.h"
 
 enum {
     SCREEN_TOTALS = 12,

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 
 static _Thread_local char last_error[ERROR_TEXT_MAX];
 

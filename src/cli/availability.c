@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct availability availability_with(const char *name, struct tally_set_options options)
 {

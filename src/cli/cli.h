@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int stat_main(int argc, char **argv);

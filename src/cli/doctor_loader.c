@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* This process's loader. The one that the program names could be any code. */
 static const char *own_loader(void)

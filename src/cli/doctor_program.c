@@ -16,8 +16,8 @@
 
 #include <tally/tally.h>
 
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/text.h"
 #include "cli/doctor_loader.h"
 
 /* Every libpapi reads the first variable, and only one with libtally in it the second. */

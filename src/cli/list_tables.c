@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/cli.h"
 #include "cli/listing.h"
 #include "os/machine/cores.h"

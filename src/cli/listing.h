@@ -1,7 +1,7 @@
 /* What the two halves of `tally list` share. */
 #pragma once
 
-#include "base/json_writer.h"
+#include "base/text/json_writer.h"
 #include "cli/availability.h"
 
 struct list_options {

@@ -6,7 +6,7 @@
 
 #include <tally/tally.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/cli.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 /* The command line of `tally record`. */
 #include <getopt.h>
 
-#include "base/comma_list.h"
+#include "base/text/comma_list.h"
 #include "cli/cli.h"
 #include "run/record/record.h"
 

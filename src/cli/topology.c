@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/escape.h"
-#include "base/json_writer.h"
+#include "base/text/escape.h"
+#include "base/text/json_writer.h"
 #include "cli/cli.h"
 #include "os/machine/cores.h"
 #include "os/machine/topology.h"

@@ -1,7 +1,7 @@
 /* The inline part of reading a set in user space, which regions share. */
 #pragma once
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "count/set.h"
 
 /* The states of the gate */

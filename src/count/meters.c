@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "count/overflow/overflow.h"
 #include "count/pool.h"
 #include "events/derive.h"

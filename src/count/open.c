@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/guest.h"
-#include "base/locks.h"
-#include "base/names.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
+#include "base/text/names.h"
 #include "count/meters.h"
 #include "count/options.h"
 #include "count/overflow/overflow.h"

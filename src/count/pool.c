@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/guest.h"
-#include "base/locks.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
 
 /* A closed set's memory is used again only after this many more sets have been closed. */
 enum {

@@ -1,7 +1,7 @@
 /* What callers can ask of a set. */
 #include "count/set.h"
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 
 int set_check(const struct tally_set *set, const char *call)
 {

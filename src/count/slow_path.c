@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "count/meters.h"
 #include "count/overflow/overflow.h"
 

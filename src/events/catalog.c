@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/locks.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
 #include "base/name_map.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/derive.h"
 #include "events/metrics.h"
 #include "events/presets.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "formula/parser.h"
 #include "os/perf/access.h"
 #include "os/perf/pmu.h"

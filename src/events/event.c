@@ -2,7 +2,7 @@
 #include "events/event.h"
 
 #include "base/error.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "formula/formula.h"
 
 int tally_event_write(const struct tally_event *event, int64_t count)

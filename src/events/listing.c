@@ -1,7 +1,7 @@
 /* Lists the events of all sources, or of one. */
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "events/metrics.h"
 #include "events/presets.h"
 #include "sources/registry.h"

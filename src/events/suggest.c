@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/metrics.h"
 #include "sources/registry.h"
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/overhead.h"
 
 enum {

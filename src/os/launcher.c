@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "base/util.h"
 
 /* The innermost come first: mpirun may itself run under srun. */

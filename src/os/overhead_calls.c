@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 
 static _Thread_local struct {
     unsigned depth;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/locks.h"
+#include "base/guest/locks.h"
 #include "os/files.h"
 #include "os/overhead.h"
 

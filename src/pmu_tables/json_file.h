@@ -1,7 +1,7 @@
 /* A vendor's JSON file. The caller holds LOCK_PFM. */
 #pragma once
 
-#include "base/json.h"
+#include "base/text/json.h"
 
 struct json_file {
     const char *path;

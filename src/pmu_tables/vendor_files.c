@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/locks.h"
-#include "base/text.h"
+#include "base/guest/locks.h"
+#include "base/text/text.h"
 #include "os/files.h"
 #include "pmu_tables/vendor_events.h"
 

@@ -2,7 +2,7 @@
  * marks that as in use, so that a signal handler's call or one after a jump can tell. */
 #pragma once
 
-#include "base/call_mark.h"
+#include "base/guest/call_mark.h"
 #include "recorder/process.h"
 #include "recorder/thread.h"
 

@@ -6,9 +6,9 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/locks.h"
-#include "base/names.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
+#include "base/text/names.h"
 #include "count/options.h"
 #include "count/set.h"
 #include "recorder/process.h"

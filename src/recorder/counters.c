@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "count/window.h"
 #include "recorder/process.h"
 #include "recording/format.h"

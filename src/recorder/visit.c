@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/guest.h"
-#include "base/locks.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
 #include "count/window.h"
 #include "recorder/process.h"
 #include "recorder/thread.h"

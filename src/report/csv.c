@@ -1,7 +1,7 @@
 /* One table of a document as CSV. The sentences go into a last column, in the first row, since
  * CSV has no comments and a row of their own would be read as data. */
 #include "base/containers/put.h"
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "report/formats.h"
 
 static void print_field(FILE *out, struct buffer *text)

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
-#include "base/thread_pool.h"
+#include "base/command/log.h"
+#include "base/command/thread_pool.h"
 #include "report/formats.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/escape.h"
-#include "base/log.h"
+#include "base/command/log.h"
+#include "base/text/escape.h"
 #include "report/formats.h"
 #include "report/view.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/escape.h"
-#include "base/log.h"
+#include "base/command/log.h"
+#include "base/text/escape.h"
 
 size_t character_count(const char *text)
 {

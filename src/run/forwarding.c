@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/log.h"
+#include "base/command/log.h"
 #include "run/witness.h"
 
 /* A batch system signals the processes of a job one by one. It has this long to reach the witness.

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/log.h"
+#include "base/command/log.h"
 #include "os/files.h"
 #include "os/machine/cpus.h"
 #include "os/tasks.h"

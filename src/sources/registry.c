@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/names.h"
-#include "base/text.h"
+#include "base/text/names.h"
+#include "base/text/text.h"
 
 /* X(NAME) stands for NAME_source. Names are resolved, and meters opened, in this order. */
 #define SOURCES(X)                                                                                 \

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "recorder/adapter.h"
 #include "recorder/buffers/stream.h"
 #include "recorder/variables.h"

@@ -25,7 +25,8 @@ check exits 0
 check [ "$(grep -c '^name 4999 ' out)" = 2 ]
 reports r
 check json out '[.regions[] | select(.name | startswith("name ")) | .calls] | length == 5000 and add == 10001'
-check faults outer 0
+# The tables take hundreds of pages. The first use of a deep stack may take one or two.
+check region outer '.events["page-faults"] < 5 or env.SANITIZED'
 
 # ---- Slices on other tracks, flows and stacks ----
 

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "analysis/table/costs.h"
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/text.h"
 
 enum {
     SCREEN_ROWS = 40,

@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "analysis/table/costs.h"
+#include "base/command/log.h"
 #include "base/containers/put.h"
-#include "base/log.h"
 
 /* ---- Tables ---- */
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 static const double FALSE_ALARM_CHANCE = 0.05;
 

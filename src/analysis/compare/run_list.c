@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/inputs.h"
 
 static int is_visible(const struct dirent *entry)

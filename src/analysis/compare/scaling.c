@@ -4,7 +4,7 @@
 
 #include "analysis/compare/noise.h"
 #include "analysis/table/costs.h"
-#include "base/log.h"
+#include "base/command/log.h"
 
 enum {
     SCREEN_POINTS = 20,

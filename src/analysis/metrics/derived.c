@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/metrics/ratios.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formula/parser.h"
 
 /* ---- The trace's own metrics ---- */

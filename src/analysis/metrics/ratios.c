@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/text.h"
 #include "formula/parser.h"
 
 #define ROW(...) { __VA_ARGS__ },

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 struct call_node *call_tree_child(struct call_tree *tree, const struct call_node *parent,
                                   const char *name)

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/slices.h"
-#include "base/log.h"
+#include "base/command/log.h"
 
 struct open_usage {
     struct usage usage;

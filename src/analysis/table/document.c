@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/text.h"
 
 struct table *document_add_table(struct document *document, struct table table)
 {

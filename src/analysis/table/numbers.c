@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/decimal.h"
+#include "base/text/decimal.h"
 #include "base/util.h"
 
 static const char *const times[] = { "ns", "us", "ms", "s", NULL };

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 enum {
     /* Jobs are numbered in order, so neighbours share an entry of the hash table. */

@@ -4,7 +4,7 @@
 #include "analysis/analysis.h"
 #include "analysis/slices.h"
 #include "analysis/tasks/columns.h"
-#include "base/log.h"
+#include "base/command/log.h"
 
 enum {
     SCREEN_WORKERS = 16

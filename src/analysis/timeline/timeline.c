@@ -5,7 +5,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/slices.h"
-#include "base/log.h"
+#include "base/command/log.h"
 
 /* The page has about 50 bytes for each bar. */
 enum {

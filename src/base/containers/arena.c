@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 enum {
     /* Chunks double between these, since there may be an arena for each of thousands of ranks. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 void buffer_grow(struct buffer *buffer, size_t room)
 {

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 static bool fail_to(struct spool *spool, const char *verb)
 {

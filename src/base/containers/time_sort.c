@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 /* An item is `width` words, of which the first is its time. */
 static void merge(int64_t *left, int64_t *right, const int64_t *end, size_t width, int64_t *spare)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "analysis/compare/run_list.h"
-#include "base/comma_list.h"
-#include "base/names.h"
-#include "base/text.h"
+#include "base/text/comma_list.h"
+#include "base/text/names.h"
+#include "base/text/text.h"
 #include "cli/cli.h"
 #include "cli/report/options.h"
 #include "trace/convert/options.h"

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "analysis/compare/run_list.h"
-#include "base/names.h"
-#include "base/text.h"
+#include "base/text/names.h"
+#include "base/text/text.h"
 #include "cli/cli.h"
 #include "cli/report/options.h"
 #include "trace/convert/options.h"

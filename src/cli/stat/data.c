@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/table/numbers.h"
-#include "base/escape.h"
-#include "base/json_writer.h"
+#include "base/text/escape.h"
+#include "base/text/json_writer.h"
 #include "cli/cli.h"
 #include "cli/stat/output.h"
 

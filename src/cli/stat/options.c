@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/comma_list.h"
+#include "base/text/comma_list.h"
 #include "cli/cli.h"
 #include "os/launcher.h"
 

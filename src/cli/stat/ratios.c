@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/metrics/ratios.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* NULL unless the result is that term, and has a value. */
 static const char *modifiers_of(const struct result *result, const char *term)

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/table/numbers.h"
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "cli/cli.h"
 #include "cli/stat/output.h"
 #include "cli/stat/ratios.h"

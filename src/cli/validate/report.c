@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/json_writer.h"
+#include "base/text/json_writer.h"
 
 enum verdict {
     RIGHT,

@@ -8,7 +8,7 @@
 
 #include <tally/tally.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 
 enum {
     DETAIL_MAX = 700,

@@ -5,8 +5,8 @@
 
 #include <tally/tally.h>
 
-#include "base/guest.h"
-#include "base/locks.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
 #include "compat/papi/components/settings.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/events/user_events.h"

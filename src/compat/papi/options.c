@@ -1,7 +1,7 @@
 /* PAPI_get_opt, PAPI_set_opt, and the calls that are short for them. */
 #include <sys/time.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "compat/papi/components/settings.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/events/user_events_file.h"

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "base/lock_table.h"
+#include "base/guest/lock_table.h"
 #include "compat/papi/errors.h"
 
 static struct table_lock locks[PAPI_LOCK_ID_COUNT] = { [0 ... PAPI_LOCK_ID_COUNT -

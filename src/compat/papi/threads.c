@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "base/guest.h"
-#include "base/locks.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/sets/handles.h"
 #include "compat/papi/state.h"

@@ -1,5 +1,5 @@
 /* papi_decode: the presets' definitions, as CSV. */
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "compat/papi_tools/tools.h"
 
 /* PAPI quotes every text, whatever is in it. */

@@ -1,5 +1,5 @@
 /* papi_event_chooser: the events that fit beside the named ones. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "compat/papi_tools/tools.h"
 
 static struct walk walk;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 int tool_check(int result, const char *what)
 {

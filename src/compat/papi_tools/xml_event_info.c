@@ -1,5 +1,5 @@
 /* papi_xml_event_info: the machine and its events, as XML. */
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "compat/papi_tools/tools.h"
 
 static const char HELP[] =

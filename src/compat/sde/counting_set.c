@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/signals.h"
+#include "base/guest/signals.h"
 #include "compat/sde/counter.h"
 
 struct element {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/signals.h"
+#include "base/guest/signals.h"
 #include "base/util.h"
 #include "compat/sde/counter.h"
 

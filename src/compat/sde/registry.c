@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "base/name_map.h"
 #include "compat/sde/counter.h"
 

@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "compat/sde/counter.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "base/name_map.h"
 #include "compat/starpu_tools/gnuplot.h"
 #include "trace/starpu/records.h"

@@ -1,7 +1,7 @@
 /* Tasks' lengths against the sizes of their data, with the command line of StarPU's tool. */
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "compat/starpu_tools/data_trace.h"
 #include "compat/starpu_tools/starpu_tool.h"
 

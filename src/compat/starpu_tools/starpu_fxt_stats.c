@@ -1,5 +1,5 @@
 /* A trace's totals, with the command line of StarPU's tool. */
-#include "base/log.h"
+#include "base/command/log.h"
 #include "compat/starpu_tools/starpu_tool.h"
 #include "compat/starpu_tools/stats.h"
 

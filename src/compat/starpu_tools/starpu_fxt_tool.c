@@ -1,5 +1,5 @@
 /* The converter, with the command line of StarPU's tool. */
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/convert/options.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/starpu/run.h"
 #include "trace/write/outputs.h"
 

@@ -1,6 +1,6 @@
 /* Turns a set's overflow on or off, which needs new meters. */
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "count/meters.h"
 #include "count/overflow/overflow.h"
 #include "count/pool.h"

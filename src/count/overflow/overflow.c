@@ -5,7 +5,7 @@
 #include <ucontext.h>
 
 #include "base/clock.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "count/overflow/signal.h"
 #include "count/window.h"
 #include "formula/formula.h"

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/locks.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
 #include "os/tasks.h"
 
 enum phase {

@@ -4,7 +4,7 @@
 #include <mntent.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/files.h"
 
 static bool is_cgroup(const char *folder)

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-#include "base/loader.h"
+#include "base/guest/loader.h"
 #include "base/util.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 
 /* A program that closes all its descriptors reuses the lowest numbers, so ours avoid those. Past 63
  * the kernel would have to grow the table, which stalls a process with threads. */

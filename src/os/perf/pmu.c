@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/files.h"
 
 bool pmu_is_core(const char *name)

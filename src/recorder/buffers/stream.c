@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "os/pages.h"
 #include "os/shared_lock.h"
 #include "os/tasks.h"

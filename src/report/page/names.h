@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/json_writer.h"
+#include "base/text/json_writer.h"
 
 /* A very long name is cut, so that it cannot make the page large. */
 static inline void page_put_name(struct json_writer *json, const char *key, const char *name)

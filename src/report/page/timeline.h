@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/timeline/timeline.h"
-#include "base/json_writer.h"
+#include "base/text/json_writer.h"
 
 /* Members of the page's data. */
 void page_put_timeline(struct json_writer *json, struct timeline *timeline);

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/text.h"
 
 /* Its reason in the first scope, unless some scope counts it: a core may be of a kind that lacks
  * it. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/log.h"
+#include "base/command/log.h"
 #include "sources/traits.h"
 
 static const struct tally_value NOTHING = { TALLY_NO_COUNT, .quality = TALLY_UNMEASURED };

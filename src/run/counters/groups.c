@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/comma_list.h"
-#include "base/log.h"
-#include "base/names.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/comma_list.h"
+#include "base/text/names.h"
+#include "base/text/text.h"
 
 static int add_sum(struct groups *groups, const struct tally_event **members, size_t count)
 {

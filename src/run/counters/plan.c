@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/log.h"
-#include "base/names.h"
+#include "base/command/log.h"
+#include "base/text/names.h"
 
 #define DEFAULT_EVENTS                                                                             \
     "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"

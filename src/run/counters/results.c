@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/log.h"
+#include "base/command/log.h"
 
 void series_add(struct series *series, long double value)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/log.h"
+#include "base/command/log.h"
 #include "os/files.h"
 #include "os/machine/cpus.h"
 #include "os/tasks.h"

@@ -18,8 +18,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/command/log.h"
 #include "base/folders.h"
-#include "base/log.h"
 #include "recording/checksum.h"
 #include "recording/writer.h"
 

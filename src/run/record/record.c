@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/text.h"
 #include "recorder/buffers/save.h"
 #include "recorder/variables.h"
 #include "recording/checksum.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/log.h"
+#include "base/command/log.h"
 #include "run/counters/checks.h"
 
 int sampler_start(struct sampler *sampler, const struct rank_recording *rank,

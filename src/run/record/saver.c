@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/log.h"
+#include "base/command/log.h"
 #include "os/shared_lock.h"
 #include "recorder/buffers/save.h"
 #include "run/helpers.h"

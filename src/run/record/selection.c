@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/comma_list.h"
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/comma_list.h"
+#include "base/text/text.h"
 #include "run/counters/checks.h"
 #include "sources/traits.h"
 

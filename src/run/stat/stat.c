@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/log.h"
+#include "base/command/log.h"
 #include "run/counters/checks.h"
 #include "run/loop.h"
 

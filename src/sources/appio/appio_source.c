@@ -6,9 +6,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/locks.h"
-#include "base/signals.h"
-#include "base/text.h"
+#include "base/guest/locks.h"
+#include "base/guest/signals.h"
+#include "base/text/text.h"
 #include "os/tasks.h"
 #include "sources/appio/events.h"
 

@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "sources/cuda/callbacks.h"
 #include "sources/cuda/graphs.h"
 #include "sources/cuda/idle.h"

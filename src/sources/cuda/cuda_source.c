@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/locks.h"
-#include "base/text.h"
+#include "base/guest/locks.h"
+#include "base/text/text.h"
 #include "sources/cuda/idle.h"
 #include "sources/cuda/meters.h"
 #include "sources/cuda/scheduling.h"

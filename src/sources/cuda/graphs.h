@@ -2,7 +2,7 @@
  * the graph's context then dies. So their profiler is closed before any use of a graph. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "vendor/nvidia/cuda_abi.h"
 
 #define GRAPH_LOSS                                                                                 \

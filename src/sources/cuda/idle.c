@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "sources/cuda/callbacks.h"
 #include "sources/cuda/commands/shared_results.h"
 #include "sources/cuda/graphs.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/locks.h"
-#include "base/text.h"
+#include "base/guest/locks.h"
+#include "base/text/text.h"
 #include "sources/node/discovery.h"
 #include "sources/node/probe_meter.h"
 

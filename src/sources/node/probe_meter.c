@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "os/perf/access.h"
 #include "sources/node/wrapping_counter.h"
 

@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/locks.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
 #include "os/files.h"
 
 /* More than any package or GPU draws. */

@@ -5,9 +5,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/locks.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
+#include "base/text/text.h"
 #include "sources/pcp/metric.h"
 
 /* pmcd's own metrics that change when it, or one of its agents, is restarted. */

@@ -6,8 +6,8 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "base/locks.h"
-#include "base/text.h"
+#include "base/guest/locks.h"
+#include "base/text/text.h"
 #include "sources/pcp/meter.h"
 #include "sources/pcp/metric.h"
 

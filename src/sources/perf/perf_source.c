@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "sources/perf/core_kinds.h"
 #include "sources/perf/meters/meters.h"
 #include "sources/perf/meters/thread_counters.h"

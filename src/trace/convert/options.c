@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/text.h"
 
 /* The names of all outputs, or of those that any timeline gives, with commas. To be freed. */
 static char *list_outputs(bool only_timelines)

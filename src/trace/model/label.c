@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/command/log.h"
 #include "base/containers/buffer.h"
-#include "base/escape.h"
-#include "base/log.h"
+#include "base/text/escape.h"
 
 static uint64_t hash_of(const char *bytes, size_t length)
 {

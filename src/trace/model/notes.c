@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/model/trace.h"
 
 static struct note *add_note(struct trace *trace, int rank, const struct label *text)

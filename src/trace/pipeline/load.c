@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
-#include "base/progress.h"
-#include "base/thread_pool.h"
+#include "base/command/log.h"
+#include "base/command/progress.h"
+#include "base/command/thread_pool.h"
 #include "trace/pipeline/pipeline.h"
 #include "trace/transform/transform.h"
 

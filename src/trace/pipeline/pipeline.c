@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
-#include "base/thread_pool.h"
+#include "base/command/log.h"
+#include "base/command/thread_pool.h"
 
 /* A stream and each sink take one thread at a time, so more would only wait. */
 enum {

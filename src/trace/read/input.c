@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/log.h"
-#include "base/progress.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/command/progress.h"
+#include "base/text/text.h"
 #include "trace/read/unpack/unpack.h"
 
 /* Several files are unpacked into the spool at once, so each lies there in pieces of this size. */

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/command/log.h"
 #include "base/containers/put.h"
-#include "base/log.h"
 
 static const struct input_format *const formats[] = {
 #define ADDRESS(name) &name##_format,

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/transform/clocks/fit.h"
 #include "trace/transform/clocks/shifts.h"
 #include "trace/transform/transform.h"

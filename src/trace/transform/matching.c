@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/command/log.h"
+#include "base/command/thread_pool.h"
 #include "base/containers/time_sort.h"
-#include "base/log.h"
-#include "base/thread_pool.h"
 #include "trace/transform/transform.h"
 
 static const uint32_t NONE = UINT32_MAX;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
-#include "base/progress.h"
+#include "base/command/log.h"
+#include "base/command/progress.h"
 
 enum {
     BATCH_SIZE = 128 << 10,

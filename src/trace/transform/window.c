@@ -5,7 +5,7 @@
  * kept if both its ends are inside, and a level that holds at the first edge is restated there. */
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/transform/transform.h"
 
 struct track_state {

@@ -2,7 +2,7 @@
  * that track's ancestors. Links join the containers of ranks, so that one type serves them all. */
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/write/paje_format.h"
 
 struct paje {

@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/write/annotations.h"
 #include "trace/write/writer.h"
 

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "os/perf/pmu.h"
 
 enum {

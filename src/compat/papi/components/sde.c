@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "base/wrapping.h"
 #include "compat/papi/errors.h"
 #include "vendor/sde/interface.h"

@@ -1,6 +1,6 @@
 #include "compat/papi/components/table.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "base/util.h"
 #include "compat/papi/components/cpu.h"
 #include "compat/papi/components/cuda.h"

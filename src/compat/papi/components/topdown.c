@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "base/util.h"
 
 #define TOPDOWN_PREFIX "topdown:::"

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "base/name_map.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "compat/papi/components/settings.h"
 #include "compat/papi/components/values.h"
 #include "compat/papi/errors.h"

@@ -1,8 +1,8 @@
 /* The calls that describe a component, with the numbers of its events. */
 #include <string.h>
 
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "compat/papi/components/settings.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/events/codes.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "compat/papi/components/settings.h"
 #include "compat/papi/components/values.h"
 #include "compat/papi/errors.h"

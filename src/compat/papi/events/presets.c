@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "base/util.h"
 
 static const struct preset_row rows[] = {

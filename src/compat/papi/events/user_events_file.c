@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "compat/papi/components/settings.h"
 #include "compat/papi/components/values.h"
 #include "compat/papi/errors.h"

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/guest.h"
-#include "base/names.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/names.h"
+#include "base/text/text.h"
 #include "compat/papi/components/settings.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/state.h"

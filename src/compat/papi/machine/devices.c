@@ -1,7 +1,7 @@
 /* The sysdetect component's calls: which devices the machine has. */
 #include <string.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/machine/gpu_devices.h"
 #include "compat/papi/state.h"

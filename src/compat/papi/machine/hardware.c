@@ -8,8 +8,8 @@
 #include <cpuid.h>
 #endif
 
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/machine/layout.h"
 #include "compat/papi/machine/tlbs.h"

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/state.h"
 #include "os/files.h"

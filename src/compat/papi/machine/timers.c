@@ -2,7 +2,7 @@
 #include <papi.h>
 
 #include "base/clock.h"
-#include "base/locks.h"
+#include "base/guest/locks.h"
 #include "compat/papi/machine/hardware.h"
 
 /* The wall clock never jumps, but starts from the time of day, as PAPI's does. */

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "compat/papi/regions/layout.h"
 #include "os/files.h"
 #include "os/guest_file.h"

@@ -1,7 +1,7 @@
 /* The layouts of the regions' report. Each is JSON with numbers as strings. */
 #pragma once
 
-#include "base/json_writer.h"
+#include "base/text/json_writer.h"
 #include "compat/papi/regions/regions.h"
 
 /* Two columns come before the events. */

@@ -1,5 +1,5 @@
 /* The report of PAPI 7: an entry for each call, in the order of their beginnings. */
-#include "base/decimal.h"
+#include "base/text/decimal.h"
 #include "compat/papi/machine/hardware.h"
 #include "compat/papi/regions/layout.h"
 

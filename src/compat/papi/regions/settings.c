@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/folders.h"
-#include "base/names.h"
-#include "base/text.h"
+#include "base/text/names.h"
+#include "base/text/text.h"
 #include "compat/papi/components/table.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/events/codes.h"

@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "base/wrapping.h"
 #include "compat/papi/components/values.h"
 #include "compat/papi/errors.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/sets/counter_cache.h"
 #include "os/tasks.h"

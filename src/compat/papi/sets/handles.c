@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/state.h"
 

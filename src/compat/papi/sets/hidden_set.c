@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/guest.h"
-#include "base/locks.h"
+#include "base/guest/guest.h"
+#include "base/guest/locks.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/library.h"
 #include "compat/papi/state.h"

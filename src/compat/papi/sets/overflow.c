@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/sets/counting.h"
 #include "compat/papi/sets/profile.h"

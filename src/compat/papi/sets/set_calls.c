@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "compat/papi/components/settings.h"
 #include "compat/papi/errors.h"
 #include "compat/papi/events/codes.h"

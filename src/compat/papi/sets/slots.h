@@ -6,7 +6,7 @@
 
 #include <tally/tally.h>
 
-#include "base/call_mark.h"
+#include "base/guest/call_mark.h"
 #include "base/util.h"
 
 enum {

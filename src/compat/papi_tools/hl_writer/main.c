@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "compat/papi_tools/hl_writer/detail.h"
 #include "compat/papi_tools/hl_writer/summary.h"
 #include "trace/read/inputs.h"

@@ -1,7 +1,7 @@
 /* Numbers as PAPI's script prints them. What is no number, such as a ratio of zeros, is "n/a". */
 #pragma once
 
-#include "base/json_writer.h"
+#include "base/text/json_writer.h"
 
 void printer_whole(struct json_writer *json, const char *key, long double number);
 

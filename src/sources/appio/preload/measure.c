@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 
 /* The other TLS models may allocate on first use, which a signal handler must not do. */
 static _Thread_local struct appio_counts counts __attribute__((tls_model("initial-exec")));

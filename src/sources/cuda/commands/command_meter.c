@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "sources/cuda/commands/passes.h"
 #include "sources/cuda/meters.h"
 #include "vendor/nvidia/driver.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/locks.h"
-#include "base/text.h"
+#include "base/guest/locks.h"
+#include "base/text/text.h"
 
 /* For each device, guarded by LOCK_CUDA. */
 static struct saved {

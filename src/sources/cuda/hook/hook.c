@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/text.h"
+#include "base/guest/guest.h"
+#include "base/text/text.h"
 #include "sources/cuda/commands/shared_results.h"
 #include "sources/cuda/graphs.h"
 #include "sources/cuda/program_use.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "sources/node/discovery.h"
 #include "sources/node/families/gpu_metrics.h"
 

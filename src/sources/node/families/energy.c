@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/machine/cpus.h"
 #include "os/perf/pmu.h"
 #include "sources/node/discovery.h"

@@ -1,7 +1,7 @@
 /* The family coretemp. The units are in the kernel's Documentation/hwmon/sysfs-interface.rst. */
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "sources/node/discovery.h"
 
 #define HWMON "/sys/class/hwmon"

@@ -1,7 +1,7 @@
 /* The family infiniband. See the kernel's Documentation/ABI/stable/sysfs-class-infiniband. */
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "sources/node/discovery.h"
 
 #define INFINIBAND "/sys/class/infiniband"

@@ -6,7 +6,7 @@
 
 #include <tally/tally.h>
 
-#include "base/loader.h"
+#include "base/guest/loader.h"
 #include "sources/meter.h"
 #include "sources/node/discovery.h"
 #include "vendor/sensors/sensors_abi.h"

@@ -7,8 +7,8 @@
 
 #include <tally/tally.h>
 
-#include "base/loader.h"
-#include "base/locks.h"
+#include "base/guest/loader.h"
+#include "base/guest/locks.h"
 #include "sources/node/discovery.h"
 #include "vendor/nvidia/driver.h"
 #include "vendor/nvidia/nvml_abi.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "sources/node/discovery.h"
 
 static void visit_lines(struct discovery *discovery, const char *path,

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/error.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "os/tasks.h"
 #include "sources/perf/meters/refusal.h"
 

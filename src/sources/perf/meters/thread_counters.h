@@ -2,7 +2,7 @@
  * last few groups stay open after their sets are closed. */
 #pragma once
 
-#include "base/locks.h"
+#include "base/guest/locks.h"
 #include "sources/perf/meters/group.h"
 
 /* The list and its groups are guarded by `lock`. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/guest.h"
+#include "base/guest/guest.h"
 #include "sources/perf/meters/meters.h"
 #include "sources/perf/meters/thread_counters.h"
 

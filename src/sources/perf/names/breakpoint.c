@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "sources/perf/names/parsers.h"
 
 #if defined(__x86_64__)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/files.h"
 #include "os/perf/access.h"
 #include "sources/perf/names/parsers.h"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/files.h"
 #include "os/perf/tracefs.h"
 #include "sources/perf/names/parsers.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "pmu_tables/vendor_events.h"
 #include "sources/perf/names/parsers.h"
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/log.h"
-#include "base/progress.h"
+#include "base/command/log.h"
+#include "base/command/progress.h"
 
 enum {
     WINDOW_SIZE = 128 << 10,

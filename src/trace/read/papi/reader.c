@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/log.h"
-#include "base/progress.h"
-#include "base/text.h"
-#include "base/thread_pool.h"
+#include "base/command/log.h"
+#include "base/command/progress.h"
+#include "base/command/thread_pool.h"
+#include "base/text/text.h"
 #include "trace/read/papi/report_file.h"
 #include "trace/read/reader.h"
 

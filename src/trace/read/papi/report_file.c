@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
-#include "base/text.h"
+#include "base/command/log.h"
+#include "base/text/text.h"
 #include "trace/read/input.h"
 
 /* Its text and its tree are both held in memory. */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
-#include "base/log.h"
+#include "base/command/log.h"
+#include "base/text/json.h"
 
 /* A report has six levels. */
 enum {

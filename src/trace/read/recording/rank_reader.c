@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 enum {
     /* Small blocks share a batch. */

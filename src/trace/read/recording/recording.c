@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/reader.h"
 #include "trace/read/recording/rank_reader.h"
 #include "trace/read/recording/versions.h"

@@ -1,7 +1,7 @@
 /* Version 1: blocks of a fixed size, whose records are whole words with a checksum each. */
 #include <sys/param.h>
 
-#include "base/progress.h"
+#include "base/command/progress.h"
 #include "recording/format_1.h"
 #include "recording/records.h"
 #include "trace/read/recording/decoder.h"

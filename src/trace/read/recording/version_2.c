@@ -1,5 +1,5 @@
 /* Version 2: streams of varints, which define each name once. */
-#include "base/progress.h"
+#include "base/command/progress.h"
 #include "recording/checksum.h"
 #include "recording/records.h"
 #include "trace/read/recording/blocks.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/starpu/events/handlers.h"
 #include "trace/read/starpu/events/layouts.h"
 

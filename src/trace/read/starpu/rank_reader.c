@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/starpu/events/handlers.h"
 #include "trace/read/starpu/excerpt.h"
 #include "trace/read/starpu/messages.h"

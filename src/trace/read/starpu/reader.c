@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/reader.h"
 #include "trace/read/starpu/messages.h"
 #include "trace/read/starpu/rank_reader.h"

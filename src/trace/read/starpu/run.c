@@ -5,9 +5,9 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "base/log.h"
-#include "base/progress.h"
-#include "base/thread_pool.h"
+#include "base/command/log.h"
+#include "base/command/progress.h"
+#include "base/command/thread_pool.h"
 #include "trace/read/fxt/scan.h"
 
 enum {

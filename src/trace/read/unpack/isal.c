@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/unpack/unpack.h"
 
 /* The library's struct inflate_state, as far as it is used, with room to grow. */

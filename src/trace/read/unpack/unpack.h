@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/loader.h"
+#include "base/guest/loader.h"
 
 struct unpacker {
     /* Returns 0 at the end. If that came early, `problem` says why. */

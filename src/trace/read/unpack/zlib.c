@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/unpack/unpack.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/read/unpack/unpack.h"
 
 struct zstd_span {

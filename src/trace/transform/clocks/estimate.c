@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/command/log.h"
 #include "base/containers/id_map.h"
-#include "base/log.h"
 
 enum {
     BISECTIONS = 32,

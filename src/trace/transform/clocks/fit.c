@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/transform/clocks/estimate.h"
 #include "trace/transform/clocks/offsets.h"
 

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
+#include "base/command/log.h"
 #include "base/containers/queue.h"
-#include "base/log.h"
 
 /* Only nonsense gets this far, and sums must not overflow. */
 static const int64_t OFFSET_MAX_NS = (int64_t)1 << 61;

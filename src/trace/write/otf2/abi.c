@@ -1,6 +1,6 @@
 #include "trace/write/otf2/abi.h"
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 struct otf2_calls otf2;
 

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 
-#include "base/loader.h"
+#include "base/guest/loader.h"
 
 enum {
     OTF2_FOR_WRITING = 0,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/write/annotations.h"
 
 /* The definitions of each type are numbered from 0, in the order in which they are written. */

@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/write/annotations.h"
 #include "trace/write/otf2/definitions.h"
 #include "trace/write/writer.h"

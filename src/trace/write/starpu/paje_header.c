@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 #include "trace/starpu/vocabulary.h"
 
 /* StarPU's own tool declares these whether they are used or not. */

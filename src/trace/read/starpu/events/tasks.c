@@ -1,5 +1,5 @@
 /* What the program says of its tasks, and the graph that they form. */
-#include "base/escape.h"
+#include "base/text/escape.h"
 #include "trace/read/starpu/events/handlers.h"
 
 enum {

@@ -1,6 +1,6 @@
-#include "base/json.h"
+#include "base/text/json.h"
 
-#include "base/loader.h"
+#include "base/guest/loader.h"
 #include "base/util.h"
 
 #define JANSSON_CALLS(CALL)                                                                        \

@@ -1,8 +1,8 @@
-#include "base/names.h"
+#include "base/text/names.h"
 
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 static char *find_end(char *name)
 {

@@ -1,4 +1,4 @@
-#include "base/log.h"
+#include "base/command/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/escape.h"
+#include "base/text/escape.h"
 
 PRINTF_LIKE(2, 0) static void log_line(const char *level, const char *format, va_list arguments)
 {

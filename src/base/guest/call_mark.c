@@ -1,4 +1,4 @@
-#include "base/call_mark.h"
+#include "base/guest/call_mark.h"
 
 #include <dlfcn.h>
 #include <unwind.h>

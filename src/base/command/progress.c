@@ -1,4 +1,4 @@
-#include "base/progress.h"
+#include "base/command/progress.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -7,7 +7,7 @@
 
 #include <tally/tally.h>
 
-#include "base/signals.h"
+#include "base/guest/signals.h"
 
 static inline void guest_restore_errno(const int *saved)
 {

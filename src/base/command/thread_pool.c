@@ -1,11 +1,11 @@
-#include "base/thread_pool.h"
+#include "base/command/thread_pool.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 size_t usable_cpu_count(void)
 {

@@ -1,4 +1,4 @@
-#include "base/signals.h"
+#include "base/guest/signals.h"
 
 #include <pthread.h>
 

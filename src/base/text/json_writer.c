@@ -1,10 +1,10 @@
-#include "base/json_writer.h"
+#include "base/text/json_writer.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "base/decimal.h"
-#include "base/escape.h"
+#include "base/text/decimal.h"
+#include "base/text/escape.h"
 #include "base/util.h"
 
 /* ---- The buffer ---- */

@@ -1,6 +1,6 @@
-#include "base/lock_table.h"
+#include "base/guest/lock_table.h"
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 
 /* NVIDIA's libraries fork as they start, to load the kernel's module, and some calls get there with
  * a lock held. Such a fork must not wait for that, and its child only executes a program. */

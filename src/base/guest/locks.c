@@ -1,6 +1,6 @@
-#include "base/locks.h"
+#include "base/guest/locks.h"
 
-#include "base/lock_table.h"
+#include "base/guest/lock_table.h"
 
 static struct table_lock locks[LOCK_COUNT] = { [0 ... LOCK_COUNT -
                                                 1] = { PTHREAD_MUTEX_INITIALIZER } };

@@ -1,4 +1,4 @@
-#include "base/loader.h"
+#include "base/guest/loader.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

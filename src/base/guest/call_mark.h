@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/guest.h"
+#include "base/guest/guest.h"
 
 /* Addresses have 48 bits, and frames are aligned to 16 bytes. That leaves room for a frame's place
  * within a megabyte. */

@@ -1,8 +1,8 @@
-#include "base/comma_list.h"
+#include "base/text/comma_list.h"
 
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/command/log.h"
 
 void comma_list_add(char **list, const char *names)
 {
