@@ -1,7 +1,13 @@
 tally_embed_text(animation.html write/starpu/animation.html)
 
 tally_glob(trace_files ${CMAKE_CURRENT_SOURCE_DIR})
+include(CheckIncludeFile)
+check_include_file(isa-l/igzip_lib.h HAS_ISAL)
+if(NOT HAS_ISAL)
+  list(FILTER trace_files EXCLUDE REGEX /isal.c$)
+endif()
 add_library(tally_trace STATIC ${trace_files})
+target_compile_definitions(tally_trace PRIVATE $<$<BOOL:${HAS_ISAL}>:HAS_ISAL>)
 target_include_directories(tally_trace PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
                                        PUBLIC ${PROJECT_SOURCE_DIR}/include
                                        INTERFACE ${PROJECT_SOURCE_DIR}/src)

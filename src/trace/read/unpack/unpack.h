@@ -17,8 +17,13 @@ struct unpacker {
 
 /* What is not gzip passes through unchanged. */
 struct unpacker *unpack_gzip(int fd, const char **problem);
-/* For a file that is known to be gzip. Does as unpack_gzip() where ISA-L is not installed. */
+/* For a file that is known to be gzip. Without ISA-L, it is unpack_gzip(). */
+#ifdef HAS_ISAL
 struct unpacker *unpack_gzip_quickly(int fd, const char **problem);
+#else
+#define unpack_gzip_quickly unpack_gzip
+#endif
+
 struct unpacker *unpack_zstd(int fd, const char **problem);
 
 /* ---- For the unpackers ---- */
