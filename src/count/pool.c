@@ -58,7 +58,7 @@ void pool_withdraw(struct tally_set *set)
     unlock(LOCK_SETS);
 }
 
-/* The spare is given back later than it was closed. */
+/* A set that is kept as the spare comes here twice: when it is closed, and when it is discarded. */
 static void note_closed(struct tally_set *set)
 {
     if (set->closed_at == 0)

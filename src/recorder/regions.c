@@ -26,7 +26,7 @@ static NOINLINE int prepare_to_begin(struct region_thread *thread, const char *t
     if (result == 0)
         result = region_thread_name(thread, text, name);
     if (result == 0)
-        result = region_thread_make_room(thread, thread->region_room);
+        result = region_thread_make_room(thread, BEGIN_ROOM + thread->end_room);
     return result < 0 ? recorder_fail_to_begin(result, text) : 0;
 }
 
@@ -88,7 +88,7 @@ static ALWAYS_INLINE int begin(struct region_thread *thread, const void *text)
     const struct name *name = name_table_find_recent(&thread->names, text);
 
     if (unlikely(!name || thread->stream.depth >= thread->ready_depth) ||
-        !stream_has_room(&thread->stream, thread->region_room))
+        !stream_has_room(&thread->stream, BEGIN_ROOM + thread->end_room))
         return begin_slowly(thread, text);
     return open_frame(thread, name);
 }
@@ -147,7 +147,7 @@ static int record_measurement(struct region_thread *thread, enum record_type typ
         region_thread_note(thread, counters->loss);
 
     int result =
-        counters->record ? region_thread_make_room(thread, thread->region_room) : fail_no_memory();
+        counters->record ? region_thread_make_room(thread, thread->end_room) : fail_no_memory();
     if (result < 0 && type == RECORD_END) {
         stream_restate(&thread->stream);
         thread->stream.depth = depth;
@@ -210,7 +210,7 @@ static ALWAYS_INLINE int end(struct region_thread *thread, const void *name)
         return end_another(thread, name);
 
     const struct frame *frame = &thread->frames[depth];
-    if (!stream_has_room(&thread->stream, thread->region_room) ||
+    if (!stream_has_room(&thread->stream, thread->end_room) ||
         !counters_try_measure(&thread->counters, &frame->beginning))
         return end_slowly(thread, name, depth);
 

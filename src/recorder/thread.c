@@ -187,7 +187,7 @@ static void describe(struct region_thread *thread, const struct columns *columns
         if (!stream_put_counter(stream, columns->events[i],
                                 columns->absolute[i] ? COUNTER_GAUGE : 0))
             break;
-    thread->region_room = REGION_ROOM_BEFORE_COUNTS + columns->count * VARINT_SIZE_MAX;
+    thread->end_room = END_ROOM_BEFORE_COUNTS + columns->count * VARINT_SIZE_MAX;
 }
 
 /* A chunk has the records of one set of columns, and defines all the names that they use. */

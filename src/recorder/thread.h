@@ -8,9 +8,10 @@
 #include "recorder/names.h"
 #include "recorder/spill.h"
 
-/* A begin, and an end or a read of the general form */
+/* The room in a stream for a begin, and for an end or a read without its counts */
 enum {
-    REGION_ROOM_BEFORE_COUNTS = 8 * VARINT_SIZE_MAX
+    BEGIN_ROOM = 2 * VARINT_SIZE_MAX,
+    END_ROOM_BEFORE_COUNTS = 6 * VARINT_SIZE_MAX
 };
 
 /* An open region. The counters' arrays are kept for the next region this deep. */
@@ -34,7 +35,7 @@ struct region_thread {
     size_t frame_count;
 
     struct counters counters;
-    size_t region_room; /* in the stream, for a begin and its end */
+    size_t end_room; /* in the stream */
     uint32_t recorded_number;
 
     /* Guarded by LOCK_REGIONS */

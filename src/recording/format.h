@@ -58,6 +58,11 @@ enum file_feature {
     FEATURE_COUNT = 8
 };
 
+/* The byte of a feature is this or 0, so that damage to it shows. */
+enum {
+    FEATURE_IS_THERE = 0xa5
+};
+
 enum loss {
     LOSS_OF_RECORDS,
     LOSS_OF_EVENTS,

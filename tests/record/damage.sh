@@ -32,7 +32,7 @@ offsets=$(awk -v size="$size" 'BEGIN {
     for (i = 0; i < 20; i++)
         print int(rand() * 576), int(1376 + rand() * 300), int(size - 1 - rand() * 100)
 }')
-for offset in $offsets; do
+for offset in $offsets 568 569; do
     flip $file "$offset"
     run "$TALLY" report --json r
     [ "$status" != 0 ] || check cmp out clean

@@ -83,6 +83,10 @@ record env RANKS="1" sh -c "$launch"
 reports r
 check has err "ranks 0, 2 of 3 are missing"
 
+cp "$(command -v sleep)" mpiexec.hydra
+record -I 10 sh -c './mpiexec.hydra 0.3; true'
+check has err "Put the launcher first"
+
 # ---- Peak memory ----
 
 record dd if=/dev/zero of=/dev/null bs=80MB count=1

@@ -127,7 +127,7 @@ check lines distrib.data . 2
 converts tasks --from 2.5 --until 3.5
 check [ "$(pj_dump o/paje.trace | awk -F', ' '$3 == "Worker State" && $8 == "gemm" { t += $6 } END { print t }')" = 1 ]
 converts tasks --from 1min
-check has err 'the excerpt is empty, since the run ends at 85.000 ms'
+check has err 'there is nothing after --from, since the run ends at 85.000 ms'
 
 # ---- Devices and memory ----
 

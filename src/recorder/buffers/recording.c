@@ -19,10 +19,10 @@
 /* Raise the first number whenever the shared structs or their records change. */
 static const uint64_t LAYOUT = 2ULL << 32 | sizeof(struct recording_state);
 
-/* A process with a state of its own cannot know which numbers are taken. Its threads get this plus
+/* A process with a private state cannot know which numbers are taken. Its threads get this plus
  * their ids. */
 enum {
-    FIRST_THREAD_APART = 1000000
+    FIRST_PRIVATE_THREAD = 1000000
 };
 
 /* The buffers follow the state. */
@@ -145,7 +145,7 @@ static int join(struct recording *recording, const char *path, const char *memor
         munmap(state, STATE_SIZE);
 
     int result = read_header(&file, &header, path);
-    recording->is_apart = true;
+    recording->has_private_state = true;
     return result < 0 ? result : finish_opening(recording, make_state(-1, &file, &header), path);
 }
 
@@ -173,8 +173,8 @@ int recording_join(struct recording *recording, const char *path, const char *me
 
 uint32_t recording_number_thread(const struct recording *recording)
 {
-    return recording->is_apart ? FIRST_THREAD_APART + (uint32_t)own_thread_id()
-                               : ++recording->state->thread_count;
+    return recording->has_private_state ? FIRST_PRIVATE_THREAD + (uint32_t)own_thread_id()
+                                        : ++recording->state->thread_count;
 }
 
 void recording_close(struct recording *recording)
@@ -250,7 +250,7 @@ void recording_label_buffer(const struct recording *recording, struct ring_buffe
     buffer->rank = (uint64_t)recording->inner_rank + 1;
     buffer->rank_count = (uint64_t)recording->inner_rank_count;
     /* No two threads of a machine have the same id in the same nanosecond. */
-    buffer->stream = recording->is_apart
+    buffer->stream = recording->has_private_state
                          ? clock_ns(CLOCK_MONOTONIC) << 22 | (uint64_t)own_thread_id()
                          : ++recording->state->stream_count;
 }

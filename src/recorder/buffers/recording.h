@@ -47,7 +47,7 @@ struct recording {
     struct recording_state *state; /* NULL if nothing is recorded */
     char *path;
     char memory_name[SHARED_MEMORY_NAME_SIZE];
-    bool is_apart;           /* it could not reach the shared memory, and has a state of its own */
+    bool has_private_state;  /* since it could not reach the shared memory */
     int64_t clock_offset_ns; /* from CLOCK_MONOTONIC to the file's times */
 
     /* If a launcher inside the recorded command has started this process: its rank, and the number
@@ -74,8 +74,8 @@ void recording_note_stop(const struct recording *recording, const char *reason);
 static inline void recording_add_feature(const struct recording *recording,
                                          enum file_feature feature)
 {
-    atomic_store_explicit((_Atomic uint8_t *)&recording->state->header.features[feature], 1,
-                          memory_order_relaxed);
+    atomic_store_explicit((_Atomic uint8_t *)&recording->state->header.features[feature],
+                          FEATURE_IS_THERE, memory_order_relaxed);
 }
 
 /* A number for the calling thread that no other in the file has at this time. */

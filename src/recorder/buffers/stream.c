@@ -24,7 +24,7 @@ static const uint64_t PATIENCE_NS = 10 * NS_PER_S;
 enum {
     SAVING_SHARE = 100
 };
-static const uint64_t SAVING_CREDIT_NS = SAVING_SHARE * (100 * NS_PER_MS);
+static const uint64_t SAVING_ALLOWANCE_NS = SAVING_SHARE * (100 * NS_PER_MS);
 
 static const atomic_uint ALWAYS_HELD = 1, NEVER_HELD = 0;
 
@@ -66,19 +66,19 @@ void stream_save_often(struct stream *stream)
     uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC);
 
     /* While `tally record` lives, it must be able to tell whether the recording is whole. */
-    bool is_in_debt = !recording->is_apart &&
-                      !saver_word_is_held(recording_saver_word(recording)) &&
-                      stream->paid_off_ns > begin_ns + SAVING_CREDIT_NS;
-    if (is_in_debt && stream->buffer->is_lagging)
+    bool is_over_budget = !recording->has_private_state &&
+                          !saver_word_is_held(recording_saver_word(recording)) &&
+                          stream->affordable_from_ns > begin_ns + SAVING_ALLOWANCE_NS;
+    if (is_over_budget && stream->buffer->is_lagging)
         return;
 
     /* The file says that regions are missing, until stream_save() finds that they are not. */
     GUEST_CALL;
-    if (is_in_debt && !atomic_exchange(&stream->buffer->is_lagging, true))
+    if (is_over_budget && !atomic_exchange(&stream->buffer->is_lagging, true))
         recording->state->lagging_count++;
     try_save(stream, WAIT_NS);
-    stream->paid_off_ns =
-        MAX(stream->paid_off_ns, begin_ns) + SAVING_SHARE * (clock_ns(CLOCK_MONOTONIC) - begin_ns);
+    stream->affordable_from_ns = MAX(stream->affordable_from_ns, begin_ns) +
+                                 SAVING_SHARE * (clock_ns(CLOCK_MONOTONIC) - begin_ns);
 }
 
 static bool wait_until_saved(struct stream *stream, uint64_t position)

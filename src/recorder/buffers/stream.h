@@ -36,7 +36,10 @@ struct stream {
     size_t segment_count;                /* where nothing is saved, the ring has only one */
     unsigned resident_segments;          /* a bit for each */
     size_t counters_size, repeated_size; /* in the buffer's `repeated` */
-    uint64_t paid_off_ns; /* when the time that saving has taken will be made up for */
+
+    /* A thread that saves its own regions may spend only a share of its time on that. By this time,
+     * all its saving so far is within that share. */
+    uint64_t affordable_from_ns;
 };
 
 /* `recording` may be NULL. A stream that is given the open `file` saves by itself. False if memory

@@ -13,13 +13,13 @@
 
 #include "base/clock.h"
 #include "base/command/log.h"
-#include "base/text/text.h"
 #include "recorder/buffers/save.h"
 #include "recorder/variables.h"
 #include "recording/checksum.h"
 #include "recording/clock.h"
 #include "run/loop.h"
 #include "run/record/folder.h"
+#include "run/record/inner_launcher.h"
 #include "run/record/sampler.h"
 #include "run/record/saver.h"
 #include "run/record/selection.h"
@@ -35,6 +35,8 @@ enum {
 struct run {
     const struct record_job *job;
     bool is_repeat;
+    bool has_launcher; /* among the command's processes */
+    uint64_t sample_count;
     struct rank_recording rank;
     int inherited; /* a descriptor of the buffers, or -1 */
     struct saver saver;
@@ -47,28 +49,16 @@ struct run {
     int machine_lock; /* or -1 */
 };
 
-static bool is_launcher(const char *program)
-{
-    static const char *const launchers[] = { "mpirun", "mpiexec", "srun", "aprun", "jsrun" };
-
-    /* Debian has mpirun.openmpi, and MPICH mpiexec.hydra. */
-    for (size_t i = 0; i < LENGTH(launchers); i++)
-        if (text_after(basename(program), launchers[i]))
-            return true;
-    return false;
-}
-
-/* Ranks are found by their regions, so a launcher's name is the only sign of those that have none.
- */
 static void note_launcher(struct run *run)
 {
     static const char note[] =
         "the launcher ran inside tally record, which then sees only this machine, and of its ranks "
-        "only those that mark regions; totals, times and the exit status are the whole launch's. "
-        "Put "
-        "the launcher first, as in: mpirun -n 4 tally record -o run1 -- ./app";
+        "only those that mark regions. Totals, times and the exit status are the whole launch's, "
+        "no "
+        "rank has a peak memory, and regions outside the launch count for the lowest rank. Put the "
+        "launcher first, as in: mpirun -n 4 tally record -o run1 -- ./app";
 
-    if (!is_launcher(run->job->command[0]) &&
+    if (!run->has_launcher && !is_launcher_name(basename(run->job->command[0])) &&
         !run->rank.recording.state->header.features[FEATURE_INNER_RANKS])
         return;
     stream_put_note(&run->command.stream, note);
@@ -155,6 +145,10 @@ static void sample(void *context)
 
     sampler_take(&run->command);
     sample_machine(run);
+
+    /* After 1, 2, 4, 8... samples, so that a long run pays next to nothing for it. */
+    if (__builtin_popcountll(++run->sample_count) == 1 && !run->has_launcher)
+        run->has_launcher = runs_launcher(run->workload.child);
 }
 
 static void follow(struct run *run)

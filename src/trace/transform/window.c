@@ -245,7 +245,7 @@ static bool check_for_times(struct trace *trace, size_t thread_count)
 static void warn_if_empty(struct trace *trace)
 {
     if (trace->from_ns > trace->end_ns)
-        trace_log_warning(trace, "the excerpt is empty, since the run ends at %.3f ms",
+        trace_log_warning(trace, "there is nothing after --from, since the run ends at %.3f ms",
                           (double)trace->end_ns / NS_PER_MS);
 }
 

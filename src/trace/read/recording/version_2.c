@@ -29,6 +29,10 @@ static bool read_header(struct rank_file *file)
         !input_read(&file->input, &file->header, sizeof file->header, 0))
         return false;
 
+    for (size_t i = 0; i < FEATURE_COUNT; i++)
+        if (file->header.features[i] != 0 && file->header.features[i] != FEATURE_IS_THERE)
+            rank_file_note_damage(file, offsetof(struct file_header, features) + i);
+
     bool is_damaged = end->time_ns && end->check != run_end_checksum(end);
     bool is_cut = !is_damaged && file->input.size < end->file_size;
     if (is_damaged || is_cut) {

@@ -218,7 +218,7 @@ static bool finish(struct reader *reader)
         bool is_named = short_count < FILES_NAMED_MAX;
 
         unknown_count += file->unknown_count;
-        /* The first rank of a file has said all that is of the whole file. */
+        /* Of several ranks in one file, only the first reports what the header says. */
         if (file->is_copy && file->damage_count == 0 && !file->input.problem[0])
             continue;
         short_count += report_file(file, facts, is_named);
