@@ -6,6 +6,7 @@
 #define RECORDING_MAGIC "TALLYREC"
 #define RECORDING_SUFFIX ".tally"
 #define RECORDING_FILE_PATTERN "*" RECORDING_SUFFIX "?(.gz|.zst)" /* for FNM_EXTMATCH */
+#define RECORDING_CLAIM_FILE "tally-run" /* says which run a folder belongs to */
 
 #define RECORDING_NO_COUNT INT64_MIN
 

@@ -18,8 +18,21 @@ repeats() {
     repeats noisy 100 140 125 160 112
     repeats noisy-again 113 150 131 170 120
     repeats sixfold 600 840
+    repeats two 100 110
+    repeats two-again 109 118
+    repeats two-sixfold 600 660
+    repeats three 100 102 104
+    repeats three-slower 120 122 125
     repeats dying 100 101
     cat <<'END'
+gc/1 0/1 +work 200 -
+gc/2 0/1 +work 200 - +gc 20 -
+gc/3 0/1 +work 200 - +gc 21 -
+more-gc/1 0/1 +work 200 -
+more-gc/2 0/1 +work 200 - +gc 120 -
+more-gc/3 0/1 +work 200 - +gc 121 -
+early 0/1 90 +solve 100 faults=5 - +save 10 faults=1 -
+late 0/1 100 +solve 90 faults=5 - +save 10 faults=1 -
 dying/3 0/1 +solve 5 - +tiny 0.1 - status=1
 base 0/1 +solve 1000 faults=100 - 100 faults=400
 outside 0/1 +solve 1000 faults=100 - 140 faults=4000
@@ -110,6 +123,27 @@ check change solve '.verdict == "noise" and (.noise | near(216 / 5 * (pow(0.5 / 
 run "$TALLY" diff noisy noisy-again
 check grep -q '^  solve  *time  *100 ms  *113 ms  *+13.0%  *60.0%  *50.4%' out
 
+# However few the repeats, the noise is at most twice the wider spread.
+gate 1 two two-sixfold
+check change solve '.verdict == "FAILS" and (.noise | near(0.2))'
+gate 1 two/1 two-sixfold
+check change solve '.noise | near(0.2)'
+gate 1 two two-sixfold/1
+check change solve '.noise | near(0.2)'
+gate 1 three three-slower
+gate 0 two two-again
+# The stall is no part of that spread.
+gate 1 stalled slower/1
+check change solve '.noise | near(2 * 2.5 / 100.5)'
+
+# A region that a repeat lacks has the values of the other repeats.
+gate 1 gc more-gc
+check fails '["gc: time"]'
+check change gc '[.before, .after] == [0.02, 0.12] and (.before_spread | near(0.05))'
+check json out '[.notes[] | select(contains("is in only 2 of the 3 repeats"))] | length == 2'
+gate 0 gc/2 gc/3 --vs gc
+check change gc '.change == 0'
+
 # CPU time tells more work from a busier machine. timed FOLDER CPU_MS MS...
 timed() {
     folder=$1 cpu=$2
@@ -120,6 +154,8 @@ timed() {
     timed light 100 177 186 227 205 225
     timed loaded 100 262 298 243 248 236
     timed more-work 120 177 186 227 205 225
+    timed brief 100 100 102 104
+    timed brief-waiting 100 120 122 125
     timed waiting 100 677 686 727 705 725
 } | recordings_of task-clock
 gate 0 light loaded
@@ -127,6 +163,15 @@ gate 1 light loaded -e time
 gate 1 light more-work
 check fails '["whole run: task-clock", "solve: task-clock"]'
 gate 1 light waiting
+gate 1 brief brief-waiting
+check change solve '.verdict == "FAILS" and (.noise | near(2 * 5 / 120))'
+
+# ---- What cannot be judged ----
+
+refuses "leave nothing of base" diff base outside --from 5s --fail-above 5%
+refuses "leave nothing of base" diff outside base --from 1.12s --fail-above 5%
+refuses "a call that --from or --until cuts" diff early late --from 95 --fail-above 5%
+gate 0 early late --from 95 -e time
 
 # A run that died would pass for the fastest.
 refuses "some of the first runs failed" diff dying quiet --fail-above 5%
@@ -134,6 +179,27 @@ refuses "the second run failed" diff quiet dying --fail-above 5%
 check has out "Warning: cannot judge"
 check has out "dying/3 failed"
 refuses "are the same run" diff quiet quiet/1 --vs slower
+mkdir copies
+cp -R quiet/1 copies/a
+cp -R quiet/1 copies/b
+refuses "copies/a and copies/b are copies of one run" diff copies slower
+refuses "are copies of one run" diff slower copies
+refuses "are copies of one run" scaling copies even
+gate 0 copies/a copies/b
+cp -R three gap
+mkdir gap/logs
+gate 0 three gap
+mkdir gap/4
+touch gap/4/tally-run
+refuses "gap/4 is a run that has no rank's file" diff three gap
+cp -R three mixed
+cp base/* mixed
+gate 0 mixed base
+check has err "mixed has the files of one run, and also 3 runs in folders"
+check json out '.before_runs == 1 and any(.notes[]; contains("also 3 runs in folders"))'
+papi_report papi/papi_hl_output 100
+gate 0 papi papi
+check json out 'all(.notes[]; contains("in folders") | not)'
 refuses "name two runs" diff quiet slower noisy
 refuses "name two runs" diff quiet slower --vs
 finish

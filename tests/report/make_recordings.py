@@ -12,9 +12,10 @@ Each line of standard input is one rank: FOLDER RANK/RANKS STEP...
 import os
 import struct
 import sys
+import zlib
 
 BLOCK_SIZE = 65536
-START_NS = 1_700_000_000 * 10**9
+EARLIEST_START_NS = 1_700_000_000 * 10**9
 THREAD, COLUMN, BEGIN, END, SAMPLE, FINISH = 1, 2, 3, 4, 5, 8
 EVENT = os.environb.get(b"EVENT", b"page-faults")
 UNIT = b"ns" if EVENT == b"task-clock" else b""
@@ -48,9 +49,9 @@ class Block:
         return struct.pack("<QQII", self.index, 0, words, ~words & 0xFFFFFFFF) + self.records
 
 
-def run_steps(steps):
+def run_steps(start, steps):
     blocks = [Block(0), Block(1)]
-    now = end = START_NS
+    now = end = start
     faults = status = 0
     faults_at_begins = []
     for step in steps:
@@ -64,21 +65,23 @@ def run_steps(steps):
             faults += int(value)
         elif key == "thread":
             blocks.append(Block(len(blocks)))
-            now = START_NS + int(value) * 10**6
+            now = start + int(value) * 10**6
         elif key == "status":
             status = int(value)
         else:
             now += round(float(step) * 10**6)
             end = max(end, now)
-    blocks[0].add(SAMPLE, struct.pack("<4q", end - START_NS, end, 0, faults))
+    blocks[0].add(SAMPLE, struct.pack("<4q", end - start, end, 0, faults))
     blocks[0].add(FINISH, struct.pack("<2q", end, status))
     return blocks
 
 
 def write_rank(folder, place, steps):
     rank, rank_count = map(int, place.split("/"))
-    blocks = run_steps(steps)
-    facts = struct.pack("<Qiiqq40s72s368s", 1, rank, rank_count, START_NS, 0, b"b", b"node", b"app")
+    # Runs that start at the same moment would be taken for copies of one.
+    start = EARLIEST_START_NS + zlib.crc32(os.fsencode(folder))
+    blocks = run_steps(start, steps)
+    facts = struct.pack("<Qiiqq40s72s368s", 1, rank, rank_count, start, 0, b"b", b"node", b"app")
     counts = struct.pack("<4I", len(blocks) + 1, len(blocks), len(blocks), 0)
     os.makedirs(folder, exist_ok=True)
     with open(f"{folder}/rank-{rank:05}.tally", "wb") as file:

@@ -156,7 +156,7 @@ static void put_change(struct table *table, const struct gate *gate, const struc
         struct cell noise =
             relative_cell(gate_margin(gate, change), before.lowest, after.lowest, STYLE_SHARE);
 
-        table_put(table, column("noise", "noise"), cell_if(gate->join->run_count > 2, noise));
+        table_put(table, column("noise", "noise"), cell_if(before.count + after.count > 2, noise));
         table_put(table, column("kind", NULL), text_cell(joined->key));
     }
     table_end_row(table);
@@ -299,6 +299,8 @@ struct diff_outcome diff_describe(struct join *join, const struct diff_request *
     add_other_tables(&gate);
     describe_failures(&gate, &changes);
     describe_lone_measures(&gate);
+    for (size_t side = 0; side < 2; side++)
+        estimate_note_lacking_regions(join, gate.sides[side], request->names[side]);
 
     struct diff_outcome outcome = conclude(&gate, &changes);
     if (outcome.verdict == DIFF_CANNOT_JUDGE)

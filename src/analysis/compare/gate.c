@@ -6,9 +6,9 @@
 #include "analysis/metrics/ratios.h"
 #include "analysis/table/costs.h"
 
-/* Time on the clock follows the machine's load, which may change between the sides, and CPU time
- * hardly does. Where that is judged too, it finds more work, so the clock's can be held to a chance
- * of a false alarm that is this many times lower. Waiting that grows steadily still fails. */
+/* Elapsed time follows the machine's load, which may change between the sides, while CPU time
+ * hardly does. If CPU time is judged too, it catches added work. Elapsed time is then left to catch
+ * added waiting, with a chance of a false alarm that is this many times lower. */
 static const size_t CLOCK_TIME_CAUTION = 20;
 
 /* ---- Single costs ---- */
@@ -115,6 +115,22 @@ static struct diff_outcome cannot_judge(const struct gate *gate, const char *rea
     };
 }
 
+static const struct joined_run *find_run_outside_window(const struct join *join)
+{
+    for (size_t i = 0; i < join->run_count; i++)
+        if (join->runs[i].misses_window)
+            return &join->runs[i];
+    return NULL;
+}
+
+static const char *advise_on_unmeasured(const struct join *join)
+{
+    if (join->has_window)
+        return "a call that --from or --until cuts has no events, so move that edge, or give -e "
+               "time";
+    return "-e chooses measures";
+}
+
 /* A run that died early has done less, and passes for fast. After the change that would hide a
  * growth, and before it that would make one up. A gate must not pass for want of numbers either. */
 struct diff_outcome gate_conclude(const struct gate *gate)
@@ -124,7 +140,11 @@ struct diff_outcome gate_conclude(const struct gate *gate)
     struct health after = health_of(gate, 1);
     size_t failure_count = gate->verdict_counts[VERDICT_FAILS];
     size_t unknown_count = gate->verdict_counts[VERDICT_NOT_MEASURED];
+    const struct joined_run *outside = find_run_outside_window(gate->join);
 
+    if (outside)
+        return cannot_judge(
+            gate, DOCUMENT_TEXT(document, "--from and --until leave nothing of %s", outside->path));
     if (before.most_bad_ends > before.fewest_bad_ends)
         return cannot_judge(gate, "some of the first runs failed, or left regions unfinished");
     if (failure_count > 0 && before.partial_count == 0)
@@ -139,9 +159,8 @@ struct diff_outcome gate_conclude(const struct gate *gate)
     if (gate->judged_count == 0)
         return cannot_judge(gate, "the two runs have no region in common");
     if (unknown_count > 0)
-        return cannot_judge(
-            gate,
-            DOCUMENT_TEXT(document, "not all was measured in %zu of the rows; -e chooses measures",
-                          unknown_count));
+        return cannot_judge(gate,
+                            DOCUMENT_TEXT(document, "not all was measured in %zu of the rows; %s",
+                                          unknown_count, advise_on_unmeasured(gate->join)));
     return (struct diff_outcome){ DIFF_PASSES };
 }

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/compare/run_list.h"
 #include "analysis/table/costs.h"
 #include "base/command/log.h"
 #include "base/containers/put.h"
+#include "base/text/text.h"
 
 /* ---- Tables ---- */
 
@@ -151,12 +153,18 @@ struct cell joined_cell(const struct join *join, const struct joined_row *row,
                : empty_cell();
 }
 
+size_t repeats_count_having(struct repeats repeats, const bool *is_in_run)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < repeats.count; i++)
+        count += is_in_run[repeats.runs[i]];
+    return count;
+}
+
 bool repeats_have(struct repeats repeats, const bool *is_in_run)
 {
-    for (size_t i = 0; i < repeats.count; i++)
-        if (is_in_run[repeats.runs[i]])
-            return true;
-    return false;
+    return repeats_count_having(repeats, is_in_run) > 0;
 }
 
 /* ---- Runs ---- */
@@ -170,8 +178,14 @@ static void keep_facts(struct join *join, struct joined_run *kept, struct run *r
                                  trace->has_times,
                                  trace->is_partial,
                                  run->is_damaged,
+                                 .misses_window =
+                                     trace_has_window(trace) && trace->end_ns <= trace->begin_ns,
+                                 .origin_ns = trace->origin_ns,
                                  .rank_count = trace->rank_count,
                                  .tree = run->profile.tree };
+    join->has_window = trace_has_window(trace);
+    if (trace->rank_count > 0 && trace->ranks[0]->host)
+        kept->host = keep_text(join, trace->ranks[0]->host->text);
     run->profile.tree = (struct call_tree){ 0 };
     call_tree_keep_names(&kept->tree, &join->document->texts);
     for (size_t i = 0; i < trace->rank_count; i++) {
@@ -194,6 +208,23 @@ static void keep_warnings(struct document *document, const struct joined_run *ke
                  kept->path);
 }
 
+static void warn_of_ignored_runs(struct document *document, const char *path)
+{
+    size_t count = count_runs_beside_files(path);
+
+    if (count == 0)
+        return;
+
+    const char *text = DOCUMENT_TEXT(
+        document,
+        "%s has the files of one run, and also %zu run%s in folders. Only the files are read; name "
+        "the folders to compare those",
+        path, count, plural(count));
+    log_warning("%s", text);
+    BUFFER_ADD(&document->notes, struct note_line, DOCUMENT_TEXT(document, "Warning: %s", text),
+               true);
+}
+
 static bool add_run(struct join *join, size_t index, const char *path, struct window window)
 {
     struct inputs inputs = { 0 };
@@ -208,6 +239,7 @@ static bool add_run(struct join *join, size_t index, const char *path, struct wi
             add_table(join, *table, index);
         keep_facts(join, &join->runs[index], &run);
         keep_warnings(join->document, &join->runs[index], &run);
+        warn_of_ignored_runs(join->document, path);
     }
     run_free(&run);
     inputs_free(&inputs);
@@ -232,6 +264,22 @@ bool join_has_damage(const struct join *join)
         if (join->runs[i].is_damaged)
             return true;
     return false;
+}
+
+static bool is_same_run(const struct joined_run *a, const struct joined_run *b)
+{
+    return a->origin_ns != 0 && a->origin_ns == b->origin_ns &&
+           strcmp(a->host ? a->host : "", b->host ? b->host : "") == 0;
+}
+
+bool join_runs_are_distinct(const struct join *join, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        for (size_t other = first; other < i; other++)
+            if (is_same_run(&join->runs[other], &join->runs[i]))
+                return !log_error("%s and %s are copies of one run; record each repeat anew",
+                                  join->runs[other].path, join->runs[i].path);
+    return true;
 }
 
 void join_add_outside(struct join *join, const char *name, region_filter *counts, void *context)

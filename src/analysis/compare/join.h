@@ -13,7 +13,10 @@ struct joined_run {
     const char *path;
     const char *subtitle;
     bool has_times, is_partial, is_damaged;
-    uint64_t bad_ends; /* ranks that failed, and calls that never ended */
+    bool misses_window; /* no part of it is in the window */
+    int64_t origin_ns;  /* its start, or 0 if that is not known */
+    const char *host;   /* of its first rank; may be NULL */
+    uint64_t bad_ends;  /* ranks that failed, and calls that never ended */
     size_t rank_count;
     size_t thread_count; /* that work side by side, over all ranks */
     struct call_tree tree;
@@ -47,6 +50,7 @@ struct join {
     struct document *document; /* keeps the texts, and gets the runs' warnings */
     struct joined_run *runs;
     size_t run_count;
+    bool has_window;
     struct buffer tables; /* struct joined_table * */
     struct arena arena;
 };
@@ -65,6 +69,10 @@ void join_free(struct join *join);
 
 bool join_has_damage(const struct join *join);
 
+/* Logs an error and returns false if one of these runs is a copy of another, which would pass for a
+ * lack of noise. Only recordings say when they began, and so can be told apart. */
+bool join_runs_are_distinct(const struct join *join, size_t first, size_t end);
+
 /* Adds a row of costs with the time outside the regions for which `counts` is true, if there are
  * any regions. */
 void join_add_outside(struct join *join, const char *name, region_filter *counts, void *context);
@@ -76,4 +84,5 @@ const struct joined_table *join_find_costs(const struct join *join, const char *
 struct cell joined_cell(const struct join *join, const struct joined_row *row,
                         const struct measure *measure, size_t run);
 
+size_t repeats_count_having(struct repeats repeats, const bool *is_in_run);
 bool repeats_have(struct repeats repeats, const bool *is_in_run);

@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/command/log.h"
+#include "recording/format.h"
 #include "trace/read/inputs.h"
 
 static int is_visible(const struct dirent *entry)
@@ -12,17 +14,26 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
+/* Whether tally record has begun a run in the folder. */
+static bool is_claimed(const char *folder)
+{
+    char *claim = must_format("%s/" RECORDING_CLAIM_FILE, folder);
+    bool exists = access(claim, F_OK) == 0;
+
+    free(claim);
+    return exists;
+}
+
 static void add_runs_in_folder(struct buffer *paths, const char *folder)
 {
     struct dirent **entries = NULL;
-    int count =
-        inputs_folder_has_run(folder) ? 0 : scandir(folder, &entries, is_visible, versionsort);
+    int count = scandir(folder, &entries, is_visible, versionsort);
 
     for (int i = 0; i < count; i++) {
         char *path = must_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
                                  entries[i]->d_name);
 
-        if (inputs_folder_has_run(path))
+        if (inputs_folder_has_run(path) || is_claimed(path))
             BUFFER_ADD(paths, char *, path);
         else
             free(path);
@@ -31,24 +42,44 @@ static void add_runs_in_folder(struct buffer *paths, const char *folder)
     free(entries);
 }
 
-size_t count_runs_in_folder(const char *path)
+static size_t count_runs(const char *folder)
 {
     struct buffer paths = { 0 };
 
-    add_runs_in_folder(&paths, path);
+    add_runs_in_folder(&paths, folder);
 
     size_t count = BUFFER_COUNT(&paths, char *);
     run_list_free(&paths);
     return count;
 }
 
-void run_list_add(struct buffer *paths, const char *path)
+size_t count_runs_in_folder(const char *path)
 {
-    size_t length = paths->length;
+    return inputs_folder_has_run(path) ? 0 : count_runs(path);
+}
 
-    add_runs_in_folder(paths, path);
-    if (paths->length == length)
+size_t count_runs_beside_files(const char *path)
+{
+    return inputs_folder_has_files(path) ? count_runs(path) : 0;
+}
+
+bool run_list_add(struct buffer *paths, const char *path)
+{
+    size_t first = BUFFER_COUNT(paths, char *);
+
+    if (!inputs_folder_has_run(path))
+        add_runs_in_folder(paths, path);
+    for (size_t i = first; i < BUFFER_COUNT(paths, char *); i++) {
+        const char *repeat = BUFFER_ITEMS(paths, char *)[i];
+
+        if (!inputs_folder_has_run(repeat))
+            return !log_error("%s is a run that has no rank's file; record it again, or remove "
+                              "the folder",
+                              repeat);
+    }
+    if (BUFFER_COUNT(paths, char *) == first)
         BUFFER_ADD(paths, char *, must_have(strdup(path)));
+    return true;
 }
 
 bool run_list_is_distinct(char *const *paths, size_t count)

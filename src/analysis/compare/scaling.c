@@ -305,6 +305,9 @@ bool scaling_describe(struct join *join, const struct scaling_request *request)
     if (has_two_sizes) {
         find_parts(&self);
         describe(&self, request->sizes != NULL);
+        BUFFER_FOR_EACH (const struct point, point, &self.points)
+            estimate_note_lacking_regions(join, point->repeats,
+                                          DOCUMENT_TEXT(join->document, "size %zu", point->size));
     } else {
         log_error("all the runs have the size %zu, and scaling takes two sizes or more%s",
                   first_point(&self)->size,

@@ -130,7 +130,8 @@ static bool add_side(struct command *command, size_t side, struct buffer *paths,
     size_t earlier_count = BUFFER_COUNT(paths, char *);
 
     for (size_t i = first; i < end; i++)
-        run_list_add(paths, arguments[i]);
+        if (!run_list_add(paths, arguments[i]))
+            return false;
     command->request.names[side] =
         end - first == 1
             ? arguments[first]
@@ -143,6 +144,12 @@ static bool add_side(struct command *command, size_t side, struct buffer *paths,
 
 static int compare(const struct command *command, struct join *join)
 {
+    size_t before_count = command->request.before_count;
+
+    if (!join_runs_are_distinct(join, 0, before_count) ||
+        !join_runs_are_distinct(join, before_count, join->run_count))
+        return EXIT_TALLY_FAILED;
+
     struct diff_outcome outcome = diff_describe(join, &command->request);
     int status = print_document(join->document, &command->options);
 

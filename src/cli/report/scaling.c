@@ -69,7 +69,8 @@ static int take_runs(struct command *command, char **arguments, size_t count)
         return log_error("--sizes has %zu number%s for %zu run%s; give one for each", size_count,
                          plural(size_count), count, plural(count));
     for (size_t i = 0; i < count; i++) {
-        run_list_add(&command->paths, arguments[i]);
+        if (!run_list_add(&command->paths, arguments[i]))
+            return EXIT_TALLY_FAILED;
         while (size_count > 0 &&
                BUFFER_COUNT(&command->sizes, size_t) < BUFFER_COUNT(&command->paths, char *))
             BUFFER_ADD(&command->sizes, size_t, BUFFER_ITEMS(&command->given_sizes, size_t)[i]);
@@ -112,6 +113,7 @@ int scaling_main(int argc, char **argv)
     if (status == GO_ON) {
         struct scaling_request request = { command.is_weak, BUFFER_ITEMS(&command.sizes, size_t) };
         bool is_described = join_read(&join, &document, &command.paths, command.options.window) &&
+                            join_runs_are_distinct(&join, 0, join.run_count) &&
                             scaling_describe(&join, &request);
 
         status = is_described ? print_document(&document, &command.options) : EXIT_TALLY_FAILED;

@@ -21,9 +21,8 @@
 #include "base/command/log.h"
 #include "base/folders.h"
 #include "recording/checksum.h"
+#include "recording/format.h"
 #include "recording/writer.h"
-
-#define CLAIM "tally-run"
 
 enum {
     CLAIM_WAIT_MS = 5000,
@@ -175,7 +174,7 @@ int folder_begin(struct rank_recording *rank, const char *folder, const struct l
     if (!real)
         return log_error("cannot write in %s: %s", folder, strerror(errno));
 
-    char *claim_path = must_format("%s/" CLAIM, real);
+    char *claim_path = must_format("%s/" RECORDING_CLAIM_FILE, real);
     char *path = must_format("%s/rank-%05d" RECORDING_SUFFIX, real, launch->rank);
     status = claim(folder, claim_path, launch, &header.start.facts.run);
     if (status == 0) {
@@ -216,7 +215,7 @@ int folder_check_unused(const char *folder)
 
 void folder_withdraw(const char *folder, const char *path)
 {
-    char *claim_path = must_format("%s/" CLAIM, folder);
+    char *claim_path = must_format("%s/" RECORDING_CLAIM_FILE, folder);
 
     unlink(path);
     if (!has_rank_files(folder))

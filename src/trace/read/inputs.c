@@ -131,7 +131,7 @@ static bool add_folder(struct inputs *inputs, const char *folder)
     return count == 0 ? add_subfolder(inputs, folder) : is_well;
 }
 
-bool inputs_folder_has_run(const char *folder)
+bool inputs_folder_has_files(const char *folder)
 {
     DIR *entries = opendir(folder);
     const struct dirent *entry;
@@ -141,9 +141,18 @@ bool inputs_folder_has_run(const char *folder)
     while ((entry = readdir(entries)) && !is_input_name(entry))
         continue;
 
-    char *inner = entry ? NULL : find_subfolder(folder);
-    bool has_run = entry || (inner && inputs_folder_has_run(inner));
+    bool has_files = entry != NULL;
     closedir(entries);
+    return has_files;
+}
+
+bool inputs_folder_has_run(const char *folder)
+{
+    if (inputs_folder_has_files(folder))
+        return true;
+
+    char *inner = *folder ? find_subfolder(folder) : NULL;
+    bool has_run = inner && inputs_folder_has_run(inner);
     free(inner);
     return has_run;
 }

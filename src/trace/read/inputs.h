@@ -27,6 +27,9 @@ void inputs_free(struct inputs *inputs);
 /* Whether inputs_add() would find files in the folder. Prints nothing. */
 bool inputs_folder_has_run(const char *folder);
 
+/* The same, but not counting a subfolder such as papi_hl_output. */
+bool inputs_folder_has_files(const char *folder);
+
 /* Logs the error and returns NULL unless the files are one run. */
 struct reader *inputs_open(const struct inputs *inputs, struct reading_request request);
 
