@@ -77,7 +77,7 @@ static void fill_row(struct table *table, size_t row)
               cell_if(sums->calls > 0 && !sums->lacks_exclusive,
                       time_cell((long double)sums->exclusive_ns)));
     table_put(table, column("inclusive_share", "inclusive share"),
-              cell_if(sums->calls > 0, profile_share_cell(self->profile, sums->inclusive_ns)));
+              cell_if(sums->calls > 0, profile_share_cell(self->profile, sums->portion_ns)));
 }
 
 static void describe(void *state, struct run *run)

@@ -144,11 +144,12 @@ static void fill_region(struct table *table, size_t row)
     const struct region *region = region_in_row(table, row);
     const struct total *all = &region->all;
     const struct straggler *rank = &region->slowest_rank;
+    bool has_share = profile->trace->has_times ? all->sum.calls > 0 : has_own_time(all);
 
     put_name(table, all);
     put_times(table, all);
     table_put(table, column("share", "share"),
-              cell_if(has_own_time(all), profile_share_cell(profile, total_own_ns(all))));
+              cell_if(has_share, profile_share_cell(profile, all->sum.portion_ns)));
     table_put(table, column("rank_imbalance", "over ranks"), imbalance_cell(rank));
     table_put(table, column("slowest_rank", "slowest"),
               rank->track && rank->time_ns > 0 ? number_cell(rank->track->rank->number, STYLE_ID)
@@ -283,6 +284,25 @@ static void describe_outside(struct run *run, struct table *regions)
                                         cell_describe(time).text, cell_describe(share).text);
 }
 
+static void describe_unfinished(struct run *run, struct table *regions)
+{
+    const struct profile *profile = &run->profile;
+    bool has_times = run->trace.has_times;
+    long double part = profile->unfinished_ns > 0
+                           ? (long double)profile->unfinished_ns * profile->share_per_ns
+                           : 0;
+    struct cell time =
+        estimate_if(run->is_damaged, time_cell(part * (long double)profile->ranks_ns));
+    struct cell share = estimate_if(run->is_damaged, number_cell(part, STYLE_SHARE));
+
+    document_add_fact(&run->document, "unfinished_time", cell_if(has_times, time));
+    document_add_fact(&run->document, "unfinished_share", cell_if(has_times, share));
+    if (regions->footer && part > 0)
+        regions->footer =
+            DOCUMENT_TEXT(&run->document, "%s In calls that never ended: %s, or %s.",
+                          regions->footer, cell_describe(time).text, cell_describe(share).text);
+}
+
 static void describe_omissions(struct run *run)
 {
     const struct profile *profile = &run->profile;
@@ -314,7 +334,7 @@ static void describe_omissions(struct run *run)
         ADD_NOTE(document, "Note: there are no %s between those times",
                  run->trace.has_tasks ? "tasks" : "regions");
     else if (run->trace.command)
-        ADD_NOTE(document, "Note: the command had no regions; tally_region_begin() or Tally's "
+        ADD_NOTE(document, "Note: no regions were recorded; tally_region_begin() or Tally's "
                            "PAPI_hl_region_begin() marks one");
 }
 
@@ -324,7 +344,10 @@ static void describe(void *state, struct run *run)
 
     self->profile = &run->profile;
     find_columns(self, run);
-    describe_outside(run, add_tables(self, run));
+
+    struct table *regions = add_tables(self, run);
+    describe_outside(run, regions);
+    describe_unfinished(run, regions);
     describe_omissions(run);
 }
 

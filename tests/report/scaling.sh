@@ -16,6 +16,9 @@ ranks() {
     cat <<'END'
 threads-1 0/1 +main 200 - thread=0 +work 200 -
 threads-2 0/1 +main 100 - thread=0 +work 100 - thread=0 +work 100 -
+serial-1 0/1 +read 100 - 400 +write 50 - thread=100 +solve 400 -
+serial-2 0/1 +read 100 - 200 +write 50 - thread=100 +solve 200 - thread=100 +solve 200 -
+rounds-2 0/1 +read 100 - 200 +write 50 - thread=100 +solve 100 - thread=100 +solve 100 - thread=200 +solve 100 - thread=200 +solve 100 -
 hidden-1 0/1 +loop 400 - 100
 hidden-4 0/1 +loop 100 - 100
 END
@@ -46,6 +49,16 @@ check json out '(.scaling[1] | [.efficiency, .speedup] == [0.75, 3]) and .bottle
 scales threads-1 threads-2
 check json out '[.scaling[].size] == [1, 2] and .stops_at == null and .bottleneck == null'
 check json out '.regions[] | select(.name == "work") | .efficiency == 1'
+
+# Serial regions on one thread, and parallel ones on others, which may be new in each round.
+for second in serial-2 rounds-2; do
+    scales serial-1 $second
+    check json out '[.scaling[].size] == [1, 2] and .bottleneck == "read"'
+    check json out '[.regions[] | select(.size == 2) | [.name, .time]] ==
+        [["read", 0.1], ["write", 0.05], ["outside regions", 0], ["solve", 0.2]]'
+done
+run "$TALLY" diff serial-1 serial-2 --fail-above 5%
+check exits 0
 
 refuses "--sizes 1,2,4" scaling hidden-1 hidden-4
 scales --sizes 1,4 hidden-1 hidden-4

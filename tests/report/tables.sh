@@ -8,6 +8,9 @@ uneven 0/2 +solve 100 - 300
 uneven 1/2 +solve 300 - 100
 team 0/1 +work 100 - 100 thread=0 +work 100 - thread=0 +work 60 faults=7 - thread=0 +work 100 -
 relay 0/1 +work 100 - thread=100 +work 100 - thread=200 +work 100 - 100
+turns 0/1 +compute 100 - 100 +compute 100 - 100 thread=100 +io 100 -
+mixed 0/1 +serial 300 - +parallel 300 - thread=300 +parallel 300 - thread=300 +parallel 300 -
+overlap 0/1 +left 200 - 200 thread=100 +right 100 +inner 100 - -
 open 0/1 100 +main +step 100 - 200 status=9
 nested 0/1 +main 10 +io 5 - +solve 20 +io 30 - +solve 15 +io 2 - - - - +io 18 -
 phases 0/1 +setup 100 faults=10 - +solve 50 faults=1 - +solve 50 faults=2 - +solve 100 faults=4 - 100
@@ -31,12 +34,33 @@ reports team
 check near '.regions[0] | .time == 0.36 and (.share | near(0.5))'
 reports relay
 check near '.regions[0].share == 0.75 and .outside_regions == 0.1'
+reports turns
+check near '[.regions[].share, .outside_share] == [0.5, 0.25, 0.25]'
+reports mixed
+check near '[.regions[] | [.name, .time, .share]] == [["parallel", 0.9, 0.5], ["serial", 0.3, 0.5]]'
+# Threads divide the time in which they overlap.
+reports overlap
+check near '[.regions[] | [.name, .share]] == [["left", 0.375], ["inner", 0.25], ["right", 0.125]]'
+check near '[.region_tree[].inclusive_share] == [0.375, 0.375, 0.25] and .unfinished_share == 0'
+reports overlap --from 150 --until 350
+check near '[.regions[].share, .outside_share] == [0.5, 0.125, 0.125, 0.25]'
 # A region that never ends has no time, but the program was not outside it.
 reports open
 check near '.outside_regions == 0.1 and (.regions[0] | .name == "step" and (.share | near(0.25)))'
+check near '(.unfinished_time | near(0.2)) and (.unfinished_share | near(0.5))'
+run "$TALLY" report open
+check has out "In calls that never ended: 200 ms, or 50.0%."
+check python3 -B "$here/check_shares.py"
+# With no room for a temporary file, the figures stay the same.
+reports large
+mv out expected
+# shellcheck disable=SC2016
+run sh -c '(trap "" XFSZ && ulimit -f 64 && exec "$TALLY" report large --json) | cat'
+check has err "using memory instead"
+check cmp out expected
 papi_report papi 40
 reports papi
-check json out '.outside_regions == null and .regions[0].share == 1'
+check json out '.outside_regions == null and .unfinished_share == null and .regions[0].share == 1'
 
 # ---- The tree, and threads ----
 

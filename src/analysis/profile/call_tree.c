@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/profile/sweep.h"
 #include "base/command/log.h"
 
 struct call_node *call_tree_child(struct call_tree *tree, const struct call_node *parent,
@@ -30,24 +31,23 @@ void call_tree_keep_names(struct call_tree *tree, struct labels *labels)
         (*node)->name = label_from_bytes(labels, (*node)->name, strlen((*node)->name))->text;
 }
 
-int64_t rank_covered_ns(const struct rank_coverage *rank, const bool *is_counted)
+/* For how long a rank was in some of the regions. `is_counted` is by node. */
+static int64_t time_covered_by(const struct rank_coverage *rank, const bool *is_counted)
 {
-    wide all_ns = 0;
-    wide thread_ns = 0;
-    wide busiest_ns = 0;
+    bool *by_visit = must_have(calloc(rank->visit_count + 1, sizeof(bool)));
+    bool are_all_counted = true;
+    wide sum_ns = 0;
 
     for (size_t i = 0; i < rank->visit_count; i++) {
-        const struct visit *visit = &rank->visits[i];
-        int64_t own_ns = !is_counted || is_counted[visit->node] ? visit->own_ns : 0;
-
-        if (i > 0 && visit->thread != visit[-1].thread)
-            thread_ns = 0;
-        thread_ns += own_ns;
-        all_ns += own_ns;
-        busiest_ns = MAX(busiest_ns, thread_ns);
+        by_visit[i] = is_counted[rank->visits[i].node];
+        are_all_counted &= by_visit[i];
+        sum_ns += by_visit[i] ? rank->visits[i].own_ns : 0;
     }
 
-    wide covered_ns = MAX(rank->has_workers ? 0 : busiest_ns, all_ns / rank->concurrency);
+    wide covered_ns = sum_ns / rank->worker_count;
+    if (rank->logs.length > 0)
+        covered_ns = are_all_counted ? rank->covered_ns : sweep_cover(&rank->logs, by_visit);
+    free(by_visit);
     return (int64_t)MIN(covered_ns, rank->length_ns);
 }
 
@@ -64,7 +64,7 @@ int64_t call_tree_longest_outside(const struct call_tree *tree, region_filter *c
             (node->parent && is_covered[node->parent->index]) || counts(node->name, context);
     }
     BUFFER_FOR_EACH (const struct rank_coverage, rank, &tree->ranks) {
-        int64_t outside_ns = rank->length_ns - rank_covered_ns(rank, is_covered);
+        int64_t outside_ns = rank->length_ns - time_covered_by(rank, is_covered);
 
         longest_ns = MAX(longest_ns, outside_ns);
     }
@@ -74,6 +74,11 @@ int64_t call_tree_longest_outside(const struct call_tree *tree, region_filter *c
 
 void call_tree_free(struct call_tree *tree)
 {
+    BUFFER_FOR_EACH (struct rank_coverage, rank, &tree->ranks) {
+        BUFFER_FOR_EACH (struct call_log, log, &rank->logs)
+            call_log_free(log);
+        buffer_free(&rank->logs);
+    }
     arena_free(&tree->arena);
     buffer_free(&tree->nodes);
     id_map_free(&tree->nodes_by_hash);

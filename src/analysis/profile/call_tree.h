@@ -9,6 +9,7 @@
 struct call_sums {
     uint64_t calls;
     wide inclusive_ns, exclusive_ns;
+    wide portion_ns; /* of `inclusive_ns`, once threads have divided the time that they share */
     bool lacks_exclusive;
 };
 
@@ -21,18 +22,23 @@ struct call_node {
     struct call_node *same_hash;
 };
 
-/* The time in which a node was the innermost open one of a thread, even if it never ended. */
+/* A node on one thread, and the time in which it was the innermost open one, even if it never
+ * ended. */
 struct visit {
-    uint32_t node, thread;
+    uint32_t node;
     int64_t own_ns;
 };
 
 struct rank_coverage {
     int64_t length_ns;
-    uint32_t concurrency; /* the most threads that the rank had at once; 1 or more */
-    bool has_workers;     /* which are there all the time, to share the work */
+    int64_t covered_ns;    /* by regions: on any of its threads, or the mean of its workers */
+    uint32_t worker_count; /* which count by their mean; 1 for a rank of threads */
     size_t visit_count;
-    struct visit *visits; /* thread after thread */
+    struct visit *visits;
+
+    /* For the time in some of the regions, where the visits do not tell it: with several threads,
+     * or if a region is entered again from one inside it. */
+    struct buffer logs; /* struct call_log */
 };
 
 /* Start from zeros. */
@@ -52,10 +58,6 @@ struct call_node *call_tree_child(struct call_tree *tree, const struct call_node
 void call_tree_keep_names(struct call_tree *tree, struct labels *labels);
 
 typedef bool region_filter(const char *name, void *context);
-
-/* For how long a rank was in regions: the mean of its workers, or else its busiest thread, where
- * threads that follow each other count as one. `is_counted` is by node; NULL stands for all. */
-int64_t rank_covered_ns(const struct rank_coverage *rank, const bool *is_counted);
 
 /* The longest that a rank was outside the regions for which `counts` is true. */
 int64_t call_tree_longest_outside(const struct call_tree *tree, region_filter *counts,

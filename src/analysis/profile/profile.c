@@ -21,15 +21,13 @@ void profile_open(struct profile *profile, const struct trace *trace)
 static void end_rank(struct profile *profile, const struct rank *rank)
 {
     struct profiled_rank *own = &profile->ranks[rank->index];
+    struct rank_coverage coverage = { 0 };
 
-    own->summary = rank_profile_summarise(own->open, rank);
-
-    struct rank_coverage coverage = { rank->end_ns - rank->begin_ns, own->summary.concurrency,
-                                      profile->trace->has_tasks };
+    own->summary = rank_profile_summarise(own->open, rank, &coverage);
     pthread_mutex_lock(&profile->tree_lock);
     rank_profile_add_to_tree(own->open, &profile->tree, &coverage);
     pthread_mutex_unlock(&profile->tree_lock);
-    own->outside_ns = coverage.length_ns - rank_covered_ns(&coverage, NULL);
+    own->outside_ns = MAX(coverage.length_ns - coverage.covered_ns, 0);
     rank_profile_free(own->open);
     own->open = NULL;
 }
@@ -41,7 +39,7 @@ void profile_take(struct profile *profile, const struct batch *batch)
 
     struct profiled_rank *own = &profile->ranks[batch->rank->index];
     if (!own->open)
-        own->open = rank_profile_new();
+        own->open = rank_profile_new(batch->rank);
     rank_profile_take(own->open, batch);
     if (batch->is_last)
         end_rank(profile, batch->rank);
@@ -182,7 +180,8 @@ static void consider_rank(struct profile *profile, struct region *region,
                           const struct total *of_rank)
 {
     struct profiled_rank *rank = &profile->ranks[of_rank->sum.track->rank->index];
-    uint32_t at_once = (uint32_t)MIN(of_rank->thread_count, rank->summary.concurrency);
+    uint32_t at_once = (uint32_t)MIN(of_rank->thread_count,
+                                     MAX(of_rank->sum.concurrency, rank->summary.worker_count));
     double rank_count = (double)profile->trace->rank_count;
     double time_ns = (double)total_ns(of_rank);
     double own_ns = (double)total_own_ns(of_rank);
@@ -223,7 +222,8 @@ static void find_stragglers(struct profile *profile)
     free(amounts);
 }
 
-/* The regions divide the part of the run that they cover, in proportion to their threads' time. */
+/* The regions divide the part of the run that they cover, by their portions. Those of threads add
+ * up to that part already, and those of workers to a multiple of it. */
 static void sum_ranks(struct profile *profile)
 {
     const struct trace *trace = profile->trace;
@@ -232,11 +232,12 @@ static void sum_ranks(struct profile *profile)
     for (size_t i = 0; i < trace->rank_count; i++) {
         struct profiled_rank *rank = &profile->ranks[i];
 
-        rank->parallelism = trace->has_tasks ? rank->summary.concurrency : rank->parallelism;
+        rank->parallelism = trace->has_tasks ? rank->summary.worker_count : rank->parallelism;
         profile->lacks_nesting |= rank->summary.lacks_nesting;
         profile->elapsed_ns = MAX(profile->elapsed_ns, rank->summary.busiest_ns);
         profile->ranks_ns += trace->ranks[i]->end_ns - trace->ranks[i]->begin_ns;
         profile->outside_ns += rank->outside_ns;
+        profile->unfinished_ns += rank->summary.unfinished_ns;
         region_ns += rank->summary.region_ns;
     }
     profile->share_per_ns = 1 / (long double)region_ns;

@@ -35,7 +35,7 @@ struct region {
 struct profiled_rank {
     struct rank_profile *open; /* while it is read */
     struct rank_summary summary;
-    int64_t outside_ns;   /* its length, less rank_covered_ns() */
+    int64_t outside_ns;   /* the part of its length that regions do not cover */
     uint32_t parallelism; /* its workers, or the most threads that share a region at once */
 };
 
@@ -54,7 +54,8 @@ struct profile {
     wide elapsed_ns;          /* with no times: the most that a thread spent in regions */
     wide ranks_ns;            /* the sum of the ranks' lengths */
     wide outside_ns;          /* the part of that which is in no region */
-    long double share_per_ns; /* of the run, for a thread's time in regions */
+    wide unfinished_ns;       /* the portion of the calls that never ended */
+    long double share_per_ns; /* of the run, for a portion */
 
     /* The packed usages of each region in turn, by rank and thread. */
     const char **usages;
@@ -93,8 +94,8 @@ static inline wide total_own_ns(const struct total *total)
     return total->sum.amounts[TIME_AMOUNT].exclusive;
 }
 
-/* Time in regions as a share of the run. */
-static inline struct cell profile_share_cell(const struct profile *profile, wide time_ns)
+/* A portion as a share of the run. */
+static inline struct cell profile_share_cell(const struct profile *profile, wide portion_ns)
 {
-    return number_cell((long double)time_ns * profile->share_per_ns, STYLE_SHARE);
+    return number_cell((long double)portion_ns * profile->share_per_ns, STYLE_SHARE);
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/profile/concurrency.h"
+#include "analysis/profile/sweep.h"
 #include "analysis/slices.h"
 #include "base/command/log.h"
 
@@ -10,6 +12,7 @@ struct open_usage {
     struct usage usage;
     uint32_t number;    /* in its thread */
     uint32_t innermost; /* the depth of the last frame in which it is open, from 1; or 0 */
+    int64_t first_ns, last_ns;
 };
 
 /* One thread's part of a node of the call tree. */
@@ -19,8 +22,9 @@ struct path {
     struct path *last_child; /* saves the look-ups in a loop */
     struct call_node *node;
     uint32_t number; /* in its thread, from 1 */
+    uint32_t visit;  /* its number in the rank, from 0 */
     struct call_sums sums;
-    int64_t own_ns;
+    int64_t own_ns, unfinished_ns; /* as the innermost: in calls that ended, and in the others */
 };
 
 /* What the calls inside an open one have had of one amount. */
@@ -44,7 +48,7 @@ struct thread {
     struct path *last_outermost;
     struct buffer usages, paths; /* pointers, by number */
     struct id_map usages_by_kind, paths_by_key;
-    int64_t first_ns, last_ns;
+    struct call_log log;
 };
 
 struct rank_profile {
@@ -52,11 +56,17 @@ struct rank_profile {
     struct buffer threads;  /* struct thread, by the track's index */
     struct buffer counters; /* const struct counter *, for the amounts after the time */
     struct buffer places;   /* uint32_t, by a counter's index: that of its amount, or 0 */
+    uint32_t visit_count;
+    bool logs_calls; /* to find out how its threads overlap */
+    bool has_indirect_recursion;
 };
 
-struct rank_profile *rank_profile_new(void)
+struct rank_profile *rank_profile_new(const struct rank *rank)
 {
-    return must_have(calloc(1, sizeof(struct rank_profile)));
+    struct rank_profile *profile = must_have(calloc(1, sizeof *profile));
+
+    profile->logs_calls = rank->trace->has_times && !rank->trace->has_tasks;
+    return profile;
 }
 
 /* ---- The beginning of a call ---- */
@@ -67,13 +77,15 @@ static struct open_call *call_at(struct thread *thread, uint32_t depth)
 }
 
 static struct open_usage *usage_of(struct rank_profile *profile, struct thread *thread,
-                                   const struct slice_kind *kind, const struct track *track)
+                                   const struct slice_begin *begin, const struct track *track)
 {
+    const struct slice_kind *kind = begin->kind;
     struct open_usage *open = id_map_get(&thread->usages_by_kind, (uintptr_t)kind);
 
     if (!open) {
         open = ARENA_NEW(&profile->arena, struct open_usage, { kind, track },
-                         (uint32_t)BUFFER_COUNT(&thread->usages, void *));
+                         (uint32_t)BUFFER_COUNT(&thread->usages, void *),
+                         .first_ns = begin->entry.time_ns);
         id_map_put(&thread->usages_by_kind, (uintptr_t)kind, open);
         BUFFER_ADD(&thread->usages, struct open_usage *, open);
     }
@@ -88,7 +100,8 @@ static struct path *path_of(struct rank_profile *profile, struct thread *thread,
 
     if (!path) {
         path = ARENA_NEW(&profile->arena, struct path, parent, open,
-                         .number = (uint32_t)BUFFER_COUNT(&thread->paths, void *) + 1);
+                         .number = (uint32_t)BUFFER_COUNT(&thread->paths, void *) + 1,
+                         .visit = profile->visit_count++);
         id_map_put(&thread->paths_by_key, key, path);
         BUFFER_ADD(&thread->paths, struct path *, path);
     }
@@ -101,20 +114,20 @@ static void begin_call(struct rank_profile *profile, struct thread *thread,
     struct path *parent = thread->depth ? call_at(thread, thread->depth)->path : NULL;
     struct path **last = parent ? &parent->last_child : &thread->last_outermost;
     bool is_as_last = *last && (*last)->open->usage.kind == begin->kind;
-
-    if (thread->paths.length == 0)
-        thread->first_ns = begin->entry.time_ns;
-
-    struct open_usage *open =
-        is_as_last ? (*last)->open : usage_of(profile, thread, begin->kind, track);
+    struct open_usage *open = is_as_last ? (*last)->open : usage_of(profile, thread, begin, track);
     if (!open->innermost && !is_as_last)
         *last = path_of(profile, thread, parent, open);
+
+    if (open->innermost && open->innermost < thread->depth)
+        profile->has_indirect_recursion = true;
 
     struct path *path = open->innermost ? call_at(thread, open->innermost)->path : *last;
     struct open_call *call = call_at(thread, ++thread->depth);
     call->inners.length = 0;
     *call = (struct open_call){ path, open->innermost, .inners = call->inners };
     open->innermost = thread->depth;
+    if (profile->logs_calls)
+        call_log_add(&thread->log, begin->entry.time_ns, CALL_BEGINS, path->visit);
 }
 
 /* ---- The end of a call ---- */
@@ -185,6 +198,7 @@ static void add_sums(struct call_sums *sums, struct call_sums more)
     sums->calls += more.calls;
     sums->inclusive_ns += more.inclusive_ns;
     sums->exclusive_ns += more.exclusive_ns;
+    sums->portion_ns += more.portion_ns;
     sums->lacks_exclusive |= more.lacks_exclusive;
 }
 
@@ -208,7 +222,7 @@ static void count_call(struct rank_profile *profile, struct ending *ending,
     struct amount time = add_amount(profile, ending, TIME_AMOUNT, length_ns, ending->is_sum);
     path->open->usage.calls += ending->calls;
     add_sums(&path->sums, (struct call_sums){ ending->calls, time.inclusive, time.exclusive,
-                                              time.lacks_exclusive });
+                                              .lacks_exclusive = time.lacks_exclusive });
 }
 
 static void end_call(struct rank_profile *profile, struct thread *thread, const struct slice *slice)
@@ -218,18 +232,23 @@ static void end_call(struct rank_profile *profile, struct thread *thread, const 
                              call_at(thread, call->same_name), .calls = 1 };
     struct path *path = call->path;
     int64_t length_ns = MAX(slice->entry.time_ns - slice->begin_ns, 0);
+    bool is_unfinished = slice->entry.flags & ENTRY_UNFINISHED;
+    int64_t *own_ns = is_unfinished ? &path->unfinished_ns : &path->own_ns;
 
-    if (slice->entry.flags & ENTRY_UNFINISHED)
+    if (profile->logs_calls)
+        call_log_add(&thread->log, slice->entry.time_ns,
+                     is_unfinished ? CALL_IS_CUT_OFF : CALL_ENDS, 0);
+    if (is_unfinished)
         path->open->usage.unfinished_calls++;
     else
         count_call(profile, &ending, slice, length_ns);
-    path->own_ns = (int64_t)MIN(path->own_ns + MAX(length_ns - call->children_ns, 0), INT64_MAX);
+    *own_ns = (int64_t)MIN(*own_ns + MAX(length_ns - call->children_ns, 0), INT64_MAX);
     path->open->innermost = call->same_name;
     if (ending.parent) {
         ending.parent->child_count++;
         ending.parent->children_ns += length_ns;
     }
-    thread->last_ns = MAX(thread->last_ns, slice->entry.time_ns);
+    path->open->last_ns = MAX(path->open->last_ns, slice->entry.time_ns);
     thread->depth--;
 }
 
@@ -239,6 +258,9 @@ void rank_profile_take(struct rank_profile *profile, const struct batch *batch)
         /* A whole slice begins with the same fields. */
         const struct slice_begin *begin = (const struct slice_begin *)entry;
 
+        /* Thousands of threads may follow each other, and must not each keep a tail. */
+        if (unlikely(entry->kind == ENTRY_TRACK_END))
+            call_log_flush(&BUFFER_AT(&profile->threads, struct thread, entry->track)->log);
         if ((entry->kind != ENTRY_SLICE_BEGIN && entry->kind != ENTRY_SLICE) ||
             !is_profiled(begin->kind))
             continue;
@@ -253,43 +275,62 @@ void rank_profile_take(struct rank_profile *profile, const struct batch *batch)
 
 /* ---- The end of the rank ---- */
 
-struct thread_change {
-    int64_t time_ns;
-    int step;
-};
-
-static int compare_changes(const void *left, const void *right)
+static uint32_t count_workers(const struct rank *rank)
 {
-    const struct thread_change *a = left;
-    const struct thread_change *b = right;
+    uint32_t count = 0;
 
-    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a->step, b->step);
+    for (uint32_t i = 0; i < rank->track_count; i++)
+        count += rank->tracks[i]->kind == TRACK_WORKER;
+    return MAX(count, 1);
 }
 
-/* A thread counts from its first region to its last. A worker counts all the time. */
-static uint32_t find_concurrency(const struct rank_profile *profile, const struct rank *rank)
+static size_t count_used_threads(const struct rank_profile *profile)
 {
-    struct buffer changes = { 0 };
-    int count = 0;
-    int most = 1;
+    size_t count = 0;
 
-    for (uint32_t i = 0; i < rank->track_count; i++) {
-        const struct thread *threads = BUFFER_ITEMS(&profile->threads, struct thread);
+    BUFFER_FOR_EACH (const struct thread, thread, &profile->threads)
+        count += thread->paths.length > 0;
+    return count;
+}
 
-        if (rank->tracks[i]->kind == TRACK_WORKER) {
-            BUFFER_ADD(&changes, struct thread_change, 0, 1);
-        } else if (i < BUFFER_COUNT(&profile->threads, struct thread) && threads[i].paths.length) {
-            BUFFER_ADD(&changes, struct thread_change, threads[i].first_ns, 1);
-            BUFFER_ADD(&changes, struct thread_change, threads[i].last_ns, -1);
-        }
+static void find_concurrency(const struct rank_profile *profile)
+{
+    struct buffer spans = { 0 };
+
+    BUFFER_FOR_EACH (const struct thread, thread, &profile->threads)
+        BUFFER_FOR_EACH (struct open_usage *, open, &thread->usages)
+            BUFFER_ADD(&spans, struct usage_span, &(*open)->usage, (*open)->first_ns,
+                       (*open)->last_ns);
+    concurrency_find(&spans);
+    buffer_free(&spans);
+}
+
+static void hand_over_logs(struct rank_profile *profile, struct rank_coverage *coverage)
+{
+    BUFFER_FOR_EACH (struct thread, thread, &profile->threads) {
+        if (thread->paths.length == 0)
+            continue;
+        call_log_flush(&thread->log);
+        buffer_append(&coverage->logs, &thread->log, sizeof thread->log);
+        thread->log = (struct call_log){ 0 };
     }
-    buffer_sort(&changes, sizeof(struct thread_change), compare_changes);
-    BUFFER_FOR_EACH (const struct thread_change, change, &changes) {
-        count += change->step;
-        most = MAX(most, count);
+    buffer_reserve_exactly(&coverage->logs, 0);
+}
+
+/* With no `portions`, each call's portion is all of its time. */
+static void give_portions(struct rank_summary *summary, const struct thread *thread,
+                          const struct portion *portions)
+{
+    BUFFER_FOR_EACH (struct path *, each, &thread->paths) {
+        struct path *path = *each;
+        struct portion portion = portions ? portions[path->visit]
+                                          : (struct portion){ path->own_ns, path->unfinished_ns };
+
+        path->sums.portion_ns = portions ? portion.inclusive_ns : path->sums.inclusive_ns;
+        path->open->usage.portion_ns += portion.own_ns;
+        summary->region_ns += (wide)portion.own_ns + portion.unfinished_ns;
+        summary->unfinished_ns += portion.unfinished_ns;
     }
-    buffer_free(&changes);
-    return (uint32_t)most;
 }
 
 static void summarise_thread(struct rank_summary *summary, const struct thread *thread,
@@ -306,17 +347,28 @@ static void summarise_thread(struct rank_summary *summary, const struct thread *
         busy_ns = time.lacks_exclusive ? MAX(busy_ns, time.inclusive) : busy_ns + time.exclusive;
         summary->lacks_nesting |= time.lacks_exclusive;
     }
-    BUFFER_FOR_EACH (struct path *, path, &thread->paths)
-        summary->region_ns += (*path)->own_ns;
     summary->busiest_ns = MAX(summary->busiest_ns, busy_ns);
 }
 
-struct rank_summary rank_profile_summarise(struct rank_profile *profile, const struct rank *rank)
+struct rank_summary rank_profile_summarise(struct rank_profile *profile, const struct rank *rank,
+                                           struct rank_coverage *coverage)
 {
     struct rank_summary summary = { .counters = profile->counters,
-                                    .concurrency = find_concurrency(profile, rank) };
+                                    .worker_count = count_workers(rank) };
+    bool has_threads = !rank->trace->has_tasks && count_used_threads(profile) > 1;
+    struct portion *portions = NULL;
     struct buffer ids = { 0 };
 
+    coverage->length_ns = rank->end_ns - rank->begin_ns;
+    coverage->worker_count = summary.worker_count;
+    if (has_threads)
+        find_concurrency(profile);
+    if (profile->logs_calls && (has_threads || profile->has_indirect_recursion))
+        hand_over_logs(profile, coverage);
+    if (profile->logs_calls && has_threads) {
+        portions = must_have(calloc(profile->visit_count, sizeof *portions));
+        coverage->covered_ns = sweep_divide(&coverage->logs, portions, profile->visit_count);
+    }
     profile->counters = (struct buffer){ 0 };
     BUFFER_ADD(&ids, uint32_t, TIME_AMOUNT);
     BUFFER_FOR_EACH (const struct counter *, counter, &summary.counters)
@@ -324,8 +376,12 @@ struct rank_summary rank_profile_summarise(struct rank_profile *profile, const s
     BUFFER_FOR_EACH (struct thread, thread, &profile->threads) {
         id_map_free(&thread->usages_by_kind);
         id_map_free(&thread->paths_by_key);
+        give_portions(&summary, thread, portions);
         summarise_thread(&summary, thread, BUFFER_ITEMS(&ids, uint32_t));
     }
+    if (!portions)
+        coverage->covered_ns = (int64_t)MIN(summary.region_ns / summary.worker_count, INT64_MAX);
+    free(portions);
     buffer_free(&ids);
     buffer_reserve_exactly(&summary.usages, 0);
     buffer_reserve_exactly(&summary.counters, 0);
@@ -335,13 +391,8 @@ struct rank_summary rank_profile_summarise(struct rank_profile *profile, const s
 void rank_profile_add_to_tree(struct rank_profile *profile, struct call_tree *tree,
                               struct rank_coverage *coverage)
 {
-    uint32_t thread_number = 0;
-
-    BUFFER_FOR_EACH (const struct thread, thread, &profile->threads)
-        coverage->visit_count += BUFFER_COUNT(&thread->paths, void *);
+    coverage->visit_count = profile->visit_count;
     coverage->visits = arena_take(&tree->arena, coverage->visit_count * sizeof(struct visit));
-
-    struct visit *visit = coverage->visits;
     BUFFER_FOR_EACH (const struct thread, thread, &profile->threads) {
         BUFFER_FOR_EACH (struct path *, each, &thread->paths) {
             struct path *path = *each;
@@ -349,9 +400,10 @@ void rank_profile_add_to_tree(struct rank_profile *profile, struct call_tree *tr
             path->node = call_tree_child(tree, path->parent ? path->parent->node : NULL,
                                          path->open->usage.kind->name->text);
             add_sums(&path->node->sums, path->sums);
-            *visit++ = (struct visit){ path->node->index, thread_number, path->own_ns };
+            coverage->visits[path->visit] =
+                (struct visit){ path->node->index,
+                                (int64_t)MIN((wide)path->own_ns + path->unfinished_ns, INT64_MAX) };
         }
-        thread_number++;
     }
     buffer_append(&tree->ranks, coverage, sizeof *coverage);
 }
@@ -363,6 +415,7 @@ void rank_profile_free(struct rank_profile *profile)
     BUFFER_FOR_EACH (struct thread, thread, &profile->threads) {
         BUFFER_FOR_EACH (struct open_call, call, &thread->calls)
             buffer_free(&call->inners);
+        call_log_free(&thread->log);
         buffer_free(&thread->calls);
         buffer_free(&thread->usages);
         buffer_free(&thread->paths);

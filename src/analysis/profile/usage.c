@@ -2,8 +2,8 @@
 
 __extension__ typedef unsigned __int128 unsigned_wide;
 
-/* The numbers follow it: calls, unfinished calls, and then for each amount that was measured its
- * id and flags, the calls that lack it, and its inclusive and inner sums. */
+/* The numbers follow it: calls, unfinished calls, portion, concurrency, and then for each amount
+ * that was measured its id and flags, the calls that lack it, and its inclusive and inner sums. */
 struct packed_head {
     const struct slice_kind *kind;
     const struct track *track;
@@ -48,6 +48,8 @@ void usage_pack(struct buffer *out, const struct usage *usage, const uint32_t *i
     buffer_extend(out, sizeof(struct packed_head));
     pack_number(out, usage->calls);
     pack_number(out, usage->unfinished_calls);
+    pack_number(out, usage->portion_ns);
+    pack_number(out, usage->concurrency);
     for (size_t i = 0; i < usage->amount_count; i++) {
         const struct amount *amount = &usage->amounts[i];
 
@@ -86,6 +88,8 @@ wide usage_add_packed(struct usage *sum, const char *packed, const uint32_t *pla
 
     sum->calls += calls;
     sum->unfinished_calls += (uint64_t)unpack_number(&at);
+    sum->portion_ns += unpack_number(&at);
+    sum->concurrency = (uint32_t)unpack_number(&at);
     for (const char *end = packed_next(packed); at < end;) {
         uint64_t tag = (uint64_t)unpack_number(&at);
         struct amount *amount = &sum->amounts[places[tag >> FLAG_BITS]];

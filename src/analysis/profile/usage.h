@@ -24,7 +24,9 @@ struct usage {
     const struct track *track;
     uint64_t calls;
     uint64_t unfinished_calls; /* which count for nothing else */
-    struct amount *amounts;    /* the time, and then counters */
+    wide portion_ns;        /* of its exclusive time, once threads have divided what they share */
+    uint32_t concurrency;   /* the most threads of its rank that use the region at once; or 0 */
+    struct amount *amounts; /* the time, and then counters */
     size_t amount_count;
 };
 
