@@ -67,6 +67,8 @@ void call_log_free(struct call_log *log)
             store.memory_size -= chunk->size;
         else if (--store.spooled_count == 0)
             spool_close(&store.spool);
+        else
+            spool_discard(&store.spool, chunk->offset, chunk->size);
         free(chunk->bytes);
     }
     pthread_mutex_unlock(&store.mutex);

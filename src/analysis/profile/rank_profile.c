@@ -350,25 +350,38 @@ static void summarise_thread(struct rank_summary *summary, const struct thread *
     summary->busiest_ns = MAX(summary->busiest_ns, busy_ns);
 }
 
-struct rank_summary rank_profile_summarise(struct rank_profile *profile, const struct rank *rank,
-                                           struct rank_coverage *coverage)
+/* Gives each usage its portion, and finds for how long the rank was in regions. */
+static void divide_time(struct rank_profile *profile, bool has_threads,
+                        struct rank_summary *summary, struct rank_coverage *coverage)
 {
-    struct rank_summary summary = { .counters = profile->counters,
-                                    .worker_count = count_workers(rank) };
-    bool has_threads = !rank->trace->has_tasks && count_used_threads(profile) > 1;
     struct portion *portions = NULL;
-    struct buffer ids = { 0 };
 
-    coverage->length_ns = rank->end_ns - rank->begin_ns;
-    coverage->worker_count = summary.worker_count;
-    if (has_threads)
-        find_concurrency(profile);
     if (profile->logs_calls && (has_threads || profile->has_indirect_recursion))
         hand_over_logs(profile, coverage);
     if (profile->logs_calls && has_threads) {
         portions = must_have(calloc(profile->visit_count, sizeof *portions));
         coverage->covered_ns = sweep_divide(&coverage->logs, portions, profile->visit_count);
     }
+    BUFFER_FOR_EACH (const struct thread, thread, &profile->threads)
+        give_portions(summary, thread, portions);
+    if (!portions)
+        coverage->covered_ns = (int64_t)MIN(summary->region_ns / summary->worker_count, INT64_MAX);
+    free(portions);
+}
+
+struct rank_summary rank_profile_summarise(struct rank_profile *profile, const struct rank *rank,
+                                           struct rank_coverage *coverage)
+{
+    struct rank_summary summary = { .counters = profile->counters,
+                                    .worker_count = count_workers(rank) };
+    bool has_threads = !rank->trace->has_tasks && count_used_threads(profile) > 1;
+    struct buffer ids = { 0 };
+
+    coverage->length_ns = rank->end_ns - rank->begin_ns;
+    coverage->worker_count = summary.worker_count;
+    if (has_threads)
+        find_concurrency(profile);
+    divide_time(profile, has_threads, &summary, coverage);
     profile->counters = (struct buffer){ 0 };
     BUFFER_ADD(&ids, uint32_t, TIME_AMOUNT);
     BUFFER_FOR_EACH (const struct counter *, counter, &summary.counters)
@@ -376,12 +389,8 @@ struct rank_summary rank_profile_summarise(struct rank_profile *profile, const s
     BUFFER_FOR_EACH (struct thread, thread, &profile->threads) {
         id_map_free(&thread->usages_by_kind);
         id_map_free(&thread->paths_by_key);
-        give_portions(&summary, thread, portions);
         summarise_thread(&summary, thread, BUFFER_ITEMS(&ids, uint32_t));
     }
-    if (!portions)
-        coverage->covered_ns = (int64_t)MIN(summary.region_ns / summary.worker_count, INT64_MAX);
-    free(portions);
     buffer_free(&ids);
     buffer_reserve_exactly(&summary.usages, 0);
     buffer_reserve_exactly(&summary.counters, 0);

@@ -61,7 +61,7 @@ static void end_visit(struct sweep *sweep, struct swept_thread *thread)
 {
     if (thread->counted_depth > 0)
         sweep->inside_count -= --thread->counted_depth == 0;
-    if (thread->calls.length == 0)
+    if (!sweep->portions || thread->calls.length == 0)
         return;
     thread->calls.length -= sizeof(struct open_visit);
 
