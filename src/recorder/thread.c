@@ -325,6 +325,19 @@ int region_thread_add_own(void)
     return 0;
 }
 
+/* Otherwise they would seem to last until the rank ends. */
+static void abandon_open_regions(struct region_thread *thread)
+{
+    struct stream *stream = &thread->stream;
+
+    if (stream->depth == 0 || !stream->recording)
+        return;
+    stream->depth = 0;
+    stream->last_ns = region_thread_now_ns(thread);
+    stream_restate(stream);
+    region_thread_make_room(thread, 1);
+}
+
 static void on_thread_exit(void *value)
 {
     GUEST_CALL;
@@ -333,6 +346,7 @@ static void on_thread_exit(void *value)
     own_regions = NULL;
     if (process_is_raw_child())
         return;
+    abandon_open_regions(thread);
     if (spill(thread, UINT64_MAX, spill_write_anyhow) < 0)
         process_note_lost_regions();
     stream_save(&thread->stream);

@@ -48,6 +48,12 @@ check region both '.calls == 2'
 check region main '.calls == 0 and .unfinished == 1 and .time == null'
 check [ "$(wc -c <r/rank-00000.tally)" -le 40000 ]
 
+# A region that its thread leaves open lasts as long as the thread.
+record "$STEPS" +w -w leave=50 +after nap=100 -after
+reports r
+check json out '.unfinished_time >= 0.05 and .unfinished_time < .elapsed - 0.1'
+check json out '.elapsed as $elapsed | .regions[] | select(.name == "after") | .share * $elapsed / .time > 0.999'
+
 record -e page-faults "$STEPS" deep=20000
 reports r
 check region deep '.calls == 20000 and .time == .exclusive_time'

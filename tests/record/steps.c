@@ -9,6 +9,7 @@
  *   names=N        that many empty regions, each with a name of its own
  *   deep=N         that many regions called "deep", each inside the last
  *   threads=N      that many threads in turn, each with the region "thread" of 10 faults
+ *   leave=MS       a thread ends after that long in the region "left"
  *   crowd=N        that many threads at once, each in the region "thread"; then it opens 500 files
  *   own=EVENT      the program's own choice of event, whose counts it prints at its end
  *   fork           goes on in a child, and then in the parent
@@ -91,6 +92,21 @@ static void run_deep(long count)
         begin("deep");
     for (long i = 0; i < count; i++)
         end("deep");
+}
+
+static void *leave_open(void *milliseconds)
+{
+    begin("left");
+    usleep((useconds_t)(*(long *)milliseconds * 1000));
+    return NULL;
+}
+
+static void run_leaver(long milliseconds)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, leave_open, &milliseconds);
+    pthread_join(thread, NULL);
 }
 
 static void *run_thread(void *unused)
@@ -261,9 +277,11 @@ static void take_step(const char *step)
     static const struct {
         const char *prefix;
         void (*run)(long count);
-    } counted[] = { { "faults=", take_faults }, { "loop=", loop },      { "nap=", sleep_ms },
-                    { "many=", run_many },      { "deep=", run_deep },  { "threads=", run_threads },
-                    { "crowd=", run_crowd },    { "names=", run_names } };
+    } counted[] = { { "faults=", take_faults }, { "loop=", loop },
+                    { "nap=", sleep_ms },       { "many=", run_many },
+                    { "deep=", run_deep },      { "threads=", run_threads },
+                    { "crowd=", run_crowd },    { "names=", run_names },
+                    { "leave=", run_leaver } };
 
     for (size_t i = 0; i < LENGTH(counted); i++) {
         if (strncmp(step, counted[i].prefix, strlen(counted[i].prefix)) == 0) {

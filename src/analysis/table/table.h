@@ -39,6 +39,8 @@ struct table {
     /* Its first columns are two ranks, a count and bytes, which the page also draws as a matrix. */
     bool is_matrix;
 
+    bool knows_columns; /* set by the first row */
+
     const char *const *groups; /* the JSON objects of each row, up to a NULL; may be NULL */
     const char *footer;        /* a sentence that people see below it; may be NULL */
 
@@ -52,7 +54,6 @@ struct table {
 
     struct buffer columns, cells;
     struct buffer scratch; /* for `fill_row` */
-    bool knows_columns;
 };
 
 static inline struct column column(const char *key, const char *title)

@@ -23,8 +23,7 @@ int64_t decoder_time(struct rank_decoder *decoder, int64_t time_ns)
     return MAX(mapped_ns, decoder->rank->begin_ns);
 }
 
-/* A thread's time never runs backwards. */
-static int64_t advance_to(struct rank_decoder *decoder, int64_t time_ns)
+int64_t decoder_advance(struct rank_decoder *decoder, int64_t time_ns)
 {
     int64_t mapped_ns = decoder_time(decoder, time_ns);
 
@@ -162,7 +161,7 @@ bool decoder_begin_region(struct rank_decoder *decoder, int64_t time_ns,
 {
     if (is_sampler(decoder))
         return false;
-    slice_stack_begin(&decoder->stack, decoder->out, advance_to(decoder, time_ns), kind);
+    slice_stack_begin(&decoder->stack, decoder->out, decoder_advance(decoder, time_ns), kind);
     return true;
 }
 
@@ -172,7 +171,7 @@ void decoder_end_region(struct rank_decoder *decoder, int64_t time_ns)
         decoder->lost_depth -= decoder->lost_depth > 0;
         return;
     }
-    slice_stack_end(&decoder->stack, decoder->out, advance_to(decoder, time_ns), 0,
+    slice_stack_end(&decoder->stack, decoder->out, decoder_advance(decoder, time_ns), 0,
                     BUFFER_ITEMS(&decoder->arguments, struct argument),
                     BUFFER_COUNT(&decoder->arguments, struct argument));
 }
@@ -208,7 +207,7 @@ bool decoder_add_interval(struct rank_decoder *decoder, int64_t end_ns, uint64_t
 
     int64_t earliest_ns = decoder->last_ns;
     int64_t begin_ns = map_time(decoder->rank, (int64_t)((uint64_t)end_ns - length_ns));
-    int64_t mapped_end_ns = advance_to(decoder, end_ns);
+    int64_t mapped_end_ns = decoder_advance(decoder, end_ns);
     struct span span = { .end_ns = MAX(mapped_end_ns, earliest_ns + 1) };
     span.begin_ns = MIN(MAX(begin_ns, earliest_ns), span.end_ns - 1);
 

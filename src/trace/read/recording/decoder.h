@@ -58,6 +58,9 @@ int64_t time_since(int64_t origin_ns, int64_t time_ns);
 /* On the run's timeline. It also makes the rank last until then. */
 int64_t decoder_time(struct rank_decoder *decoder, int64_t time_ns);
 
+/* The same for the thread's own time, which never runs backwards. */
+int64_t decoder_advance(struct rank_decoder *decoder, int64_t time_ns);
+
 /* The first six members and the topics are set. */
 void decoder_begin(struct rank_decoder *decoder);
 void decoder_set_end(struct rank_decoder *decoder, int64_t time_ns, int exit_status);
@@ -75,7 +78,7 @@ struct recorded_thread {
 /* It has no counters so far. Returns whether it is another thread than the last. */
 bool decoder_enter_thread(struct rank_decoder *decoder, struct recorded_thread thread);
 
-/* Regions deeper than this will never end. */
+/* Regions deeper than this will never end. They last until the thread's time. */
 void decoder_set_depth(struct rank_decoder *decoder, uint64_t depth);
 
 /* Some records are missing, so the open regions' ends will not be known. */

@@ -88,6 +88,8 @@ static bool on_thread(struct stream_reader *self, struct record *record)
         self->generation != fields[THREAD_GENERATION])
         forget_definitions(self);
     self->generation = fields[THREAD_GENERATION];
+    if (record->depth < self->decoder->stack.depth)
+        decoder_advance(self->decoder, (int64_t)record->time_ns);
     decoder_set_depth(self->decoder, record->depth);
     return true;
 }
