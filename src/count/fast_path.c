@@ -79,11 +79,7 @@ static ALWAYS_INLINE int finish_stop(struct tally_set *set, uintptr_t state, int
 
 static ALWAYS_INLINE bool read_group(const struct tally_set *set, struct group_reading *reading)
 {
-    size_t size = group_reading_size(set->body.member_count);
-
-    return likely(perf_read(set->access.leader, reading, size) == (long)size) &&
-           /* NOLINTNEXTLINE(clang-analyzer-core.*): the kernel has written it */
-           likely(reading->count == set->body.member_count);
+    return group_reading_take(reading, set->access.leader, set->body.member_count);
 }
 
 static ALWAYS_INLINE bool read_exact_group(const struct tally_set *set,

@@ -51,12 +51,22 @@ struct group_reading {
     uint64_t count;
     uint64_t enabled_ns;
     uint64_t running_ns;
-    uint64_t counts[METER_COUNTERS_MAX];
+    uint64_t counts[2 * METER_COUNTERS_MAX]; /* the kernel puts an id after each */
 };
 
-static inline size_t group_reading_size(size_t count)
+/* False unless it has `count` counts. They are then the first of `counts`, with no ids between. */
+static ALWAYS_INLINE bool group_reading_take(struct group_reading *reading, struct perf_fd leader,
+                                             size_t count)
 {
-    return offsetof(struct group_reading, counts) + count * sizeof(uint64_t);
+    size_t size = offsetof(struct group_reading, counts) + 2 * count * sizeof(uint64_t);
+
+    /* NOLINTBEGIN(clang-analyzer-core.*): the kernel has written it */
+    if (unlikely(perf_read_leader(leader, reading, size) != (long)size || reading->count != count))
+        return false;
+    for (size_t i = 1; i < count; i++)
+        reading->counts[i] = reading->counts[2 * i];
+    /* NOLINTEND(clang-analyzer-core.*) */
+    return true;
 }
 
 /* Counters stay enabled after a stop, so that the next start costs nothing. A running set holds

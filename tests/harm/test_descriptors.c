@@ -70,6 +70,21 @@ ISOLATED_TEST(a_thread_is_counted_again)
     lose_a_window_and_count_again(NULL);
 }
 
+ISOLATED_TEST(another_set_with_the_same_numbers_is_not_read)
+{
+    struct tally_set *first = must_open("page-faults", NULL);
+    int64_t count;
+
+    assert_ok(tally_set_start(first));
+    closefrom(STDERR_FILENO + 1);
+
+    struct tally_set *second = must_open("minor-faults", NULL);
+    assert_ok(tally_set_start(second));
+    assert_fails(tally_set_read_counts(first, &count), TALLY_ELOST, "closed its descriptor");
+    tally_set_close(first);
+    tally_set_close(second);
+}
+
 ISOLATED_TEST(a_process_is_counted_again)
 {
     lose_a_window_and_count_again(OPTIONS(.target = TALLY_TARGET_PROCESS));
@@ -212,6 +227,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ISOLATED(a_thread_is_counted_again),
+        ISOLATED(another_set_with_the_same_numbers_is_not_read),
         ISOLATED(a_process_is_counted_again),
         ISOLATED(one_member_of_a_group_is_missed_too),
         ISOLATED(new_counters_count_the_same_thread),

@@ -46,14 +46,19 @@ static struct fake_event *event_of(int fd)
 static void publish_event(int index)
 {
     struct fake_event *event = &fake_events[index];
-    uint64_t words[3 + GROUP_MAX] = { event->count, times_ns[0], times_ns[1] };
+    uint64_t words[3 + 2 * GROUP_MAX] = { event->count, times_ns[0], times_ns[1] };
     size_t length = event->attr.read_format ? 3 : 1;
 
     if (event->attr.read_format & PERF_FORMAT_GROUP) {
-        for (int i = 0; i < fake_event_count; i++)
-            if (fake_events[i].leader == index)
-                words[length++] = fake_events[i].count;
-        words[0] = length - 3;
+        words[0] = 0;
+        for (int i = 0; i < fake_event_count; i++) {
+            if (fake_events[i].leader != index)
+                continue;
+            words[0]++;
+            words[length++] = fake_events[i].count;
+            if (event->attr.read_format & PERF_FORMAT_ID)
+                words[length++] = (uint64_t)i;
+        }
     }
     event->page->time_enabled = times_ns[0];
     event->page->time_running = times_ns[1];

@@ -68,7 +68,7 @@ long perf_check_read(struct perf_fd event, long length)
     return -EBADF;
 }
 
-long perf_read_slowly(struct perf_fd event, void *reading, size_t size)
+long perf_read(struct perf_fd event, void *reading, size_t size)
 {
     bool is_tracked = overhead_io_users != 0;
 
@@ -83,6 +83,12 @@ long perf_read_slowly(struct perf_fd event, void *reading, size_t size)
     if (length == (long)size && perf_looks_right(reading, size))
         return length;
     return perf_check_read(event, length);
+}
+
+void perf_mark_leader(struct perf_fd leader)
+{
+    if (perf_is_ours(leader))
+        fcntl(leader.fd, F_SETSIG, PERF_LEADER_MARK);
 }
 
 static int control(struct perf_fd event, unsigned long request, unsigned long flags)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -66,21 +67,35 @@ static ALWAYS_INLINE bool perf_looks_right(const void *reading, size_t size)
            head->running_ns <= head->enabled_ns;
 }
 
-/* As perf_read(), but it also keeps the read out of the program's I/O counts. */
-long perf_read_slowly(struct perf_fd event, void *reading, size_t size);
+/* Returns the length, or -EBADF if the descriptor is no longer ours. The read is kept out of the
+ * program's I/O counts. */
+long perf_read(struct perf_fd event, void *reading, size_t size);
 
-/* Returns the length, or -EBADF if the descriptor is no longer ours. */
-static ALWAYS_INLINE long perf_read(struct perf_fd event, void *reading, size_t size)
+/* The cheapest thing that a system call can tell of an open file is which signal it would send. So
+ * a group's leader is marked with one that the C library keeps for itself, and that is never sent.
+ */
+enum {
+    PERF_LEADER_MARK = 32
+};
+
+/* For a leader with PERF_FORMAT_GROUP and PERF_FORMAT_ID. */
+void perf_mark_leader(struct perf_fd leader);
+
+/* As perf_read(), with a cheaper check. The mark shows that reading does no harm, and the id in the
+ * reading that it is this group's. */
+static ALWAYS_INLINE long perf_read_leader(struct perf_fd leader, void *reading, size_t size)
 {
-    uint64_t id = 0;
+    const struct {
+        struct perf_reading_head head;
+        uint64_t count, id;
+    } *first = reading;
 
     if (unlikely(atomic_load_explicit(&overhead_io_users, memory_order_relaxed) != 0 ||
-                 raw_syscall(SYS_ioctl, event.fd, (long)PERF_EVENT_IOC_ID, (long)&id) != 0 ||
-                 id != event.id))
-        return perf_read_slowly(event, reading, size);
+                 raw_syscall(SYS_fcntl, leader.fd, F_GETSIG, 0) != PERF_LEADER_MARK))
+        return perf_read(leader, reading, size);
 
-    long length = raw_syscall(SYS_read, event.fd, (long)reading, (long)size);
-    if (likely(length == (long)size && perf_looks_right(reading, size)))
+    long length = raw_syscall(SYS_read, leader.fd, (long)reading, (long)size);
+    if (likely(length == (long)size && first->id == leader.id && perf_looks_right(reading, size)))
         return length;
-    return perf_check_read(event, length);
+    return perf_check_read(leader, length);
 }

@@ -23,7 +23,7 @@ static int open_member(struct group *group, size_t index, pid_t thread)
     struct perf_place place = { .pid = thread, .cpu = -1 };
     bool is_leader = index == 0;
 
-    attr.read_format |= PERF_FORMAT_GROUP;
+    attr.read_format |= PERF_FORMAT_GROUP | PERF_FORMAT_ID;
     attr.pinned = is_leader && group->key.is_pinned;
     /* A software event that joins an enabled leader does not count until the next context switch.
      * Arm's driver leaves a disabled leader out when it checks the fit, unless enable_on_exec is
@@ -66,6 +66,7 @@ int group_open(struct group **opened, const struct group_key *key, pid_t thread,
             return result;
         }
     }
+    perf_mark_leader(group->fds[0]);
     *opened = group;
     return 0;
 }
@@ -139,9 +140,9 @@ int group_confirm_hold(struct group *group)
     return fail(TALLY_ELOST, PERF_CLOSED);
 }
 
-static long read_all(const struct group *group, struct group_reading *reading)
+static bool read_all(const struct group *group, struct group_reading *reading)
 {
-    return perf_read(group->fds[0], reading, group_reading_size(group->key.count));
+    return group_reading_take(reading, group->fds[0], group->key.count);
 }
 
 /* The group is on the PMU if it loses no time between two reads. */
@@ -152,7 +153,7 @@ bool group_is_on_pmu(const struct group *group)
 
     if (group->pages[0] && group->pages[0]->index != 0)
         return true;
-    return read_all(group, &before) > 0 && read_all(group, &after) > 0 && after.running_ns > 0 &&
+    return read_all(group, &before) && read_all(group, &after) && after.running_ns > 0 &&
            after.enabled_ns - after.running_ns == before.enabled_ns - before.running_ns;
 }
 
@@ -190,9 +191,7 @@ int group_read(struct group *group, struct snapshot *snapshot, bool on_its_threa
     if (on_its_thread && group->pages[0] && read_pages(group, snapshot))
         return 0;
 
-    reading.count = 0;
-    if (read_all(group, &reading) != (long)group_reading_size(group->key.count) ||
-        reading.count != group->key.count)
+    if (!read_all(group, &reading))
         return explain_failed_read(group, snapshot);
     snapshot->clock = (struct page_clock){ .origin_ns = reading.enabled_ns,
                                            .lost_ns = reading.enabled_ns - reading.running_ns };
