@@ -18,7 +18,8 @@ void arena_free(struct arena *arena);
 static inline void *arena_take(struct arena *arena, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
-    if (unlikely(size > arena->left))
+    /* A new arena grows even for nothing, so that the result is never NULL. */
+    if (unlikely(size >= arena->left))
         arena_grow(arena, size);
 
     void *piece = arena->next;
