@@ -8,7 +8,7 @@ check json out 'all(.events[]; .available) and any(.events[]; .name == "page-fau
 # Available means that it can be counted.
 events=$(jq -r '[.events[] | select(.kind != "tracepoint" and (.machine_wide | not)).name][:200] | join(",")' out)
 run "$TALLY" stat --json -e "$events" true
-check json err '.events != [] and all(.events[]; .value != null or (.reason | test("its turn|divides by")))'
+check json err '.events != [] and all(.events[]; .value != null or (.reason | test("never scheduled|divides by")))'
 
 run "$TALLY" list --json --all
 check json out 'any(.events[]; .available | not) and all(.events[]; .available or (.reason | length > 20))'

@@ -13,7 +13,7 @@ check region a '(.metrics.ipc - .events.instructions / .events.cycles | fabs) < 
 check region nap '.time >= 0.5 and .time < 0.6'
 check json out '.elapsed > 0.5 and .elapsed < 1'
 
-# More events than counters take turns, and say so.
+# More events than counters are multiplexed, and say so.
 record -e instructions,r8,r08,r008,r0008,r00008,r000008,r0000008 "$STEPS" +a loop=200000000 -a
 reports r
 check region a '.estimated.instructions | . > 380e6 and . < 420e6'
