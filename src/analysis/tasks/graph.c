@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "base/command/log.h"
+#include "base/command/thread_pool.h"
 #include "trace/marshal/marshal.h"
 #include "trace/model/task_stages.h"
 
@@ -57,9 +58,10 @@ struct rank_graph {
     struct buffer end_dependencies;
     struct buffer message_waits; /* struct message_wait */
 
-    struct arena arena;         /* the tasks, and the reduced graph */
-    struct job_table endpoints; /* struct node *: for the jobs of messages, in the reduced graph */
-    struct buffer tasks;        /* struct node * */
+    struct arena arena; /* the tasks, and the reduced graph */
+    struct buffer
+        endpoints;       /* struct node *, or NULL: for each message end, in the reduced graph */
+    struct buffer tasks; /* struct node * */
     uint64_t repeated_count;
 };
 
@@ -81,10 +83,10 @@ static void job_table_free(struct job_table *table)
     id_map_free(&table->pages);
 }
 
-void graph_open(struct graph *graph, const struct trace *trace)
+void graph_open(struct graph *graph, const struct trace *trace, size_t thread_count)
 {
     if (trace->has_tasks)
-        *graph = (struct graph){ trace->rank_count,
+        *graph = (struct graph){ trace, thread_count, trace->rank_count,
                                  must_have(calloc(trace->rank_count + 1, sizeof *graph->ranks)) };
 }
 
@@ -92,7 +94,7 @@ static void free_rank(struct rank_graph *rank)
 {
     arena_free(&rank->arena);
     job_table_free(&rank->nodes);
-    job_table_free(&rank->endpoints);
+    buffer_free(&rank->endpoints);
     buffer_free(&rank->tasks);
     buffer_free(&rank->end_dependencies);
     buffer_free(&rank->message_waits);
@@ -146,11 +148,6 @@ static struct node *node_of(struct rank_graph *rank, int64_t job)
     return job_table_at(&rank->nodes, job, sizeof(struct node));
 }
 
-static struct node **endpoint_of(struct rank_graph *rank, int64_t job)
-{
-    return job_table_at(&rank->endpoints, job, sizeof(struct node *));
-}
-
 static void connect(struct arena *arena, struct node *from, struct node *to)
 {
     to->predecessors = ARENA_NEW(arena, struct edge, from, to->predecessors);
@@ -200,39 +197,10 @@ static void add_stages(struct rank_graph *rank, const struct task_stages *task)
                    task->ready_ns);
 }
 
-/* A message in the reduced graph. */
-struct link {
-    struct node *from, *to;
-    struct arena *arena;
-};
-
-static void list_link(struct graph *graph, const struct batch *batch, const struct flow *flow,
-                      struct buffer *links)
+static void count_untied_messages(struct graph *graph, const struct batch *batch)
 {
-    if (flow->from.job == NO_JOB || flow->to.job == NO_JOB) {
-        graph->untied_message_count++;
-        return;
-    }
-
-    struct rank_graph *source = &graph->ranks[batch->tracks[flow->from.track]->rank->index];
-    struct rank_graph *target = &graph->ranks[batch->tracks[flow->to.track]->rank->index];
-    BUFFER_ADD(links, struct link, *endpoint_of(source, flow->from.job),
-               *endpoint_of(target, flow->to.job), &target->arena);
-}
-
-/* Nearly each node is a cache miss. In separate loops, the misses overlap. */
-static void add_messages(struct graph *graph, const struct batch *batch)
-{
-    struct buffer links = { 0 };
-
     BUFFER_FOR_EACH (const struct flow, flow, &batch->topics[TOPIC_FLOWS])
-        list_link(graph, batch, flow, &links);
-    BUFFER_FOR_EACH (const struct link, link, &links)
-        __builtin_prefetch(link->to);
-    BUFFER_FOR_EACH (const struct link, link, &links)
-        if (link->from)
-            connect(link->arena, link->from, link->to);
-    buffer_free(&links);
+        graph->untied_message_count += flow->from.job == NO_JOB || flow->to.job == NO_JOB;
 }
 
 /* What only a task's end waits for runs beside it, so the task moves to a node of its own. */
@@ -325,8 +293,8 @@ static void reduce(struct rank_graph *rank, const struct buffer *message_ends)
     BUFFER_FOR_EACH (struct node *, task, &rank->tasks)
         *task = reduce_up_to(rank, *task, &stack);
     BUFFER_FOR_EACH (const struct message_end, end, message_ends)
-        if (end->job != NO_JOB)
-            *endpoint_of(rank, end->job) = reduce_up_to(rank, node_of(rank, end->job), &stack);
+        BUFFER_ADD(&rank->endpoints, struct node *,
+                   end->job == NO_JOB ? NULL : reduce_up_to(rank, node_of(rank, end->job), &stack));
     BUFFER_FOR_EACH (struct message_wait, wait, &rank->message_waits)
         if (wait->job != NO_JOB)
             shorten_wait(rank, wait, &stack);
@@ -339,7 +307,7 @@ void graph_take(struct graph *graph, const struct batch *batch)
     if (!graph->ranks)
         return;
     if (!batch->rank) {
-        add_messages(graph, batch);
+        count_untied_messages(graph, batch);
         return;
     }
 
@@ -375,17 +343,16 @@ static void number_node(struct node *node, void *nodes)
     BUFFER_ADD((struct buffer *)nodes, struct node *, node);
 }
 
-static void number_nodes(struct rank_graph *rank, const struct buffer *message_ends,
-                         struct buffer *nodes)
+static void number_nodes(struct rank_graph *rank, struct buffer *nodes)
 {
     struct buffer stack = { 0 };
 
     BUFFER_FOR_EACH (struct node *, task, &rank->tasks)
         if (*task)
             walk(*task, &stack, number_node, nodes);
-    BUFFER_FOR_EACH (const struct message_end, end, message_ends)
-        if (end->job != NO_JOB && *endpoint_of(rank, end->job))
-            walk(*endpoint_of(rank, end->job), &stack, number_node, nodes);
+    BUFFER_FOR_EACH (struct node *, endpoint, &rank->endpoints)
+        if (*endpoint)
+            walk(*endpoint, &stack, number_node, nodes);
     buffer_free(&stack);
 }
 
@@ -429,7 +396,7 @@ void graph_marshal(struct graph *graph, struct peer *peer, const struct rank *ra
     struct buffer nodes = { 0 };
     BUFFER_ADD(&nodes, struct node *, NULL);
     if (peer->is_sending)
-        number_nodes(own, &rank->message_ends, &nodes);
+        number_nodes(own, &nodes);
 
     size_t count = BUFFER_COUNT(&nodes, void *);
     MARSHAL(peer, count);
@@ -442,15 +409,35 @@ void graph_marshal(struct graph *graph, struct peer *peer, const struct rank *ra
     marshal_copy(peer, &own->tasks);
     BUFFER_FOR_EACH (struct node *, task, &own->tasks)
         marshal_node(peer, &nodes, task);
-    BUFFER_FOR_EACH (const struct message_end, end, &rank->message_ends)
-        if (end->job != NO_JOB)
-            marshal_node(peer, &nodes, endpoint_of(own, end->job));
+    marshal_copy(peer, &own->endpoints);
+    BUFFER_FOR_EACH (struct node *, endpoint, &own->endpoints)
+        marshal_node(peer, &nodes, endpoint);
     buffer_free(&nodes);
     if (peer->is_sending)
         free_rank(own);
 }
 
 /* ---- The longest chain ---- */
+
+/* Adds the edges of the messages that a rank receives. It changes that rank's nodes only. */
+static void add_messages(void *any, size_t index)
+{
+    const struct graph *graph = any;
+    struct rank_graph *rank = &graph->ranks[index];
+    struct node **to = BUFFER_ITEMS(&rank->endpoints, struct node *);
+    const struct message_end *ends =
+        BUFFER_ITEMS(&graph->trace->ranks[index]->message_ends, struct message_end);
+
+    for (size_t i = 0; i < BUFFER_COUNT(&rank->endpoints, void *); i++) {
+        if (ends[i].is_send || !ends[i].is_matched || !to[i])
+            continue;
+
+        const struct buffer *others = &graph->ranks[ends[i].partner_rank].endpoints;
+        struct node *from = BUFFER_ITEMS(others, struct node *)[ends[i].partner];
+        if (from)
+            connect(&rank->arena, from, to[i]);
+    }
+}
 
 /* Where tags or tasks are used again, an edge may belong to an earlier run of a task. */
 static void consider(struct node *node, const struct node *before)
@@ -498,6 +485,7 @@ int64_t graph_find_critical_path(struct graph *graph, struct trace *trace, struc
     uint64_t repeated_count = 0;
     size_t length = 0;
 
+    thread_pool_for_each(graph->thread_count, graph->rank_count, add_messages, graph);
     for (size_t i = 0; i < graph->rank_count; i++) {
         repeated_count += graph->ranks[i].repeated_count;
         BUFFER_FOR_EACH (struct node *, each, &graph->ranks[i].tasks) {

@@ -18,6 +18,8 @@ struct graph_task {
 };
 
 struct graph {
+    const struct trace *trace;
+    size_t thread_count;
     size_t rank_count;
     struct rank_graph *ranks;
     uint64_t untied_message_count; /* that do not say which tasks they join */
@@ -31,7 +33,7 @@ struct message_wait {
 };
 
 /* Start from zeros. The graph stays empty if the trace has no tasks. */
-void graph_open(struct graph *graph, const struct trace *trace);
+void graph_open(struct graph *graph, const struct trace *trace, size_t thread_count);
 
 /* As a sink's. */
 void graph_take(struct graph *graph, const struct batch *batch);

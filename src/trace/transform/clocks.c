@@ -12,6 +12,7 @@
 #include <sys/param.h>
 
 #include "base/command/log.h"
+#include "base/command/thread_pool.h"
 #include "trace/transform/clocks/fit.h"
 #include "trace/transform/clocks/hosts.h"
 #include "trace/transform/clocks/shifts.h"
@@ -24,39 +25,57 @@ static double milliseconds(int64_t time_ns)
     return (double)time_ns / NS_PER_MS;
 }
 
-/* See fit_clocks() for `is_lenient`. */
-static uint64_t count_backward_messages(const struct trace *trace, bool is_lenient)
+struct clocks {
+    struct trace *trace;
+    size_t thread_count;
+};
+
+struct backward_messages {
+    const struct trace *trace;
+    bool is_lenient;
+    _Atomic uint64_t count;
+};
+
+static void count_backward_sends(void *any, size_t index)
 {
+    struct backward_messages *backward = any;
+    const struct trace *trace = backward->trace;
+    const struct rank *rank = trace->ranks[index];
+    bool is_lenient = backward->is_lenient;
     uint64_t count = 0;
 
-    for (size_t i = 0; i < trace->rank_count; i++) {
-        const struct rank *rank = trace->ranks[i];
+    BUFFER_FOR_EACH (const struct message_end, send, &rank->message_ends) {
+        if (!send->is_send || !send->is_matched)
+            continue;
 
-        BUFFER_FOR_EACH (const struct message_end, send, &rank->message_ends) {
-            if (!send->is_send || !send->is_matched)
-                continue;
-
-            const struct message_end *receive = message_partner(trace, send);
-            int64_t sent_ns = is_lenient ? earliest_departure_ns(send) : send->time_ns;
-            if (!is_lenient || !receive->may_be_early)
-                count += clock_map_ns(&trace->ranks[send->partner_rank]->clock, receive->time_ns) <
-                         clock_map_ns(&rank->clock, sent_ns);
-        }
+        const struct message_end *receive = message_partner(trace, send);
+        int64_t sent_ns = is_lenient ? earliest_departure_ns(send) : send->time_ns;
+        if (!is_lenient || !receive->may_be_early)
+            count += clock_map_ns(&trace->ranks[send->partner_rank]->clock, receive->time_ns) <
+                     clock_map_ns(&rank->clock, sent_ns);
     }
-    return count;
+    backward->count += count;
 }
 
-static void map_message_times(struct trace *trace)
+/* See fit_clocks() for `is_lenient`. */
+static uint64_t count_backward_messages(struct clocks clocks, bool is_lenient)
 {
-    for (size_t i = 0; i < trace->rank_count; i++) {
-        const struct clock_map *clock = &trace->ranks[i]->clock;
+    struct backward_messages backward = { clocks.trace, is_lenient };
 
-        BUFFER_FOR_EACH (struct message_end, end, &trace->ranks[i]->message_ends) {
-            int64_t earliest_ns = clock_map_ns(clock, earliest_departure_ns(end));
+    thread_pool_for_each(clocks.thread_count, clocks.trace->rank_count, count_backward_sends,
+                         &backward);
+    return backward.count;
+}
 
-            end->time_ns = clock_map_ns(clock, end->time_ns);
-            end->lateness_ns = end->time_ns - earliest_ns;
-        }
+static void map_message_times(void *any, size_t index)
+{
+    struct rank *rank = ((struct trace *)any)->ranks[index];
+
+    BUFFER_FOR_EACH (struct message_end, end, &rank->message_ends) {
+        int64_t earliest_ns = clock_map_ns(&rank->clock, earliest_departure_ns(end));
+
+        end->time_ns = clock_map_ns(&rank->clock, end->time_ns);
+        end->lateness_ns = end->time_ns - earliest_ns;
     }
 }
 
@@ -88,24 +107,25 @@ static struct moved_ends move_backward_ends(struct trace *trace)
 }
 
 /* The times as recorded are tried first, since they are mostly right and say more. */
-static struct fit_result fit_strictly_if_possible(struct trace *trace, bool *fits_all)
+static struct fit_result fit_strictly_if_possible(struct clocks clocks, bool *fits_all)
 {
+    struct trace *trace = clocks.trace;
     struct clock_map *before = must_have(calloc(trace->rank_count, sizeof *before));
 
     for (size_t i = 0; i < trace->rank_count; i++)
         before[i] = trace->ranks[i]->clock;
 
     struct fit_result fit = fit_clocks(trace, false);
-    *fits_all = count_backward_messages(trace, false) == 0;
+    *fits_all = count_backward_messages(clocks, false) == 0;
     if (!*fits_all) {
         for (size_t i = 0; i < trace->rank_count; i++)
             trace->ranks[i]->clock = before[i];
         fit = (struct fit_result){ 0, NO_TIME };
-        *fits_all = count_backward_messages(trace, true) == 0;
+        *fits_all = count_backward_messages(clocks, true) == 0;
     }
     if (!*fits_all) {
         fit = fit_clocks(trace, true);
-        *fits_all = count_backward_messages(trace, true) == 0;
+        *fits_all = count_backward_messages(clocks, true) == 0;
     }
     free(before);
     return fit;
@@ -129,10 +149,11 @@ static void begin_at_zero(struct trace *trace)
     }
 }
 
-static void correct_clocks(struct trace *trace, uint64_t backward_count)
+static void correct_clocks(struct clocks clocks, uint64_t backward_count)
 {
+    struct trace *trace = clocks.trace;
     bool fits_all;
-    struct fit_result fit = fit_strictly_if_possible(trace, &fits_all);
+    struct fit_result fit = fit_strictly_if_possible(clocks, &fits_all);
     struct shift_result shifts = fits_all ? (struct shift_result){ 0 } : shift_clocks(trace);
     char bound[100] = "the error that is left has no bound, since not all ranks get answers";
 
@@ -181,8 +202,8 @@ static bool set_clocks(struct trace *trace, size_t thread_count)
 {
     const char *choice = getenv(VARIABLE);
     bool keeps_clocks = choice && strcmp(choice, "barriers") == 0;
+    struct clocks clocks = { trace, thread_count };
 
-    (void)thread_count;
     if (choice && *choice && !keeps_clocks && strcmp(choice, "messages") != 0) {
         log_error(VARIABLE " is '%.100s'; set it to messages, which is the default, or to barriers",
                   choice);
@@ -192,10 +213,10 @@ static bool set_clocks(struct trace *trace, size_t thread_count)
     if (!keeps_clocks)
         correct_hosts(trace);
 
-    uint64_t backward_count = count_backward_messages(trace, false);
+    uint64_t backward_count = count_backward_messages(clocks, false);
     if (!keeps_clocks && backward_count > 0)
-        correct_clocks(trace, backward_count);
-    map_message_times(trace);
+        correct_clocks(clocks, backward_count);
+    thread_pool_for_each(thread_count, trace->rank_count, map_message_times, trace);
     if (keeps_clocks) {
         note_count(trace,
                    "messages that seem to arrive before they leave, since the ranks' clocks "
