@@ -11,6 +11,20 @@ mv o earlier
 
 # ---- Damage ----
 
+# same_when_packed FILE OTHER...: a compressed file's size is not known until its end is read.
+same_when_packed() {
+    file=$1
+    shift
+    case $file in packed) return ;; esac
+    mv "$file" plain
+    gzip -1 <plain >"$file"
+    rm -rf of_packed
+    "$TALLY" convert -o of_packed "$file" "$@" 2>&1 | sed 's/ (once unpacked)//' >packed_err
+    mv plain "$file"
+    check diff err packed_err
+    check diff -r o of_packed
+}
+
 # salvages WORDS TASKS_AT_LEAST FILE...
 salvages() {
     words=$1 least=$2
@@ -21,6 +35,7 @@ salvages() {
     check has err "$words"
     check is_valid o
     check [ "$(wc -l <o/distrib.data)" -ge "$least" ]
+    same_when_packed "$@"
 }
 
 # overwrite FILE OFFSET: with standard input.

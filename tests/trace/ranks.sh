@@ -104,6 +104,13 @@ for packer in gzip:8 zstd:9; do
     { head -c 100001 "run/$file" | ${packer%:*} && tail -c +100002 "run/$file" | ${packer%:*}; } >"packed/$file"
 done
 same_as_first packed
+# Compressed files take no temporary space, so a limit on the size of files does not matter.
+mkdir long
+"$BIN/generate" long 1 2 2000 3
+check [ "$(wc -c <long/prof_file_user_0)" -gt 2000000 ]
+gzip -1 long/*
+run sh -c 'ulimit -f 1000 && exec "$0" report long' "$TALLY"
+check exits 0
 mkfifo pipe
 cat run/*_0 >pipe &
 same_as_first pipe run/*_[1-9] run/*_1?

@@ -2,19 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/command/log.h"
 #include "base/command/progress.h"
 #include "base/text/text.h"
-#include "trace/read/unpack/unpack.h"
+#include "trace/read/unpack/packed_file.h"
 
-/* Several files are unpacked into the spool at once, so each lies there in pieces of this size. */
-enum {
-    PIECE_SIZE = 256 << 10
-};
+#define SHRANK "it shrank while it was being read"
 
 static bool fail_because(struct input *input, const char *problem)
 {
@@ -22,113 +18,173 @@ static bool fail_because(struct input *input, const char *problem)
     return false;
 }
 
-static size_t read_piece(struct unpacker *unpacker, unsigned char *piece)
+static bool open_file(struct input *input)
 {
-    size_t filled = 0;
-
-    for (size_t length = 1; length > 0 && filled < PIECE_SIZE; filled += length)
-        length = unpacker->read(unpacker, piece + filled, PIECE_SIZE - filled);
-    return filled;
+    if (input->fd < 0)
+        input->fd = open(input->path, O_RDONLY | O_CLOEXEC);
+    return input->fd >= 0 || fail_because(input, strerror(errno));
 }
 
-static bool unpack(struct input *input, struct unpacker *unpacker,
-                   bool (*is_wanted)(const unsigned char *, size_t))
+/* ---- Unpacking ---- */
+
+static bool begin_unpacking(struct input *input)
 {
-    unsigned char *piece = must_have(malloc(PIECE_SIZE));
-    bool is_stored = true;
+    const char *problem = NULL;
 
-    for (bool has_more = true; has_more && is_stored;) {
-        size_t length = read_piece(unpacker, piece);
-
-        has_more =
-            length == PIECE_SIZE && (input->size > 0 || !is_wanted || is_wanted(piece, length));
-        is_stored =
-            spool_append(input->spool, piece, length, BUFFER_ADD(&input->pieces, uint64_t, 0));
-        input->size += length;
-        progress_advance(length);
-    }
-    free(piece);
-    if (!is_stored)
-        return fail_because(input, "it could not be unpacked");
-    if (unpacker->problem)
-        fail_because(input, unpacker->problem);
-    return input->size > 0 || !unpacker->problem;
+    if (!open_file(input))
+        return false;
+    packed_file_close(input->packed);
+    input->packed = packed_file_open(input->fd, input->magic, &problem);
+    input->fd = -1;
+    return input->packed || fail_because(input, problem);
 }
 
-static bool is_zstd(const unsigned char *magic)
+/* The piece at hand is the last. */
+static void note_end(struct input *input)
 {
-    bool is_skippable_frame = magic[0] >> 4 == 5 && memcmp(magic + 1, "\x2a\x4d\x18", 3) == 0;
+    const struct packed_file *packed = input->packed;
 
-    return is_skippable_frame || memcmp(magic, "\x28\xb5\x2f\xfd", 4) == 0;
+    input->size = packed->offset + packed->length;
+    if (packed->unpacker->problem)
+        fail_because(input, packed->unpacker->problem);
 }
 
-static bool is_gzip(const unsigned char *magic)
+/* Several files are unpacked into the spool at once, so each lies there in pieces. */
+static bool unpack_into(struct input *input, struct spool *spool, input_filter *is_wanted)
 {
-    return memcmp(magic, "\x1f\x8b", 2) == 0;
+    struct packed_file *packed = input->packed;
+    bool wants_all = !is_wanted || is_wanted(packed->piece, packed->length);
+
+    input->spool = spool;
+    do {
+        if (!spool_append(spool, packed->piece, packed->length,
+                          BUFFER_ADD(&input->pieces, uint64_t, 0)))
+            return fail_because(input, "it could not be unpacked");
+        progress_advance(packed->length);
+    } while (wants_all && packed_file_advance(packed));
+    note_end(input);
+    return true;
 }
 
-/* A pipe's first bytes are not known, and zlib passes it through if it is not gzip. */
-static struct unpacker *open_unpacker(int fd, const unsigned char *magic, const char **problem)
+static bool prepare(struct input *input, struct spool *spool, input_filter *is_wanted,
+                    bool may_unpack_anew)
 {
-    if (is_zstd(magic))
-        return unpack_zstd(fd, problem);
-    return is_gzip(magic) ? unpack_gzip_quickly(fd, problem) : unpack_gzip(fd, problem);
-}
-
-bool input_prepare(struct input *input, struct spool *spool,
-                   bool (*is_wanted)(const unsigned char *, size_t))
-{
-    unsigned char magic[4] = { 0 };
     struct stat status;
 
-    input->fd = open(input->path, O_RDONLY | O_CLOEXEC);
-    if (input->fd < 0 || fstat(input->fd, &status) < 0)
+    input->fd = -1;
+    if (!open_file(input) || fstat(input->fd, &status) < 0)
         return fail_because(input, strerror(errno));
     if (S_ISREG(status.st_mode)) {
-        if (pread(input->fd, magic, sizeof magic, 0) < 0)
+        if (pread(input->fd, input->magic, sizeof input->magic, 0) < 0)
             return fail_because(input, strerror(errno));
-        if (!is_zstd(magic) && !is_gzip(magic)) {
+        if (!is_packed(input->magic)) {
             input->size = (uint64_t)status.st_size;
             return true;
         }
     }
+    input->is_unpacked = true;
+    if (!begin_unpacking(input))
+        return false;
+    if (input->packed->length == 0) {
+        note_end(input);
+        return !input->problem[0];
+    }
+    if (may_unpack_anew && S_ISREG(status.st_mode)) {
+        input->size = INPUT_SIZE_UNKNOWN;
+        return true;
+    }
 
-    const char *problem = NULL;
-    struct unpacker *unpacker = open_unpacker(input->fd, magic, &problem);
-    input->fd = -1;
-    input->spool = spool;
-    if (!unpacker)
-        return fail_because(input, problem);
-
-    bool has_bytes = unpack(input, unpacker, is_wanted);
-    unpacker->close(unpacker);
-    return has_bytes;
+    bool is_stored = unpack_into(input, spool, is_wanted);
+    input_rest(input);
+    return is_stored;
 }
 
-static bool read_pieces(struct input *input, char *bytes, size_t size, uint64_t offset)
+bool input_prepare(struct input *input, struct spool *spool, input_filter *is_wanted)
+{
+    return prepare(input, spool, is_wanted, false);
+}
+
+bool input_prepare_for_passes(struct input *input, struct spool *spool, input_filter *is_wanted)
+{
+    return prepare(input, spool, is_wanted, true);
+}
+
+/* ---- Reading ---- */
+
+static bool read_plain(struct input *input, void *bytes, size_t size, uint64_t offset)
+{
+    ssize_t length = open_file(input) ? pread(input->fd, bytes, size, (off_t)offset) : -1;
+
+    if (length < 0)
+        return fail_because(input, strerror(errno));
+    return (size_t)length == size || fail_because(input, SHRANK);
+}
+
+static bool read_spooled(struct input *input, char *bytes, size_t size, uint64_t offset)
 {
     for (size_t length; size > 0; bytes += length, offset += length, size -= length) {
         uint64_t piece = BUFFER_ITEMS(&input->pieces, uint64_t)[offset / PIECE_SIZE];
         size_t within = offset % PIECE_SIZE;
 
-        length = size < PIECE_SIZE - within ? size : PIECE_SIZE - within;
+        length = MIN(size, PIECE_SIZE - within);
         if (!spool_read(input->spool, bytes, length, piece + within))
             return fail_because(input, "its unpacked copy is lost");
     }
     return true;
 }
 
+static bool read_packed(struct input *input, char *bytes, size_t *size, uint64_t offset)
+{
+    size_t done = 0;
+
+    if ((!input->packed || offset < input->packed->offset) && !begin_unpacking(input))
+        return false;
+    for (struct packed_file *packed = input->packed; done < *size;) {
+        uint64_t within = offset + done - packed->offset;
+
+        if (within < packed->length) {
+            size_t length = MIN(*size - done, packed->length - within);
+
+            memcpy(bytes + done, packed->piece + within, length);
+            done += length;
+        } else if (!packed_file_advance(packed)) {
+            if (input->size != INPUT_SIZE_UNKNOWN)
+                return fail_because(input, SHRANK);
+            note_end(input);
+            *size = done;
+        }
+    }
+    return true;
+}
+
+bool input_read_some(struct input *input, void *bytes, size_t *size, uint64_t offset)
+{
+    *size = offset < input->size ? MIN(*size, input->size - offset) : 0;
+    if (*size == 0)
+        return true;
+    if (input->spool)
+        return read_spooled(input, bytes, *size, offset);
+    if (input->is_unpacked)
+        return read_packed(input, bytes, size, offset);
+    return read_plain(input, bytes, *size, offset);
+}
+
 bool input_read(struct input *input, void *bytes, size_t size, uint64_t offset)
 {
-    if (input->spool)
-        return read_pieces(input, bytes, size, offset);
-    if (input->fd < 0)
-        input->fd = open(input->path, O_RDONLY | O_CLOEXEC);
+    size_t length = size;
 
-    ssize_t length = input->fd < 0 ? -1 : pread(input->fd, bytes, size, (off_t)offset);
-    if (length < 0)
-        return fail_because(input, strerror(errno));
-    return (size_t)length == size || fail_because(input, "it shrank while it was being read");
+    return input_read_some(input, bytes, &length, offset) &&
+           (length == size || fail_because(input, SHRANK));
+}
+
+uint64_t input_find_size(struct input *input)
+{
+    char byte;
+    size_t length = 1;
+
+    if (input->size == INPUT_SIZE_UNKNOWN && !read_packed(input, &byte, &length, INT64_MAX))
+        input->size = 0;
+    return input->size;
 }
 
 void input_rest(struct input *input)
@@ -136,6 +192,8 @@ void input_rest(struct input *input)
     if (input->fd >= 0)
         close(input->fd);
     input->fd = -1;
+    packed_file_close(input->packed);
+    input->packed = NULL;
 }
 
 void input_free(struct input *input)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/command/log.h"
 #include "base/command/progress.h"
@@ -88,14 +89,17 @@ static bool ignore_header(struct fxt_file *file, const unsigned char *start)
 
 static bool read_event_block(struct fxt_file *file, const unsigned char *start)
 {
-    unsigned char head[BLOCK_HEAD_SIZE];
+    unsigned char head[BLOCK_HEAD_SIZE + 1]; /* one more byte tells whether anything follows */
+    size_t length = sizeof head;
     uint64_t info_size = fxt_load(start + ARCHITECTURE_SIZE, 8, file->is_foreign_order);
     uint64_t offset = ARCHITECTURE_SIZE + info_size;
 
-    if (info_size == 0 || info_size > file->input.size || offset + sizeof head > file->input.size)
+    if (info_size == 0 || info_size > INT64_MAX)
         return ignore_header(file, start);
-    if (!input_read(&file->input, head, sizeof head, offset))
+    if (!input_read_some(&file->input, head, &length, offset))
         return false;
+    if (length < BLOCK_HEAD_SIZE)
+        return ignore_header(file, start);
 
     uint64_t size = fxt_load(head, 8, file->is_foreign_order);
     uint64_t type = fxt_load(head + 8, 4, file->is_foreign_order);
@@ -104,9 +108,10 @@ static bool read_event_block(struct fxt_file *file, const unsigned char *start)
     if (type != BLOCK_USER_32 && type != BLOCK_USER_64)
         return ignore_header(file, start);
     file->word_size = type == BLOCK_USER_64 ? 8 : 4;
-    file->events_begin = offset + sizeof head;
-    file->events_end = size <= sizeof head || size > INT64_MAX ? file->input.size : offset + size;
-    if (file->events_begin == file->input.size)
+    file->events_begin = offset + BLOCK_HEAD_SIZE;
+    file->events_end =
+        size <= BLOCK_HEAD_SIZE || size > INT64_MAX ? file->input.size : offset + size;
+    if (length == BLOCK_HEAD_SIZE)
         return REFUSE(file, "no events: the file has only a header");
     return true;
 }
@@ -114,12 +119,10 @@ static bool read_event_block(struct fxt_file *file, const unsigned char *start)
 bool fxt_open(struct fxt_file *file, struct spool *spool)
 {
     unsigned char start[512] = { 0 };
+    size_t size = sizeof start;
 
-    if (!input_prepare(&file->input, spool, begins_like_fxt))
-        return false;
-
-    size_t size = file->input.size < sizeof start ? file->input.size : sizeof start;
-    if (!input_read(&file->input, start, size, 0))
+    if (!input_prepare_for_passes(&file->input, spool, begins_like_fxt) ||
+        !input_read_some(&file->input, start, &size, 0))
         return false;
     if (!begins_like_fxt(start, size))
         return refuse_other_format(file, start);
@@ -154,6 +157,7 @@ void fxt_cursor_end(struct fxt_cursor *cursor)
 
 void fxt_cursor_want(struct fxt_cursor *cursor, size_t size)
 {
+    struct input *input = &cursor->file->input;
     size_t kept = (size_t)(cursor->end - cursor->at);
     uint64_t unread = cursor->limit - cursor->end_offset;
     size_t length = unread < WINDOW_SIZE - kept ? unread : WINDOW_SIZE - kept;
@@ -161,11 +165,12 @@ void fxt_cursor_want(struct fxt_cursor *cursor, size_t size)
     if (kept >= size || length == 0)
         return;
     memmove(cursor->window, cursor->at, kept);
-    if (!input_read(&cursor->file->input, cursor->window + kept, length, cursor->end_offset)) {
+    if (!input_read_some(input, cursor->window + kept, &length, cursor->end_offset)) {
         cursor->has_failed = true;
         cursor->limit = cursor->end_offset;
         length = 0;
     }
+    cursor->limit = MIN(cursor->limit, input->size);
     cursor->at = cursor->window;
     cursor->end = cursor->window + kept + length;
     cursor->end_offset += length;

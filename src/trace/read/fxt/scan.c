@@ -105,7 +105,7 @@ static void step_over_damage(struct fxt_cursor *cursor, struct fxt_range *range,
     /* What follows the trace's declared end may be another trace. */
     if (begin == file->events_end) {
         cursor->at = cursor->end;
-        cursor->end_offset = cursor->limit;
+        cursor->end_offset = cursor->limit = input_find_size(&file->input);
     }
     if (ends_in_zero && cursor->end - cursor->at >= 8 && is_zero(cursor->at, 8)) {
         begin -= cursor->last_size;
@@ -156,10 +156,20 @@ void fxt_scan_begin(struct fxt_cursor *cursor, struct fxt_file *file)
     cursor->limit = file->input.size;
 }
 
+static void end_scan(struct fxt_file *file)
+{
+    uint64_t size = input_find_size(&file->input);
+
+    if (file->events_end == INPUT_SIZE_UNKNOWN)
+        file->events_end = size;
+}
+
 bool fxt_scan_slowly(struct fxt_cursor *cursor, struct fxt_record *record)
 {
-    if (!find_record(cursor))
+    if (!find_record(cursor)) {
+        end_scan(cursor->file);
         return false;
+    }
     cursor->last_size = fxt_parse(cursor, cursor->at, record);
     cursor->at += cursor->last_size;
     cursor->last_ns = record->time_ns;
@@ -184,7 +194,7 @@ bool fxt_report_damage(const struct fxt_file *file, struct trace *trace)
     const struct input *input = &file->input;
     const struct fxt_range *last = open_range(file);
     uint64_t valid_end = last ? last->end : file->events_begin;
-    const char *unpacked = input->spool ? " (once unpacked)" : "";
+    const char *unpacked = input->is_unpacked ? " (once unpacked)" : "";
     bool is_cut = input->size < file->events_end;
     bool is_cut_only = is_cut && input->size - file->first_gap < FXT_RECORD_MAX;
 

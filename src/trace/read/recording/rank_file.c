@@ -125,7 +125,7 @@ void rank_file_excuse_if_live(struct rank_file *file)
 {
     struct stat status;
 
-    file->is_live = !file->input.spool && stat(file->input.path, &status) == 0 &&
+    file->is_live = !file->input.is_unpacked && stat(file->input.path, &status) == 0 &&
                     (uint64_t)status.st_size > file->input.size;
     if (file->is_live)
         file->damage_count = file->first_damage = 0;

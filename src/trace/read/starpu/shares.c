@@ -11,7 +11,7 @@ enum {
 /* ---- Opening ---- */
 
 /* The first process only says what is wrong with such a file, and reads nothing of it. */
-static void marshal_scanned(struct peer *peer, struct trace_file *file, struct spool *spool)
+static void marshal_scanned(struct peer *peer, struct trace_file *file)
 {
     struct trace_file scanned = *file;
 
@@ -21,7 +21,7 @@ static void marshal_scanned(struct peer *peer, struct trace_file *file, struct s
 
         input->path = file->fxt.input.path;
         input->fd = -1;
-        input->spool = input->spool ? spool : NULL;
+        input->spool = NULL;
         input->pieces = scanned.fxt.ranges = scanned.message_records = (struct buffer){ 0 };
         scanned.helper = peer;
         *file = scanned;
@@ -29,7 +29,7 @@ static void marshal_scanned(struct peer *peer, struct trace_file *file, struct s
     marshal_copy(peer, &file->fxt.ranges);
 }
 
-static bool receive_files(struct run *run, const struct share *share, struct spool *spool)
+static bool receive_files(struct run *run, const struct share *share)
 {
     for (size_t place = 0; place < BUFFER_COUNT(&share->paths, char *); place++) {
         if (place % FILES_PER_MESSAGE == 0 && !peer_receive(share->helper))
@@ -37,7 +37,7 @@ static bool receive_files(struct run *run, const struct share *share, struct spo
 
         struct trace_file *file = &run->files[run->file_count++];
         file->fxt.input.path = BUFFER_ITEMS(&share->paths, char *)[place];
-        marshal_scanned(share->helper, file, spool);
+        marshal_scanned(share->helper, file);
         file->place_in_share = place;
     }
     return true;
@@ -69,7 +69,7 @@ bool shares_open_run(struct run *run, const struct reading_request *request)
         file_count += BUFFER_COUNT(&request->shares[i].paths, char *);
     run_scan(run, request, file_count);
     for (size_t i = 0; i < request->share_count; i++)
-        if (!receive_files(run, &request->shares[i], request->spool))
+        if (!receive_files(run, &request->shares[i]))
             return false;
     if (!run_add_ranks(run))
         return false;
@@ -110,7 +110,7 @@ bool share_open_run(struct run *run, const struct reading_request *request, stru
     for (size_t place = 0; place < run->file_count; place++) {
         if (place % FILES_PER_MESSAGE == 0)
             peer_begin_message(first);
-        marshal_scanned(first, &run->files[place], NULL);
+        marshal_scanned(first, &run->files[place]);
         if ((place + 1) % FILES_PER_MESSAGE == 0 || place + 1 == run->file_count)
             peer_send(first);
     }
