@@ -2,8 +2,11 @@
  * each that was, and each signal that it got. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,17 +16,25 @@
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/time.h>
+#include <sys/timerfd.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "../../src/os/newer_calls.h"
 #include "work.h"
 
+#if __has_include(<linux/io_uring.h>)
+#include <linux/io_uring.h>
+#endif
+
 enum {
-    SIZE = 4 << 20
+    SIZE = 4 << 20,
+    MESSAGE_COUNT = 512,
+    MESSAGE_SIZE = SIZE / MESSAGE_COUNT
 };
 
-static unsigned char sent[SIZE], received[SIZE];
+/* Aligned, so that they take no more pages of a pipe than their size. */
+static _Alignas(1 << 16) unsigned char sent[SIZE], received[SIZE];
 static int ends[2];
 static volatile sig_atomic_t stray_signal, alarm_count;
 
@@ -99,6 +110,47 @@ static void *receive(void *unused)
     return unused;
 }
 
+struct messages {
+    struct iovec parts[MESSAGE_COUNT];
+    struct mmsghdr heads[MESSAGE_COUNT];
+};
+
+static void divide(struct messages *messages, void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        messages->parts[i] = (struct iovec){ (char *)bytes + i * (SIZE / count), SIZE / count };
+        messages->heads[i] =
+            (struct mmsghdr){ .msg_hdr = { .msg_iov = &messages->parts[i], .msg_iovlen = 1 } };
+    }
+}
+
+static void send_messages(size_t count)
+{
+    struct messages messages;
+
+    divide(&messages, sent, count);
+    expect("sendmmsg", sendmmsg(ends[1], messages.heads, (unsigned)count, 0), (long)count);
+    for (size_t i = 0; i < count; i++)
+        expect("a message's length", messages.heads[i].msg_len, (long)(SIZE / count));
+}
+
+/* All that a pipe has goes to a socket that blocks. */
+static void splice_through_pipe(void)
+{
+    const long size = 1 << 20;
+    int pipe_ends[2];
+
+    expect("pipe", pipe(pipe_ends), 0);
+    expect("the pipe's size", fcntl(pipe_ends[1], F_SETPIPE_SZ, size), size);
+    for (long offset = 0; offset < SIZE; offset += size) {
+        expect("vmsplice", vmsplice(pipe_ends[1], &(struct iovec){ sent + offset, size }, 1, 0),
+               size);
+        expect("splice", splice(pipe_ends[0], NULL, ends[1], NULL, SIZE, 0), size);
+    }
+    close(pipe_ends[0]);
+    close(pipe_ends[1]);
+}
+
 static void send_through_socket(void)
 {
     static int way;
@@ -108,18 +160,121 @@ static void send_through_socket(void)
 
     socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
     pthread_create(&receiver, NULL, receive, NULL);
-    way = (way + 1) % 4;
+    way = (way + 1) % 6;
     if (way == 0)
         expect("write", write(ends[1], sent, SIZE), SIZE);
     else if (way == 1)
         expect("writev", writev(ends[1], parts, 3), SIZE);
     else if (way == 2)
         expect("pwritev2", pwritev2(ends[1], parts, 3, -1, 0), SIZE);
+    else if (way == 3)
+        send_messages(4);
+    else if (way == 4)
+        splice_through_pipe();
     else
         expect("sendmsg", sendmsg(ends[1], &message, 0), SIZE);
     close(ends[1]);
     pthread_join(receiver, NULL);
     close(ends[0]);
+}
+
+static void *receive_datagrams(void *unused)
+{
+    struct messages messages;
+
+    memset(received, 0, SIZE);
+    divide(&messages, received, MESSAGE_COUNT);
+    expect("recvmmsg", recvmmsg(ends[0], messages.heads, MESSAGE_COUNT, 0, NULL), MESSAGE_COUNT);
+    expect("the datagrams' difference", memcmp(sent, received, SIZE), 0);
+    shutdown(ends[0], SHUT_RDWR);
+    return unused;
+}
+
+static void send_datagrams(void)
+{
+    pthread_t receiver;
+
+    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends);
+    pthread_create(&receiver, NULL, receive_datagrams, NULL);
+    send_messages(MESSAGE_COUNT);
+    close(ends[1]);
+    pthread_join(receiver, NULL);
+    close(ends[0]);
+}
+
+static void list_folder(void)
+{
+    int folder = open("/proc/self/task", O_RDONLY);
+    long length = syscall(SYS_getdents64, folder, received, SIZE);
+
+    expect("getdents64", length > 0 ? syscall(SYS_getdents64, folder, received, SIZE) : -1, 0);
+    close(folder);
+}
+
+static int start_timer(long ns)
+{
+    int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+
+    timerfd_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = ns }, NULL);
+    return timer;
+}
+
+/* One of the two requests is done at once. A sandbox may forbid these calls. */
+static void wait_for_requests(void)
+{
+    enum {
+        POLL = 5
+    };
+    static aio_context_t context;
+    struct io_event events[2];
+
+    if (!context && syscall(SYS_io_setup, 2, &context) < 0)
+        return;
+
+    int timers[] = { start_timer(1), start_timer(10000) };
+    struct iocb first = { .aio_lio_opcode = POLL, .aio_fildes = timers[0], .aio_buf = POLLIN };
+    struct iocb second = { .aio_lio_opcode = POLL, .aio_fildes = timers[1], .aio_buf = POLLIN };
+    expect("io_submit", syscall(SYS_io_submit, context, 2, (struct iocb *[]){ &first, &second }),
+           2);
+
+    long count = syscall(SYS_io_getevents, context, 2, 2, events, NULL);
+    expect("io_getevents", count, 2);
+    if (count == 1)
+        syscall(SYS_io_getevents, context, 1, 1, events, NULL);
+    close(timers[0]);
+    close(timers[1]);
+}
+
+static void wait_for_ring(void)
+{
+#if defined(IORING_FEAT_SINGLE_MMAP) && defined(SYS_io_uring_setup)
+    static struct io_uring_params ring;
+    static struct io_uring_sqe *request;
+    static char *queues;
+    static int fd;
+
+    if (!fd) {
+        fd = (int)syscall(SYS_io_uring_setup, 1, &ring);
+        queues = mmap(NULL, ring.sq_off.array + sizeof(unsigned), PROT_READ | PROT_WRITE,
+                      MAP_SHARED, fd, IORING_OFF_SQ_RING);
+        request =
+            mmap(NULL, sizeof *request, PROT_READ | PROT_WRITE, MAP_SHARED, fd, IORING_OFF_SQES);
+    }
+    if (fd < 0)
+        return;
+
+    struct timespec delay = { .tv_nsec = 100000 };
+    _Atomic unsigned *submitted = (_Atomic unsigned *)(queues + ring.sq_off.tail);
+    _Atomic unsigned *completed = (_Atomic unsigned *)(queues + ring.cq_off.tail);
+    *request = (struct io_uring_sqe){ IORING_OP_TIMEOUT, .addr = (uintptr_t)&delay, .len = 1 };
+    ++*submitted;
+    expect("io_uring_enter", syscall(SYS_io_uring_enter, fd, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0),
+           1);
+    expect("the ring's completions", *completed, *submitted);
+    while (*completed != *submitted)
+        sched_yield();
+    *(_Atomic unsigned *)(queues + ring.cq_off.head) = *completed;
+#endif
 }
 
 /* A signal of the program's own must still end a wait. */
@@ -158,7 +313,9 @@ static NOINLINE void compute(int ms)
 int main(int argc, char **argv)
 {
     void (*const kinds[])(void) = { wait_for_events, wait_for_signal,     read_devices,
-                                    copy_file,       send_through_socket, wait_for_alarm };
+                                    copy_file,       send_through_socket, send_datagrams,
+                                    list_folder,     wait_for_requests,   wait_for_ring,
+                                    wait_for_alarm };
     int ms = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
     sigset_t alarms;
 

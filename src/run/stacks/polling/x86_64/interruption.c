@@ -13,7 +13,7 @@
 #include "base/command/log.h"
 #include "os/tasks.h"
 #include "run/stacks/polling/x86_64/registers.h"
-#include "run/stacks/polling/x86_64/transfers.h"
+#include "run/stacks/polling/x86_64/rest.h"
 
 enum {
     /* The results with which the kernel restarts a call */
@@ -37,6 +37,7 @@ struct interruption {
     struct user_regs_struct registers; /* at the first stop */
     struct system_call call;
     long result; /* of the call so far */
+    struct rest rest;
 };
 
 static bool access_registers(int request, pid_t thread, struct user_regs_struct *registers)
@@ -104,11 +105,19 @@ static void run_to_next_stop(struct interruption *self, enum interruption_stage 
     ptrace(PTRACE_SYSCALL, self->thread, NULL, NULL);
 }
 
-static void start_rest(struct interruption *self, const struct system_call *call)
+static bool find_rest(struct interruption *self)
+{
+    uint64_t done = (uint64_t)self->result;
+
+    return self->result >= 0 && (transfer_find_rest(&self->rest, self->thread, &self->call, done) ||
+                                 batch_find_rest(&self->rest, self->thread, &self->call, done));
+}
+
+static void start_rest(struct interruption *self)
 {
     struct user_regs_struct registers = self->registers;
 
-    tracee_set_call(&registers, call);
+    tracee_set_call(&registers, &self->rest.call);
     access_registers(PTRACE_SETREGSET, self->thread, &registers);
     run_to_next_stop(self, AWAITS_START_OF_REST);
 }
@@ -116,13 +125,10 @@ static void start_rest(struct interruption *self, const struct system_call *call
 /* close() has let go of the descriptor, even if it then fails. */
 static void on_first_stop(struct interruption *self)
 {
-    struct system_call rest;
-
     if (self->call.number >= 0 && self->result == -EINTR && self->call.number != SYS_close)
         restart_call(self);
-    else if (self->result > 0 &&
-             transfer_find_rest(&rest, self->thread, &self->call, (uint64_t)self->result))
-        start_rest(self, &rest);
+    else if (find_rest(self))
+        start_rest(self);
     else
         detach(self, 0);
 }
@@ -134,16 +140,27 @@ static long result_of_rest(const struct interruption *self)
     return access_registers(PTRACE_GETREGSET, self->thread, &registers) ? (long)registers.rax : 0;
 }
 
+/* A count in memory is the low half of its word, and stays below 2^31. */
+static void count_rest(struct interruption *self, long result)
+{
+    uint64_t address = self->rest.count_address;
+
+    if (address)
+        ptrace(PTRACE_POKEDATA, self->thread, address,
+               ptrace(PTRACE_PEEKDATA, self->thread, address, NULL) + result);
+    else
+        self->result += result;
+}
+
 /* If a signal has cut the rest short, the next stop says which. */
 static void on_end_of_rest(struct interruption *self, bool may_go_on)
 {
     long result = result_of_rest(self);
-    struct system_call rest;
 
-    self->result += result > 0 ? result : 0;
-    if (may_go_on && (result > 0 || result == -EINTR || is_restarted(result)) &&
-        transfer_find_rest(&rest, self->thread, &self->call, (uint64_t)self->result))
-        start_rest(self, &rest);
+    if (result > 0)
+        count_rest(self, result);
+    if (may_go_on && (result > 0 || result == -EINTR || is_restarted(result)) && find_rest(self))
+        start_rest(self);
     else
         finish_call(self, 0);
 }

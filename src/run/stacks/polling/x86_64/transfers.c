@@ -1,5 +1,5 @@
-#include "run/stacks/polling/x86_64/transfers.h"
-
+/* System calls that move bytes, and return early with a count if the thread is stopped. */
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <sys/xattr.h>
 
+#include "run/stacks/polling/x86_64/rest.h"
 #include "symbols/unwind/stack_memory.h"
 
 /* Linux moves no more in one call. */
@@ -25,7 +26,8 @@ enum condition {
     ALWAYS,
     UNLESS_FILE,       /* only a fatal signal cuts a write to a file short */
     IF_ENDLESS_DEVICE, /* such as /dev/zero, which has no offset. Other reads may be short anyway */
-    IF_WAITING_FOR_ALL
+    IF_WAITING_FOR_ALL,
+    IF_FROM_PIPE /* a stop does not cut the filling of a pipe short */
 };
 
 static const struct transfer {
@@ -44,6 +46,9 @@ static const struct transfer {
     { SYS_sendmsg, MESSAGE, 1, ALWAYS, SYS_sendto },
     { SYS_sendfile, SIZE_ONLY, 3, ALWAYS, SYS_sendfile },
     { SYS_copy_file_range, SIZE_ONLY, 4, ALWAYS, SYS_copy_file_range },
+    { SYS_splice, SIZE_ONLY, 4, IF_FROM_PIPE, SYS_splice },
+    { SYS_getdents, ONE_BUFFER, 1, ALWAYS, SYS_getdents },
+    { SYS_getdents64, ONE_BUFFER, 1, ALWAYS, SYS_getdents64 },
     { SYS_read, ONE_BUFFER, 1, IF_ENDLESS_DEVICE, SYS_read },
     { SYS_pread64, ONE_BUFFER, 1, IF_ENDLESS_DEVICE, SYS_read },
     { SYS_readv, VECTOR, 1, IF_ENDLESS_DEVICE, SYS_read },
@@ -109,6 +114,8 @@ static bool holds(const struct transfer *transfer, pid_t thread, const struct sy
                is_stream_socket(path);
     if (stat(path, &status) < 0)
         return false;
+    if (transfer->condition == IF_FROM_PIPE)
+        return S_ISFIFO(status.st_mode);
     if (transfer->condition == UNLESS_FILE && !has_own_offset(call))
         return !S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode);
     return is_endless_device(&status);
@@ -150,23 +157,34 @@ static bool find_rest_of_vector(struct system_call *rest, pid_t thread,
     return true;
 }
 
-bool transfer_find_rest(struct system_call *rest, pid_t thread, const struct system_call *call,
+static bool find_rest_of_range(struct system_call *rest, const struct transfer *transfer,
+                               const struct system_call *call, uint64_t done)
+{
+    int size = transfer->argument + (transfer->layout == ONE_BUFFER);
+
+    *rest = *call;
+    rest->number = transfer->number_for_rest;
+    rest->arguments[transfer->argument] += transfer->layout == ONE_BUFFER ? done : 0;
+    rest->arguments[size] -= done;
+
+    /* Once it has moved some bytes, splice() does not wait for an empty pipe to fill. */
+    if (transfer->condition == IF_FROM_PIPE)
+        rest->arguments[size + 1] |= SPLICE_F_NONBLOCK;
+    return done < call->arguments[size];
+}
+
+bool transfer_find_rest(struct rest *rest, pid_t thread, const struct system_call *call,
                         uint64_t done)
 {
     const struct transfer *transfer = transfers;
 
     while (transfer < transfers + LENGTH(transfers) && transfer->number != call->number)
         transfer++;
-    if (transfer == transfers + LENGTH(transfers) || done >= TRANSFER_SIZE_MAX ||
+    if (transfer == transfers + LENGTH(transfers) || done == 0 || done >= TRANSFER_SIZE_MAX ||
         !holds(transfer, thread, call))
         return false;
+    rest->count_address = 0;
     if (transfer->layout == VECTOR || transfer->layout == MESSAGE)
-        return find_rest_of_vector(rest, thread, transfer, call, done);
-
-    int size = transfer->argument + (transfer->layout == ONE_BUFFER);
-    *rest = *call;
-    rest->number = transfer->number_for_rest;
-    rest->arguments[transfer->argument] += transfer->layout == ONE_BUFFER ? done : 0;
-    rest->arguments[size] -= done;
-    return done < call->arguments[size];
+        return find_rest_of_vector(&rest->call, thread, transfer, call, done);
+    return find_rest_of_range(&rest->call, transfer, call, done);
 }
