@@ -28,6 +28,7 @@
 #include "run/record/saver.h"
 #include "run/record/selection.h"
 #include "run/stacks/profiler.h"
+#include "run/wake_times.h"
 
 static const int64_t CLOCK_STEP_MIN_NS = NS_PER_MS;
 
@@ -222,8 +223,9 @@ static void follow(struct run *run)
 {
     struct workload *workload = &run->workload;
     uint64_t interval_ns = run->job->request.interval_ns;
-    struct timer timers[3] = { { clock_ns(CLOCK_MONOTONIC) + interval_ns, interval_ns, sample,
-                                 run } };
+    uint64_t first_ns =
+        next_regular_wake_ns(clock_ns(CLOCK_MONOTONIC) + interval_ns / 2, interval_ns);
+    struct timer timers[3] = { { first_ns, interval_ns, sample, run } };
 
     profiler_follow(run->profiler, workload, &timers[1]);
     gpu_curves_follow(&run->curves, workload, &timers[2]);

@@ -10,9 +10,11 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/command/log.h"
 #include "os/shared_lock.h"
 #include "run/helpers.h"
+#include "run/wake_times.h"
 
 static const uint64_t INTERVAL_NS = 100 * NS_PER_MS;
 
@@ -117,8 +119,11 @@ __attribute__((noreturn)) static void keep_saving(struct saver *saver, pid_t par
 
         if (has_work(saver))
             save_all(saver, INTERVAL_NS);
+
+        uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         if (getppid() == parent)
-            shared_count_wait(&state->request_count, requests, INTERVAL_NS);
+            shared_count_wait(&state->request_count, requests,
+                              next_regular_wake_ns(now_ns, INTERVAL_NS) - now_ns);
     }
     shared_lock_release(&state->saver_lock);
     save_last(saver);

@@ -5,8 +5,6 @@
 #include <stdint.h>
 
 enum {
-    /* A prime, so that it does not keep step with the program's own timers. */
-    PROFILER_USUAL_RATE = 293,
     PROFILER_RATE_MAX = 20000
 };
 
@@ -19,3 +17,5 @@ struct profiler_options {
     bool names_sites;         /* even at a rate of 0 */
     bool is_quiet;
 };
+
+unsigned profiler_usual_rate(void);

@@ -14,8 +14,9 @@
 #include "run/stacks/notes.h"
 #include "run/stacks/sites.h"
 #include "run/stacks/symbolizer.h"
+#include "run/wake_times.h"
 
-/* While threads block, while they only run, and while none runs */
+/* While threads block, at least while they only run, and while none runs */
 static const uint64_t POLL_INTERVAL_NS = 10 * NS_PER_MS;
 static const uint64_t BUSY_POLL_INTERVAL_NS = 40 * NS_PER_MS;
 static const uint64_t IDLE_POLL_INTERVAL_NS = 100 * NS_PER_MS;
@@ -28,7 +29,10 @@ enum {
     COST_FACTOR = 50,
 
     /* The time between polls is at least the time since a thread last blocked, divided by this. */
-    IDLE_DIVISOR = 16
+    IDLE_DIVISOR = 8,
+
+    /* While threads only run, a poll is for this many samples of each. A usual ring holds more. */
+    SAMPLES_PER_BUSY_POLL = 12
 };
 
 struct profiler {
@@ -177,20 +181,18 @@ static void read_rings(struct profiler *self, uint64_t until_ns)
         self->active_ns = until_ns;
 }
 
-/* The intervals vary, so that polls do not keep step with a loop of the program. */
-static uint64_t vary(uint64_t interval_ns, uint64_t seed)
-{
-    return interval_ns * 3 / 4 + id_mix(0, seed) % (interval_ns / 2 + 1);
-}
-
-/* Each poll takes a CPU from the program, so they become rare while there is nothing to see. */
+/* Each poll takes a CPU from the program, so they become rare while there is nothing to see. The
+ * interval grows in steps, so that ranks have the same. */
 static uint64_t wanted_interval_ns(const struct profiler *self, uint64_t now_ns)
 {
-    uint64_t busy_ns =
-        MIN((now_ns - self->threads.last_block_ns) / IDLE_DIVISOR, BUSY_POLL_INTERVAL_NS);
+    uint64_t for_samples_ns =
+        self->follower.perf ? SAMPLES_PER_BUSY_POLL * self->threads.period_ns : 0;
+    uint64_t busy_max_ns = MIN(MAX(for_samples_ns, BUSY_POLL_INTERVAL_NS), IDLE_POLL_INTERVAL_NS);
+    uint64_t busy_ns = MIN((now_ns - self->threads.last_block_ns) / IDLE_DIVISOR, busy_max_ns);
     uint64_t idle_ns = MIN((now_ns - self->active_ns) / IDLE_DIVISOR, IDLE_POLL_INTERVAL_NS);
 
-    return MAX(self->usual_interval_ns, MAX(busy_ns, idle_ns));
+    return MAX(self->usual_interval_ns,
+               MAX(busy_ns, idle_ns) / POLL_INTERVAL_NS * POLL_INTERVAL_NS);
 }
 
 static void poll_threads(struct profiler *self, uint64_t now_ns)
@@ -211,7 +213,8 @@ static void poll_threads(struct profiler *self, uint64_t now_ns)
     bool is_usual = self->threads.stacks.stack_count == known_stacks;
     uint64_t cost_ns = is_usual ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns : 0;
     self->threads.poll_interval_ns = MAX(wanted_interval_ns(self, now_ns), cost_ns * COST_FACTOR);
-    self->poll_due_ns = now_ns + vary(self->threads.poll_interval_ns, now_ns);
+    self->poll_due_ns =
+        next_irregular_wake_ns(MAX(now_ns, self->poll_due_ns), self->threads.poll_interval_ns);
 }
 
 /* Waiting for the helper would lose samples, so that is only done before descriptors run out. */
@@ -257,7 +260,7 @@ static void on_timer(void *context)
     if (now_ns + self->threads.poll_interval_ns / 2 >= self->poll_due_ns)
         poll_threads(self, now_ns);
     if (now_ns >= self->save_due_ns) {
-        self->save_due_ns = now_ns + SAVE_INTERVAL_NS;
+        self->save_due_ns = next_regular_wake_ns(now_ns, SAVE_INTERVAL_NS);
         save_and_name(self);
     }
     if (modules_need_trimming(modules))
