@@ -3,7 +3,13 @@
 
 #include <sys/param.h>
 
+#include "base/prefetch.h"
 #include "trace/model/trace.h"
+
+enum {
+    PREFETCHED_FREE_ITEMS = 8,
+    RECENT_SENDS = 4
+};
 
 /* When a thread came to something. */
 struct point {
@@ -45,6 +51,13 @@ struct rank_state {
     struct point last_deferred_post;
     int64_t last_end_ns;            /* of any call */
     struct entry_to_mpi entries[2]; /* the last, and the one before */
+
+    /* Programs repeat themselves, so these tell what to prefetch for its next sends. */
+    struct recent_send {
+        const struct rank_state *receiver;
+        uint64_t key;
+    } recent_sends[RECENT_SENDS];
+    size_t send_count;
 };
 
 struct network {
@@ -54,7 +67,7 @@ struct network {
     struct id_map collectives, member_counts, windows;
     struct rank_state *ranks; /* by index */
     struct buffer has_mpi;    /* bool, by rank, up to the first that is missing */
-    void *free_items;
+    struct buffer free_items; /* void * */
     struct arena arena;
 
     uint64_t unsent_count; /* of the receives that have ended, and that no send matches so far */
@@ -95,27 +108,26 @@ struct collective {
 
 /* All are of one size, so that one list has the free ones. */
 union item {
-    union item *next_free;
     struct part part;
     struct collective collective;
 };
 
 static inline void *new_item(struct network *network)
 {
-    union item *item = network->free_items;
+    void **items = BUFFER_ITEMS(&network->free_items, void *);
+    size_t count = BUFFER_COUNT(&network->free_items, void *);
 
-    if (unlikely(!item))
-        return arena_take(&network->arena, sizeof *item);
-    network->free_items = item->next_free;
-    return item;
+    if (unlikely(count == 0))
+        return arena_take(&network->arena, sizeof(union item));
+    if (count > PREFETCHED_FREE_ITEMS)
+        prefetch_bytes(items[count - 1 - PREFETCHED_FREE_ITEMS], sizeof(union item));
+    network->free_items.length -= sizeof(void *);
+    return items[count - 1];
 }
 
-static inline void free_item(struct network *network, void *any)
+static inline void free_item(struct network *network, void *item)
 {
-    union item *item = any;
-
-    item->next_free = network->free_items;
-    network->free_items = item;
+    BUFFER_ADD(&network->free_items, void *, item);
 }
 
 static inline struct part *new_part(struct network *network, const struct open_call *open,

@@ -168,8 +168,13 @@ struct part *message_begin_send(struct network *network, const struct open_call 
     }
 
     struct part *part = new_part(network, open, send, OPERATION_SEND);
+    struct rank_state *sender = &network->ranks[open->rank->index];
+    uint64_t key = channel_key(send, open->rank->number);
+
     part->receiver = state_of_rank(network, send->peer);
-    match(network, part, channel_key(send, open->rank->number), false);
+    sender->recent_sends[sender->send_count++ % RECENT_SENDS] =
+        (struct recent_send){ part->receiver, key };
+    match(network, part, key, false);
     return part;
 }
 

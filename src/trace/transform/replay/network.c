@@ -165,6 +165,28 @@ static void prefetch_part(const struct part *part, int step)
         prefetch_bytes(part->receiver, sizeof *part->receiver);
 }
 
+/* For the calls that follow: the receivers' states, then their tables, and then what waits there.
+ */
+static void prefetch_channels(const struct rank_state *rank, int step)
+{
+    for (size_t i = 0; i < RECENT_SENDS && rank->recent_sends[i].receiver; i++) {
+        const struct id_map *channels = &rank->recent_sends[i].receiver->channels;
+        uint64_t key = rank->recent_sends[i].key;
+
+        if (step == 2)
+            prefetch_bytes(channels, sizeof *channels);
+        else if (step == 3 && channels->slots)
+            id_map_prefetch(channels, key);
+        else if (step == 4 && id_map_get(channels, key))
+            prefetch_bytes(id_map_get(channels, key), sizeof(struct part));
+    }
+    for (size_t i = 0; step == 3 && i < MIN(rank->channels.capacity,
+                                            PREFETCHED_TABLE_SIZE / sizeof(struct id_map_slot));
+         i++)
+        if (rank->channels.slots[i].value)
+            prefetch_bytes(rank->channels.slots[i].value, sizeof(struct part));
+}
+
 void network_prefetch(const struct network *network, const struct open_call *open, int step)
 {
     const struct call *call = open->call;
@@ -181,6 +203,7 @@ void network_prefetch(const struct network *network, const struct open_call *ope
         prefetch_bytes(rank, sizeof *rank);
         return;
     }
+    prefetch_channels(rank, step);
     if (step == 2) {
         prefetch_bytes(rank->requests.slots, PREFETCHED_TABLE_SIZE);
         prefetch_bytes(rank->channels.slots, PREFETCHED_TABLE_SIZE);
@@ -229,6 +252,7 @@ void network_open(struct network *network, const struct trace *trace)
 void network_free(struct network *network)
 {
     buffer_free(&network->has_mpi);
+    buffer_free(&network->free_items);
     for (size_t i = 0; network->ranks && i < network->trace->rank_count; i++) {
         id_map_free(&network->ranks[i].channels);
         id_map_free(&network->ranks[i].requests);
