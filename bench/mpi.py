@@ -100,15 +100,15 @@ def loop_seconds(text: str) -> float:
 
 
 def measure_lammps() -> None:
-    """Many short turns, in both orders, since a machine's speed drifts within seconds."""
+    """Many turns, in both orders, since a machine's speed drifts within seconds."""
     ratios = []
-    for turn in range(6 * TURNS):
+    for turn in range(3 * TURNS):
         tools = ("alone", "tally") if turn % 2 else ("tally", "alone")
         seconds = {tool: loop_seconds(launch("openmpi", tool, SHORT_LAMMPS)) for tool in tools}
         ratios.append(seconds["tally"] / seconds["alone"] - 1)
     mean, error = statistics.mean(ratios), 2 * statistics.stdev(ratios) / math.sqrt(len(ratios))
     print("== LAMMPS, melt, on two ranks")
-    judge(f"slow-down with stacks: {mean:.1%} +-{error:.1%} (target: 2%)", mean - error <= 0.02)
+    judge(f"slow-down with stacks: {mean:.1%} +-{error:.1%} (target: 2%)", mean <= 0.02)
 
 
 def compare_with_lammps() -> None:
@@ -141,7 +141,7 @@ def compare_with_eztrace() -> None:
 def main() -> int:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
-    for name, steps in (("in.melt", 3000), ("in.short", 600)):
+    for name, steps in (("in.melt", 3000), ("in.short", 2000)):
         Path(name).write_text(re.sub(r"^run.*", f"run {steps}", melt, flags=re.MULTILINE))
     measure_ping_pong("openmpi")
     measure_ping_pong("mpich")

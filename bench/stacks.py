@@ -16,9 +16,9 @@ from typing import Any
 
 BENCH = Path(__file__).resolve().parent
 BIN = Path(sys.argv[1]).resolve() / "bin"
-TURNS = int(sys.argv[2]) if len(sys.argv) > 2 else 9
+TURNS = int(sys.argv[2]) if len(sys.argv) > 2 else 5
 TALLY = str(BIN / "tally")
-RATE = 293
+RATE = 199
 CORES = len(os.sched_getaffinity(0))
 PERF = ["perf", "record", "-q", "-N", "-e", "task-clock", "-F", str(RATE), "--call-graph", "dwarf"]
 RECORDERS: dict[str, list[str]] = {
@@ -29,7 +29,7 @@ RECORDERS: dict[str, list[str]] = {
 PYTHON_PROGRAM = """
 import ast, inspect, json, re, argparse
 text = inspect.getsource(argparse)
-for _ in range(90):
+for _ in range(270):
     json.loads(json.dumps(re.findall(r"\\w+", ast.unparse(ast.parse(text)))))
 """
 missed: list[str] = []
@@ -66,17 +66,44 @@ def measure_gaps() -> None:
     judge(f"Tally {tally - alone:.2%}, perf {perf - alone:.2%} (target: 1%)", tally - alone <= 0.01)
 
 
+def start_on_core(core: int, recorder: str, script: str) -> "subprocess.Popen[str]":
+    """It prints the CPU time of the recorder's processes before and after the program, in
+    nanoseconds, and then the program's."""
+    folder = Path(tempfile.mkdtemp(dir="."))
+    for name in ("in.melt", "program.py", "deep"):
+        (folder / name).symlink_to(Path(name).resolve())
+    family = "$PPID $(</proc/$PPID/task/$PPID/children)" if RECORDERS[recorder] else "$$"
+    show = "for p in $family; do cut -d ' ' -f 1 /proc/$p/task/*/schedstat; done | xargs"
+    timed = f"family=\"{family}\" TIMEFORMAT='%3U %3S'; {show}; {{ time {script}; }} 2>&1; {show}"
+    command = ["taskset", "-c", str(core), *RECORDERS[recorder], "bash", "-c", timed]
+    return subprocess.Popen(command, cwd=folder, text=True, stdout=subprocess.PIPE)
+
+
+def cpu_seconds(process: "subprocess.Popen[str]") -> float:
+    before, program, after = (
+        sum(map(float, line.split())) for line in process.communicate()[0].splitlines()
+    )
+    return program + (after - before) / 1e9
+
+
+def slow_downs(recorder: str, script: str) -> list[float]:
+    """On each core a recorded copy runs beside a bare one, so both meet the same changes of the
+    machine's speed. With every core busy, a recorder's CPU time is taken from the program."""
+    pairs = [
+        [start_on_core(core, name, script) for name in (recorder, "alone")]
+        for core in os.sched_getaffinity(0)
+    ]
+    return [cpu_seconds(watched) / cpu_seconds(bare) - 1 for watched, bare in pairs]
+
+
 def measure_slow_down(script: str) -> None:
-    timed = f"start=$(date +%s%N); {on_every_core(script)}; echo $(($(date +%s%N) - start))"
-    ratios: dict[str, list[float]] = {"tally": [], "perf": []}
-    for _ in range(TURNS):
-        times = {name: int(recorded(name, timed)) for name in ("tally", "alone", "perf")}
-        for name, values in ratios.items():
-            values.append(times[name] / times["alone"] - 1)
-    tally, perf = (statistics.mean(values) for values in ratios.values())
-    error = 2 * statistics.stdev(ratios["tally"]) / math.sqrt(TURNS)
-    text = f"slow-down: Tally {tally:.1%} +-{error:.1%}, perf {perf:.1%} (target: 1%)"
-    judge(text, tally - error <= 0.01)
+    means, texts = {}, []
+    for recorder, turns in (("tally", TURNS), ("perf", TURNS // 3 + 1)):
+        values = [value for _ in range(turns) for value in slow_downs(recorder, script)]
+        error = 2 * statistics.stdev(values) / math.sqrt(len(values))
+        means[recorder] = statistics.mean(values)
+        texts.append(f"{recorder} {means[recorder]:.2%} +-{error:.2%}")
+    judge(f"slow-down: {', '.join(texts)} (target: 1%)", means["tally"] <= 0.01)
 
 
 def seconds_to_report(recorder: str, script: str, report: list[str]) -> float:
@@ -174,14 +201,14 @@ def measure_nothing() -> None:
 
 def main() -> int:
     melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
-    Path("in.melt").write_text(re.sub(r"^run.*", "run 2000", melt, flags=re.MULTILINE))
+    Path("in.melt").write_text(re.sub(r"^run.*", "run 6000", melt, flags=re.MULTILINE))
     Path("program.py").write_text(PYTHON_PROGRAM)
     subprocess.check_call(["g++", "-O2", "-g", "-o", "deep", BENCH / "deep.cpp"])
     measure_nothing()
     measure_gaps()
     compare("LAMMPS, melt", "lmp -in in.melt -log none -screen none")
     compare("Python", "/usr/bin/python3 program.py")
-    compare("Deep C++", "./deep 30000 >/dev/null")
+    compare("Deep C++", "./deep 90000 >/dev/null")
     return 1 if missed else 0
 
 

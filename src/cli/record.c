@@ -23,7 +23,7 @@ static const char HELP[] =
     "                        %j is the job, %s its step, %A and %a an array's, %N the host\n"
     "  -p, --pid PID         attach to a running process, until it ends or Ctrl-C\n"
     "  -F, --frequency HZ    stacks in a second of each thread's running; 0 for none. The\n"
-    "                        default is 293, or 149 in a launch of several ranks\n"
+    "                        default is 199, or 149 in a launch of several ranks\n"
     "      --sample EVENT    sample stacks on this event too, such as page-faults\n"
     "  -c, --count N         at every Nth of those events\n"
     "      --debug-dir DIR   look for separate debug files here too\n"

@@ -55,6 +55,19 @@ kill -KILL $recorder
 wait_until has_function warm
 touch go
 
+# A job that was suspended has a note. The sleep is the length of that.
+rm -rf r go
+"$TALLY" record -o r -- "$PROFILED" 1 until go &
+recorder=$!
+wait_until has_samples
+kill -STOP $recorder
+sleep 1.3
+kill -CONT $recorder
+touch go
+wait $recorder
+read_profile
+check has report 'as when a job is suspended'
+
 record -- sh -c "'$PROFILED' 20 shares; kill -KILL \$\$"
 check exits 137
 check has_function hot

@@ -7,14 +7,16 @@ drop_privilege
 for rank in $(seq 0 255); do
     # shellcheck disable=SC2086 # the wrapper is several words
     as_rank "$rank" 256 env OMPI_COMM_WORLD_LOCAL_SIZE=256 prlimit --memlock=65536 --nofile=1024 \
-        $wrapper "$TALLY" record -o r -- "$PROFILED" 4 shares 2>>errors &
+        $wrapper "$TALLY" record -o r -- "$PROFILED" 8 shares 2>>errors &
 done
 wait
 check [ ! -s errors ]
 read_profile
 check json report '.rank_count == 256'
-check takes hot $((256 * 12))
-check takes warm $((256 * 8))
+# A thread has a timer on each CPU, whose first sample comes after a whole period of 6.7 ms.
+slack=$((256 * 7))
+check takes hot $((256 * 24))
+check takes warm $((256 * 16))
 check json report '[.functions_by_rank[] | select(.name == "hot")] | length == 256'
 check json report '.complete_stacks > 0.97'
 finish

@@ -1,6 +1,5 @@
 #include "analysis/compare/run_list.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,11 +7,6 @@
 #include "base/command/log.h"
 #include "recording/format.h"
 #include "trace/read/inputs.h"
-
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
 
 /* Whether tally record has begun a run in the folder. */
 static bool is_claimed(const char *folder)
@@ -26,20 +20,12 @@ static bool is_claimed(const char *folder)
 
 static void add_runs_in_folder(struct buffer *paths, const char *folder)
 {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_visible, versionsort);
+    struct buffer all = paths_in_folder(folder);
 
-    for (int i = 0; i < count; i++) {
-        char *path = must_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
-                                 entries[i]->d_name);
-
-        if (inputs_folder_has_run(path) || is_claimed(path))
-            BUFFER_ADD(paths, char *, path);
-        else
-            free(path);
-        free(entries[i]);
-    }
-    free(entries);
+    BUFFER_FOR_EACH (char *, path, &all)
+        if (inputs_folder_has_run(*path) || is_claimed(*path))
+            BUFFER_ADD(paths, char *, must_have(strdup(*path)));
+    paths_free(&all);
 }
 
 static size_t count_runs(const char *folder)
@@ -49,7 +35,7 @@ static size_t count_runs(const char *folder)
     add_runs_in_folder(&paths, folder);
 
     size_t count = BUFFER_COUNT(&paths, char *);
-    run_list_free(&paths);
+    paths_free(&paths);
     return count;
 }
 
@@ -101,11 +87,4 @@ bool run_list_is_distinct(char *const *paths, size_t count)
     }
     free(files);
     return is_distinct;
-}
-
-void run_list_free(struct buffer *paths)
-{
-    BUFFER_FOR_EACH (char *, path, paths)
-        free(*path);
-    buffer_free(paths);
 }

@@ -18,5 +18,3 @@ bool run_list_add(struct buffer *paths, const char *path);
 
 /* Logs an error and returns false if a run is there twice, which would pass for a lack of noise. */
 bool run_list_is_distinct(char *const *paths, size_t count);
-
-void run_list_free(struct buffer *paths);

@@ -207,6 +207,15 @@ static void finish(void *state, struct run *run)
         run->waiting.has_unfinished_call |= self->ranks[i].unfinished != NULL;
 }
 
+/* If the rank was killed, nothing may be known after the call's beginning. */
+static const char *describe_length(struct document *document, int64_t time_ns)
+{
+    if (time_ns == 0)
+        return "";
+    return DOCUMENT_TEXT(document, ", which had not returned after %s",
+                         cell_describe(time_cell(time_ns)).text);
+}
+
 /* In a deadlock, these say where each rank is stuck. */
 static void describe_unfinished(const struct mpi *self, struct run *run)
 {
@@ -218,10 +227,9 @@ static void describe_unfinished(const struct mpi *self, struct run *run)
         const char *site = call ? describe_call_site(document, call->site) : NULL;
 
         if (call && count++ < UNFINISHED_NAMED_MAX) {
-            ADD_FINDING(document, "Rank %d ended within %s%s%s, which had not returned after %s.",
-                        run->trace.ranks[i]->number, call->slice_kind->name->text,
-                        site ? " at " : "", site ? site : "",
-                        cell_describe(time_cell(self->ranks[i].unfinished_ns)).text);
+            ADD_FINDING(document, "Rank %d ended within %s%s%s%s.", run->trace.ranks[i]->number,
+                        call->slice_kind->name->text, site ? " at " : "", site ? site : "",
+                        describe_length(document, self->ranks[i].unfinished_ns));
             LOCATE_FINDING(document, .name = call->slice_kind->name->text,
                            .track = run->trace.ranks[i]->track,
                            .begin_ns = run->trace.ranks[i]->end_ns - self->ranks[i].unfinished_ns,

@@ -189,7 +189,7 @@ int diff_main(int argc, char **argv)
     outputs_free(&command.options.output, 1);
     join_free(&join);
     document_free(&document);
-    run_list_free(&paths);
+    paths_free(&paths);
     buffer_free(&command.arguments);
     buffer_free(&command.request.wanted);
     free(command.measures);

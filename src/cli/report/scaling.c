@@ -122,7 +122,7 @@ int scaling_main(int argc, char **argv)
     outputs_free(&command.options.output, 1);
     join_free(&join);
     document_free(&document);
-    run_list_free(&command.paths);
+    paths_free(&command.paths);
     buffer_free(&command.given_sizes);
     buffer_free(&command.sizes);
     return status;

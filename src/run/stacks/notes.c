@@ -17,6 +17,14 @@ void notes_add_polling(struct sampled_threads *threads, int error)
         advice.reason, *advice.fix ? ". To sample with perf: " : "", advice.fix);
 }
 
+void notes_add_absence(struct sampled_threads *threads, uint64_t time_ns)
+{
+    stack_table_note(&threads->stacks,
+                     "tally was held up for %.1f s, as when a job is suspended. The run's times "
+                     "include that, and the waits in it have no cause",
+                     (double)time_ns / NS_PER_S);
+}
+
 static const char *explain_no_ring(int error)
 {
     if (error == ENOSPC)

@@ -24,6 +24,9 @@ static const uint64_t IDLE_POLL_INTERVAL_NS = 100 * NS_PER_MS;
 static const uint64_t WAKE_DELAY_INTERVAL_NS = 50 * NS_PER_MS;
 static const uint64_t SAVE_INTERVAL_NS = NS_PER_S;
 
+/* A busy machine alone does not make a poll this late. */
+static const uint64_t ABSENCE_MIN_NS = NS_PER_S;
+
 enum {
     /* The time between polls is at least this many times what a poll costs. */
     COST_FACTOR = 50,
@@ -48,6 +51,7 @@ struct profiler {
     uint64_t usual_interval_ns;
     uint64_t active_ns; /* when a thread was last known to have run */
     uint64_t poll_due_ns, wake_delays_due_ns, save_due_ns;
+    uint64_t absent_ns; /* by how much such polls were late */
     struct defined_sites sites;
     struct gathered_blocks gathered;
 };
@@ -195,6 +199,12 @@ static uint64_t wanted_interval_ns(const struct profiler *self, uint64_t now_ns)
                MAX(busy_ns, idle_ns) / POLL_INTERVAL_NS * POLL_INTERVAL_NS);
 }
 
+static void count_absence(struct profiler *self, uint64_t now_ns)
+{
+    if (self->timer && now_ns >= self->poll_due_ns + ABSENCE_MIN_NS)
+        self->absent_ns += now_ns - self->poll_due_ns;
+}
+
 static void poll_threads(struct profiler *self, uint64_t now_ns)
 {
     uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -251,6 +261,7 @@ static void on_timer(void *context)
     struct modules *modules = &self->threads.modules;
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
+    count_absence(self, now_ns);
     read_rings(self, now_ns);
     if (self->perf.has_new_threads)
         follower_add_new_threads(&self->follower);
@@ -303,6 +314,7 @@ void profiler_stop(struct profiler *self, uint64_t end_ns)
 {
     if (!self)
         return;
+    count_absence(self, end_ns);
     read_rings(self, end_ns);
     FOR_EACH_THREAD (thread, &self->threads) {
         if (thread->is_polled) {
@@ -316,6 +328,8 @@ void profiler_stop(struct profiler *self, uint64_t end_ns)
     }
     if (self->options.rate > 0)
         notes_add_limits(&self->follower, self->polling.refusal);
+    if (self->absent_ns > 0)
+        notes_add_absence(&self->threads, self->absent_ns);
     save(self, LAST_PATIENCE_NS);
     symbolizer_send(&self->symbolizer, &self->threads.modules, true);
     symbolizer_release(&self->symbolizer);

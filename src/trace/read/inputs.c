@@ -75,6 +75,25 @@ static char *path_in(const char *folder, const char *name)
     return must_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
 
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+struct buffer paths_in_folder(const char *folder)
+{
+    struct buffer paths = { 0 };
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_visible, versionsort);
+
+    for (int i = 0; i < count; i++) {
+        BUFFER_ADD(&paths, char *, path_in(folder, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return paths;
+}
+
 /* NULL if the folder has none that a format puts its files in. The result is to be freed. */
 static char *find_subfolder(const char *folder)
 {
@@ -124,25 +143,19 @@ static enum folder_kind look_into(const char *folder, struct id_map *ranks)
  * alike, but have the same ranks. */
 static struct buffer find_hosts_folders(const char *folder)
 {
+    struct buffer all = paths_in_folder(folder);
     struct buffer paths = { 0 };
     struct id_map ranks = { 0 };
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, versionsort);
     bool is_one_run = true;
 
-    for (int i = 0; i < count; i++) {
-        char *path = path_in(folder, entries[i]->d_name);
-        bool is_wanted = is_one_run && entries[i]->d_name[0] != '.';
-        enum folder_kind kind = is_wanted ? look_into(path, &ranks) : FOLDER_OF_NO_RUN;
+    BUFFER_FOR_EACH (char *, path, &all) {
+        enum folder_kind kind = is_one_run ? look_into(*path, &ranks) : FOLDER_OF_NO_RUN;
 
         is_one_run &= kind != FOLDER_OF_OTHER_RUN;
         if (kind == FOLDER_OF_NEW_RANKS)
-            BUFFER_ADD(&paths, char *, path);
-        else
-            free(path);
-        free(entries[i]);
+            BUFFER_ADD(&paths, char *, must_have(strdup(*path)));
     }
-    free(entries);
+    paths_free(&all);
     id_map_free(&ranks);
     if (!is_one_run)
         paths_free(&paths);

@@ -25,6 +25,9 @@ struct inputs {
 bool inputs_add(struct inputs *inputs, const char *path);
 void inputs_free(struct inputs *inputs);
 
+/* Of its entries that are not hidden, in their natural order, for paths_free(). */
+struct buffer paths_in_folder(const char *folder);
+
 /* Frees the strings too. */
 void paths_free(struct buffer *paths);
 
