@@ -102,7 +102,7 @@ def loop_seconds(text: str) -> float:
 def measure_lammps() -> None:
     """Many turns, in both orders, since a machine's speed drifts within seconds."""
     ratios = []
-    for turn in range(3 * TURNS):
+    for turn in range(10 * TURNS):
         tools = ("alone", "tally") if turn % 2 else ("tally", "alone")
         seconds = {tool: loop_seconds(launch("openmpi", tool, SHORT_LAMMPS)) for tool in tools}
         ratios.append(seconds["tally"] / seconds["alone"] - 1)

@@ -18,7 +18,7 @@ BENCH = Path(__file__).resolve().parent
 BIN = Path(sys.argv[1]).resolve() / "bin"
 TURNS = int(sys.argv[2]) if len(sys.argv) > 2 else 5
 TALLY = str(BIN / "tally")
-RATE = 199
+RATE = 149
 CORES = len(os.sched_getaffinity(0))
 PERF = ["perf", "record", "-q", "-N", "-e", "task-clock", "-F", str(RATE), "--call-graph", "dwarf"]
 RECORDERS: dict[str, list[str]] = {
@@ -98,7 +98,7 @@ def slow_downs(recorder: str, script: str) -> list[float]:
 
 def measure_slow_down(script: str) -> None:
     means, texts = {}, []
-    for recorder, turns in (("tally", TURNS), ("perf", TURNS // 3 + 1)):
+    for recorder, turns in (("tally", TURNS), ("perf", TURNS // 2)):
         values = [value for _ in range(turns) for value in slow_downs(recorder, script)]
         error = 2 * statistics.stdev(values) / math.sqrt(len(values))
         means[recorder] = statistics.mean(values)

@@ -172,7 +172,7 @@ if(LIBDW_INCLUDE AND LIBDW AND LIBELF AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_
 else()
   message(WARNING "tally record will sample no stacks: that needs libdw's headers, and x86-64 or arm64")
   list(FILTER command_files EXCLUDE REGEX /run/stacks/)
-  list(APPEND command_files run/stacks/absent.c run/stacks/options.c)
+  list(APPEND command_files run/stacks/absent.c)
 endif()
 add_library(command_objects OBJECT ${command_files})
 target_link_libraries(command_objects PUBLIC tally_reports $<TARGET_NAME_IF_EXISTS:tally_symbols>)

@@ -22,8 +22,7 @@ static const char HELP[] =
     "  -o, --output DIR      the folder for the recording, which must not hold one yet;\n"
     "                        %j is the job, %s its step, %A and %a an array's, %N the host\n"
     "  -p, --pid PID         attach to a running process, until it ends or Ctrl-C\n"
-    "  -F, --frequency HZ    stacks in a second of each thread's running; 0 for none. The\n"
-    "                        default is 199, or 149 in a launch of several ranks\n"
+    "  -F, --frequency HZ    stacks in a second of each thread's running: 149, or 0 for none\n"
     "      --sample EVENT    sample stacks on this event too, such as page-faults\n"
     "  -c, --count N         at every Nth of those events\n"
     "      --debug-dir DIR   look for separate debug files here too\n"
@@ -200,7 +199,7 @@ int record_main(int argc, char **argv)
     struct record_job job = {
         .request.set = { sizeof job.request.set, TALLY_TARGET_COMMANDS, .partial = true },
         .request.interval_ns = 100 * NS_PER_MS,
-        .stacks.rate = profiler_usual_rate(),
+        .stacks.rate = PROFILER_USUAL_RATE,
         .adapters = ALL_ADAPTERS,
     };
     int status = take_options(&job, argc, argv);

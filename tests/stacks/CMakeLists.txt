@@ -5,7 +5,6 @@ endif()
 # What a build without libdw makes, from the objects of this one.
 if(NOT CMAKE_CROSSCOMPILING AND NOT TALLY_SANITIZE)
   add_executable(tally_without_libdw ${PROJECT_SOURCE_DIR}/src/run/stacks/absent.c
-                 ${PROJECT_SOURCE_DIR}/src/run/stacks/options.c
                  "$<FILTER:$<TARGET_OBJECTS:command_objects>,EXCLUDE,/run/stacks/>")
   target_include_directories(tally_without_libdw PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(tally_without_libdw PRIVATE tally_reports)

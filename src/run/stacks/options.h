@@ -5,6 +5,9 @@
 #include <stdint.h>
 
 enum {
+    /* A prime, so that it does not keep step with the program's own timers. A higher rate would
+     * take over 1% of a program's time in a virtual machine. */
+    PROFILER_USUAL_RATE = 149,
     PROFILER_RATE_MAX = 20000
 };
 
@@ -17,5 +20,3 @@ struct profiler_options {
     bool names_sites;         /* even at a rate of 0 */
     bool is_quiet;
 };
-
-unsigned profiler_usual_rate(void);
