@@ -5,17 +5,8 @@
 
 #include <stdint.h>
 
-#include "base/containers/id_map.h"
+/* The next multiple of the interval. */
+uint64_t next_regular_wake_ns(uint64_t after_ns, uint64_t interval_ns);
 
-static inline uint64_t next_regular_wake_ns(uint64_t after_ns, uint64_t interval_ns)
-{
-    return (after_ns / interval_ns + 1) * interval_ns;
-}
-
-/* These do not keep step with a loop of the program. They are at most 1.5 intervals apart. */
-static inline uint64_t next_irregular_wake_ns(uint64_t after_ns, uint64_t interval_ns)
-{
-    uint64_t regular_ns = next_regular_wake_ns(after_ns, interval_ns - interval_ns / 31);
-
-    return regular_ns + id_mix(0, regular_ns) % (interval_ns / 2);
-}
+/* These times do not keep step with a loop of the program. They are at most 1.5 intervals apart. */
+uint64_t next_irregular_wake_ns(uint64_t after_ns, uint64_t interval_ns);

@@ -30,6 +30,7 @@ if [ "$(uname -m)" = x86_64 ]; then
     profile -- "$BIN/undisturbed" 400
     check has_stack ';read_devices;'
     check has_stack ';send_through_socket;'
+    check has report 'threads that call recvmmsg'
 else
     check has report 'stacks only where they wait'
     profile -- "$BIN/undisturbed" 100

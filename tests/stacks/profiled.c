@@ -218,11 +218,21 @@ static NOINLINE void sleeping(void)
     KEEP_FRAME();
 }
 
-static void napping(void)
+static NOINLINE void napping(void)
 {
     for (int i = 0; i < ms / 2; i++)
         usleep(2000);
     KEEP_FRAME();
+}
+
+/* After a calm time, when looks are rare, one wait and then many short ones. */
+static void pausing(void)
+{
+    for (int i = 0; i < 4; i++) {
+        hot(8 * ms);
+        sleeping();
+        napping();
+    }
 }
 
 static void *wait_for_lock(void *lock)
@@ -314,7 +324,7 @@ static const struct {
     STEP(shares),  STEP(sort),     STEP(interrupted), STEP(threads),   STEP(child),
     STEP(deep),    STEP(exec),     STEP(huge_frame),  STEP(generated), STEP(reading),
     STEP(napping), STEP(faulting), STEP(sleeping),    STEP(locking),   STEP(piping),
-    STEP(create),  STEP(crowding), STEP(until),       STEP(move),
+    STEP(create),  STEP(crowding), STEP(until),       STEP(move),      STEP(pausing),
 #ifndef IS_STATIC
     STEP(load),
 #endif

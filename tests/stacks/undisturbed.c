@@ -6,7 +6,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdint.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,10 +22,6 @@
 
 #include "../../src/os/newer_calls.h"
 #include "work.h"
-
-#if __has_include(<linux/io_uring.h>)
-#include <linux/io_uring.h>
-#endif
 
 enum {
     SIZE = 4 << 20,
@@ -202,6 +198,38 @@ static void send_datagrams(void)
     close(ends[0]);
 }
 
+static void *reset_connection(void *unused)
+{
+    expect("write", write(ends[1], "x", 1), 1);
+    usleep(30);
+    close(ends[1]);
+    return unused;
+}
+
+/* A peer that closes with unread data causes an error, which recvmmsg() leaves for the next call.
+ * The long wait at first lets a look see the call. */
+static void get_socket_error(void)
+{
+    static bool has_waited;
+    struct messages messages;
+    pthread_t peer;
+
+    divide(&messages, received, 2);
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    if (!has_waited) {
+        setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_usec = 300000 },
+                   sizeof(struct timeval));
+        expect("recvmmsg's wait", recvmmsg(ends[0], messages.heads, 2, 0, NULL), -1);
+        has_waited = true;
+    }
+    expect("write", write(ends[0], "x", 1), 1);
+    pthread_create(&peer, NULL, reset_connection, NULL);
+    if (recvmmsg(ends[0], messages.heads, 2, 0, NULL) == 1)
+        expect("recv after a reset", recv(ends[0], received, 1, 0), -1);
+    pthread_join(peer, NULL);
+    close(ends[0]);
+}
+
 static void list_folder(void)
 {
     int folder = open("/proc/self/task", O_RDONLY);
@@ -245,38 +273,6 @@ static void wait_for_requests(void)
     close(timers[1]);
 }
 
-static void wait_for_ring(void)
-{
-#if defined(IORING_FEAT_SINGLE_MMAP) && defined(SYS_io_uring_setup)
-    static struct io_uring_params ring;
-    static struct io_uring_sqe *request;
-    static char *queues;
-    static int fd;
-
-    if (!fd) {
-        fd = (int)syscall(SYS_io_uring_setup, 1, &ring);
-        queues = mmap(NULL, ring.sq_off.array + sizeof(unsigned), PROT_READ | PROT_WRITE,
-                      MAP_SHARED, fd, IORING_OFF_SQ_RING);
-        request =
-            mmap(NULL, sizeof *request, PROT_READ | PROT_WRITE, MAP_SHARED, fd, IORING_OFF_SQES);
-    }
-    if (fd < 0)
-        return;
-
-    struct timespec delay = { .tv_nsec = 100000 };
-    _Atomic unsigned *submitted = (_Atomic unsigned *)(queues + ring.sq_off.tail);
-    _Atomic unsigned *completed = (_Atomic unsigned *)(queues + ring.cq_off.tail);
-    *request = (struct io_uring_sqe){ IORING_OP_TIMEOUT, .addr = (uintptr_t)&delay, .len = 1 };
-    ++*submitted;
-    expect("io_uring_enter", syscall(SYS_io_uring_enter, fd, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0),
-           1);
-    expect("the ring's completions", *completed, *submitted);
-    while (*completed != *submitted)
-        sched_yield();
-    *(_Atomic unsigned *)(queues + ring.cq_off.head) = *completed;
-#endif
-}
-
 /* A signal of the program's own must still end a wait. */
 static void wait_for_alarm(void)
 {
@@ -314,8 +310,7 @@ int main(int argc, char **argv)
 {
     void (*const kinds[])(void) = { wait_for_events, wait_for_signal,     read_devices,
                                     copy_file,       send_through_socket, send_datagrams,
-                                    list_folder,     wait_for_requests,   wait_for_ring,
-                                    wait_for_alarm };
+                                    list_folder,     wait_for_requests,   wait_for_alarm };
     int ms = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
     sigset_t alarms;
 
@@ -331,6 +326,11 @@ int main(int argc, char **argv)
         for (long long end_ns = time_ns() + ms * 1000000LL; time_ns() < end_ns;)
             kinds[i]();
     compute(ms);
+
+    /* This comes last, since the thread is not stopped from then on. */
+    get_socket_error();
+    for (long long end_ns = time_ns() + ms * 1000000LL; time_ns() < end_ns;)
+        get_socket_error();
     expect("a signal", stray_signal, 0);
     return 0;
 }

@@ -20,6 +20,10 @@ done
 profile -- "$PROFILED" 400 napping
 check waits napping sleep 400
 
+# A wait that was missed, and is not that short, is not charged to those after it.
+profile -- "$PROFILED" 24 pausing pausing
+check waits napping sleep 192 '.blocked_time * 1000 - 8 * 24 + 1'
+
 # The kernel does not show the frame pointer of a blocked thread.
 profile -- "$BIN/profiled_with_frames" 100 sleeping
 check waits sleeping sleep 100

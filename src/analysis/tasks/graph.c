@@ -58,10 +58,9 @@ struct rank_graph {
     struct buffer end_dependencies;
     struct buffer message_waits; /* struct message_wait */
 
-    struct arena arena; /* the tasks, and the reduced graph */
-    struct buffer
-        endpoints;       /* struct node *, or NULL: for each message end, in the reduced graph */
-    struct buffer tasks; /* struct node * */
+    struct arena arena;      /* the tasks, and the reduced graph */
+    struct buffer endpoints; /* struct node *, or NULL: in that graph, for each message end */
+    struct buffer tasks;     /* struct node * */
     uint64_t repeated_count;
 };
 

@@ -20,7 +20,8 @@ void notes_add_polling(struct sampled_threads *threads, int error)
 void notes_add_absence(struct sampled_threads *threads, uint64_t time_ns)
 {
     stack_table_note(&threads->stacks,
-                     "tally was held up for %.1f s, as when a job is suspended. The run's times "
+                     "tally was held up for %.1f s, as when a job is suspended or a file system "
+                     "stalls. The run's times "
                      "include that, and the waits in it have no cause",
                      (double)time_ns / NS_PER_S);
 }
@@ -32,9 +33,10 @@ static const char *explain_no_ring(int error)
     return error == EMFILE ? "no more files may be opened (ulimit -n)" : strerror(error);
 }
 
-void notes_add_limits(const struct follower *follower, int ptrace_refusal)
+void notes_add_limits(const struct follower *follower, const struct polling *polling)
 {
     struct stack_table *stacks = &follower->threads->stacks;
+    int ptrace_refusal = polling->refusal;
     int look_refusal = follower->threads->refusal;
 
     if (follower->perf && follower->perf->rings.least_size < RING_SIZE_GOOD)
@@ -57,6 +59,9 @@ void notes_add_limits(const struct follower *follower, int ptrace_refusal)
                          "some running threads have no stacks, since ptrace was refused (%s): a "
                          "debugger has them, or a container or kernel.yama.ptrace_scope forbids it",
                          strerror(ptrace_refusal));
+    if (polling->has_spared_thread)
+        stack_table_note(stacks, "polled threads that call recvmmsg have stacks only where they "
+                                 "wait, since stopping them could lose a socket's error");
     if (look_refusal)
         stack_table_note(
             stacks,

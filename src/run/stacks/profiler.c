@@ -16,7 +16,7 @@
 #include "run/stacks/symbolizer.h"
 #include "run/wake_times.h"
 
-/* While threads block, at least while they only run, and while none runs */
+/* While threads block, while they only run, and while none runs */
 static const uint64_t POLL_INTERVAL_NS = 10 * NS_PER_MS;
 static const uint64_t BUSY_POLL_INTERVAL_NS = 40 * NS_PER_MS;
 static const uint64_t IDLE_POLL_INTERVAL_NS = 100 * NS_PER_MS;
@@ -32,10 +32,7 @@ enum {
     COST_FACTOR = 50,
 
     /* The time between polls is at least the time since a thread last blocked, divided by this. */
-    IDLE_DIVISOR = 8,
-
-    /* While threads only run, a poll is for this many samples of each. A usual ring holds more. */
-    SAMPLES_PER_BUSY_POLL = 12
+    IDLE_DIVISOR = 8
 };
 
 struct profiler {
@@ -51,7 +48,7 @@ struct profiler {
     uint64_t usual_interval_ns;
     uint64_t active_ns; /* when a thread was last known to have run */
     uint64_t poll_due_ns, wake_delays_due_ns, save_due_ns;
-    uint64_t absent_ns; /* by how much such polls were late */
+    uint64_t absent_ns; /* the sum of the delays of polls that were ABSENCE_MIN_NS late or more */
     struct defined_sites sites;
     struct gathered_blocks gathered;
 };
@@ -138,7 +135,8 @@ int profiler_open(struct profiler **profiler, const struct profiler_options *opt
     self->threads.recording = recording;
     self->threads.period_ns = options->rate ? NS_PER_S / options->rate : 0;
     self->follower = (struct follower){ &self->threads, .finds_new_threads = !process };
-    self->polling = (struct polling){ &self->threads, 0, follower_look_around, &self->follower };
+    self->polling =
+        (struct polling){ &self->threads, .on_activity = follower_look_around, &self->follower };
     block_stream_init(&self->threads.stacks.code, recording, STREAM_OF_CODE);
 
     int result = symbolizer_start(&self->symbolizer, recording, file, &naming);
@@ -189,14 +187,11 @@ static void read_rings(struct profiler *self, uint64_t until_ns)
  * interval grows in steps, so that ranks have the same. */
 static uint64_t wanted_interval_ns(const struct profiler *self, uint64_t now_ns)
 {
-    uint64_t for_samples_ns =
-        self->follower.perf ? SAMPLES_PER_BUSY_POLL * self->threads.period_ns : 0;
-    uint64_t busy_max_ns = MIN(MAX(for_samples_ns, BUSY_POLL_INTERVAL_NS), IDLE_POLL_INTERVAL_NS);
-    uint64_t busy_ns = MIN((now_ns - self->threads.last_block_ns) / IDLE_DIVISOR, busy_max_ns);
+    uint64_t busy_ns =
+        MIN((now_ns - self->threads.last_block_ns) / IDLE_DIVISOR, BUSY_POLL_INTERVAL_NS);
     uint64_t idle_ns = MIN((now_ns - self->active_ns) / IDLE_DIVISOR, IDLE_POLL_INTERVAL_NS);
 
-    return MAX(self->usual_interval_ns,
-               MAX(busy_ns, idle_ns) / POLL_INTERVAL_NS * POLL_INTERVAL_NS);
+    return MAX(busy_ns, idle_ns) / POLL_INTERVAL_NS * POLL_INTERVAL_NS;
 }
 
 static void count_absence(struct profiler *self, uint64_t now_ns)
@@ -222,7 +217,9 @@ static void poll_threads(struct profiler *self, uint64_t now_ns)
     /* A new stack may have meant reading a file, which is not the usual cost. */
     bool is_usual = self->threads.stacks.stack_count == known_stacks;
     uint64_t cost_ns = is_usual ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns : 0;
-    self->threads.poll_interval_ns = MAX(wanted_interval_ns(self, now_ns), cost_ns * COST_FACTOR);
+    uint64_t least_ns = MAX(self->usual_interval_ns, cost_ns * COST_FACTOR);
+    self->threads.short_wait_max_ns = 2 * least_ns;
+    self->threads.poll_interval_ns = MAX(wanted_interval_ns(self, now_ns), least_ns);
     self->poll_due_ns =
         next_irregular_wake_ns(MAX(now_ns, self->poll_due_ns), self->threads.poll_interval_ns);
 }
@@ -297,6 +294,7 @@ void profiler_follow(struct profiler *self, struct workload *workload, struct ti
         return;
     }
     self->threads.poll_interval_ns = self->usual_interval_ns;
+    self->threads.short_wait_max_ns = 2 * self->usual_interval_ns;
     self->poll_due_ns = self->active_ns + self->usual_interval_ns / 2;
     self->timer = timer;
     *timer = (struct timer){ self->poll_due_ns, 0, on_timer, self, self->perf.rings.epoll };
@@ -327,7 +325,7 @@ void profiler_stop(struct profiler *self, uint64_t end_ns)
         threads_remove(&self->threads, thread, end_ns);
     }
     if (self->options.rate > 0)
-        notes_add_limits(&self->follower, self->polling.refusal);
+        notes_add_limits(&self->follower, &self->polling);
     if (self->absent_ns > 0)
         notes_add_absence(&self->threads, self->absent_ns);
     save(self, LAST_PATIENCE_NS);

@@ -17,6 +17,7 @@ struct wait {
     uint64_t seen_ns; /* 0 if it was not */
     uint64_t stack;
     enum recorded_sample_kind kind;
+    long call_number;
 };
 
 /* What /proc/PID/schedstat has */
@@ -47,6 +48,7 @@ struct poll_state {
     struct scheduler_times times;
     uint64_t wait_ns;                  /* of the wait that it is in */
     struct interruption *interruption; /* or NULL */
+    bool must_not_stop;                /* it has been seen in a call that a stop may disturb */
 };
 
 struct sampled_thread {
@@ -76,10 +78,11 @@ struct sampled_threads {
     struct buffer ended;              /* struct block_stream, to be saved */
     struct call_stack last_stack;     /* from threads_unwind() */
 
-    uint64_t period_ns;        /* between two samples of a running thread */
-    uint64_t poll_interval_ns; /* between two looks at the blocked threads */
-    uint64_t last_block_ns;    /* when a thread last blocked, or was polled */
-    int refusal;               /* the errno value with which a look was last refused, or 0 */
+    uint64_t period_ns;         /* between two samples of a running thread */
+    uint64_t poll_interval_ns;  /* between two looks at the blocked threads */
+    uint64_t short_wait_max_ns; /* of a wait that no look has seen, and that others stand for */
+    uint64_t last_block_ns;     /* when a thread last blocked, or was polled */
+    int refusal;                /* the errno value with which a look was last refused, or 0 */
 };
 
 /* Backwards, so that the thread at hand may be removed. Threads that are added are left out. */

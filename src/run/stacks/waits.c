@@ -195,7 +195,7 @@ enum look_result waits_look_at(struct sampled_threads *all, struct sampled_threa
         return LOOK_FAILED;
     }
 
-    struct wait wait = { clock_ns(CLOCK_MONOTONIC) };
+    struct wait wait = { clock_ns(CLOCK_MONOTONIC), .call_number = before.call.number };
     registers_set(&registers, REGISTER_SP, before.stack_pointer);
     registers_set(&registers, REGISTER_PC, before.program_counter);
     wait.stack = waits_unwind(all, thread, &registers);

@@ -25,7 +25,8 @@ struct inputs {
 bool inputs_add(struct inputs *inputs, const char *path);
 void inputs_free(struct inputs *inputs);
 
-/* Of its entries that are not hidden, in their natural order, for paths_free(). */
+/* The paths of the entries that are not hidden, in their natural order. Free them with
+ * paths_free(). */
 struct buffer paths_in_folder(const char *folder);
 
 /* Frees the strings too. */

@@ -107,7 +107,7 @@ static void end_wait(const struct switches *self, struct sampled_thread *thread,
     struct wait wait = thread->wait;
     uint64_t length_ns = without_wake_delay(thread, end_ns - start_ns);
     bool is_seen = wait.seen_ns >= start_ns && wait.seen_ns <= end_ns;
-    bool is_long = end_ns - start_ns > 2 * threads->poll_interval_ns;
+    bool is_long = end_ns - start_ns > threads->short_wait_max_ns;
 
     if (!is_seen && !is_long) {
         thread->blocked_ns += (int64_t)length_ns;

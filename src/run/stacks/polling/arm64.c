@@ -12,9 +12,9 @@ int interruption_begin(struct interruption **interruption, pid_t thread)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
-bool interruption_read(struct interruption *self, struct registers *registers, bool *is_in_kernel)
+bool interruption_read(struct interruption *self, struct registers *registers, long *call_number)
 {
-    (void)self, (void)registers, (void)is_in_kernel;
+    (void)self, (void)registers, (void)call_number;
     return false;
 }
 

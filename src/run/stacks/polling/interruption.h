@@ -15,8 +15,9 @@ struct interruption;
  * on a machine where a stop cannot be undone. */
 int interruption_begin(struct interruption **interruption, pid_t thread);
 
-/* Call it at each stop. True if that shows where the thread was running. */
-bool interruption_read(struct interruption *self, struct registers *registers, bool *is_in_kernel);
+/* Call it at each stop. True if that shows where the thread was running. `call_number` is
+ * that of its system call, or negative. */
+bool interruption_read(struct interruption *self, struct registers *registers, long *call_number);
 
 /* Then this lets the thread go on. `status` is from waitpid(). False once it is no longer traced.
  */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -67,18 +68,35 @@ static void end_wait(struct polling *self, struct sampled_thread *thread)
         threads_charge_runnable(self->threads, thread, thread->last_wait.seen_ns, wait->stack);
 }
 
+/* A recvmmsg() that returns early leaves the reason for the socket's next call. Finishing it takes
+ * that away, even where it was a real error and not the stop. */
+static void note_call(struct sampled_thread *thread, long number)
+{
+    thread->polls.must_not_stop |= number == SYS_recvmmsg;
+}
+
+static void charge_unsampled(struct polling *self, struct sampled_thread *thread)
+{
+    threads_add_sample(thread, thread->polls.polled_ns,
+                       stack_table_placeholder(&self->threads->stacks, RECORDED_NOT_SAMPLED),
+                       RECORDED_IN_USER, (uint64_t)thread->running_ns);
+    thread->running_ns = 0;
+}
+
 static void interrupt(struct polling *self, struct sampled_thread *thread)
 {
     if (thread->running_ns < (int64_t)self->threads->poll_interval_ns / 2)
         return;
+    if (thread->polls.must_not_stop) {
+        self->has_spared_thread = true;
+        charge_unsampled(self, thread);
+        return;
+    }
 
     int result = interruption_begin(&thread->polls.interruption, thread->id);
     if (result < 0 && result != -ESRCH) {
         self->refusal = -result;
-        threads_add_sample(thread, thread->polls.polled_ns,
-                           stack_table_placeholder(&self->threads->stacks, RECORDED_NOT_SAMPLED),
-                           RECORDED_IN_USER, (uint64_t)thread->running_ns);
-        thread->running_ns = 0;
+        charge_unsampled(self, thread);
     }
 }
 
@@ -114,12 +132,14 @@ static bool poll_thread(struct polling *self, struct sampled_thread *thread)
     self->on_activity(self->context, thread);
 
     enum look_result look = waits_look_at(self->threads, thread);
-    if (look == LOOK_FOUND_WAIT)
+    if (look == LOOK_FOUND_WAIT) {
+        note_call(thread, thread->wait.call_number);
         extend_wait(thread);
-    else if (look == LOOK_FOUND_ENDED && !thread->polls.interruption)
+    } else if (look == LOOK_FOUND_ENDED && !thread->polls.interruption) {
         polling_end(self, thread);
-    else if (!thread->polls.interruption)
+    } else if (!thread->polls.interruption) {
         interrupt(self, thread);
+    }
     return has_run;
 }
 
@@ -136,15 +156,17 @@ size_t polling_poll(struct polling *self)
 static void take_sample(struct polling *self, struct sampled_thread *thread)
 {
     struct registers registers = { 0 };
-    bool is_in_kernel;
+    long call_number = -1;
+    bool was_running = interruption_read(thread->polls.interruption, &registers, &call_number);
 
-    if (!interruption_read(thread->polls.interruption, &registers, &is_in_kernel) ||
-        !update_times(thread))
+    note_call(thread, call_number);
+    if (!was_running || !update_times(thread))
         return;
 
     uint64_t time_ns = thread->polls.polled_ns;
     uint64_t stack = waits_unwind(self->threads, thread, &registers);
-    threads_add_sample(thread, time_ns, stack, is_in_kernel ? RECORDED_IN_KERNEL : RECORDED_IN_USER,
+    threads_add_sample(thread, time_ns, stack,
+                       call_number >= 0 ? RECORDED_IN_KERNEL : RECORDED_IN_USER,
                        (uint64_t)thread->running_ns);
     thread->running_ns = 0;
     threads_charge_runnable(self->threads, thread, time_ns, stack);

@@ -6,7 +6,8 @@
 
 struct polling {
     struct sampled_threads *threads;
-    int refusal; /* the errno value with which ptrace was last refused, or 0 */
+    int refusal;            /* the errno value with which ptrace was last refused, or 0 */
+    bool has_spared_thread; /* since a stop might have disturbed it */
 
     /* For a thread that has run: it may have started others. */
     void (*on_activity)(void *context, const struct sampled_thread *thread);

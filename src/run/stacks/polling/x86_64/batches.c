@@ -8,12 +8,10 @@
 #include <time.h>
 
 #include "base/util.h"
-#include "os/newer_calls.h"
 #include "run/stacks/polling/x86_64/rest.h"
 #include "symbols/unwind/stack_memory.h"
 
 enum {
-    RING_WAITS = 1, /* IORING_ENTER_GETEVENTS, which older headers lack */
     IO_EVENT_SIZE = 32
 };
 
@@ -22,7 +20,7 @@ static bool find_rest_of_messages(struct rest *rest, const struct system_call *c
     *rest = (struct rest){ *call };
     rest->call.arguments[1] += done * sizeof(struct mmsghdr);
     rest->call.arguments[2] = (unsigned)call->arguments[2] - done;
-    return done > 0 && done < (unsigned)call->arguments[2];
+    return done < (unsigned)call->arguments[2];
 }
 
 /* On a stream, the last message that counts as sent may be sent only in part. */
@@ -34,7 +32,7 @@ static bool find_rest_of_sending(struct rest *rest, pid_t thread, const struct s
     struct system_call limited = *call;
     struct mmsghdr message;
 
-    if (done == 0 || !process_read_memory(thread, last, &message, sizeof message))
+    if (!process_read_memory(thread, last, &message, sizeof message))
         return false;
     if (transfer_find_rest(rest, thread, &send, message.msg_len)) {
         rest->count_address = last + offsetof(struct mmsghdr, msg_len);
@@ -67,28 +65,19 @@ static bool find_rest_of_events(struct rest *rest, pid_t thread, const struct sy
     rest->call.arguments[1] -= done;
     rest->call.arguments[2] -= done;
     rest->call.arguments[3] += done * IO_EVENT_SIZE;
-    return done > 0 && done < call->arguments[1];
+    return done < call->arguments[1];
 }
 
-/* The result counts the requests that were submitted, and does not tell whether the wait after them
- * was cut short. Waiting again returns 0, and does so at once if the completions are there. */
-static bool find_rest_of_ring_wait(struct rest *rest, pid_t thread, const struct system_call *call,
-                                   uint64_t done)
-{
-    (void)thread;
-    *rest = (struct rest){ *call };
-    rest->call.arguments[1] = 0;
-    return call->arguments[3] & RING_WAITS && (unsigned)call->arguments[2] > 0 &&
-           done == (unsigned)call->arguments[1];
-}
-
+/* io_uring_enter() is left out. Its wait also ends when one of the ring's timeouts does, and
+ * nothing tells that from a stop. Waiting again could last for ever. */
 static const struct {
     long number;
     __typeof__(batch_find_rest) *find_rest;
 } batches[] = {
-    { SYS_sendmmsg, find_rest_of_sending },         { SYS_recvmmsg, find_rest_of_receiving },
-    { SYS_io_getevents, find_rest_of_events },      { SYS_io_pgetevents, find_rest_of_events },
-    { SYS_io_uring_enter, find_rest_of_ring_wait },
+    { SYS_sendmmsg, find_rest_of_sending },
+    { SYS_recvmmsg, find_rest_of_receiving },
+    { SYS_io_getevents, find_rest_of_events },
+    { SYS_io_pgetevents, find_rest_of_events },
 };
 
 bool batch_find_rest(struct rest *rest, pid_t thread, const struct system_call *call, uint64_t done)

@@ -63,7 +63,7 @@ static bool is_restarted(long result)
     return result <= -RESTART_FIRST && result >= -RESTART_LAST;
 }
 
-bool interruption_read(struct interruption *self, struct registers *registers, bool *is_in_kernel)
+bool interruption_read(struct interruption *self, struct registers *registers, long *call_number)
 {
     if (self->stage != AWAITS_STOP ||
         !access_registers(PTRACE_GETREGSET, self->thread, &self->registers))
@@ -71,10 +71,10 @@ bool interruption_read(struct interruption *self, struct registers *registers, b
     self->call = tracee_last_call(&self->registers);
     self->result = (long)self->registers.rax;
     tracee_take_registers(registers, &self->registers);
-    *is_in_kernel = self->call.number >= 0;
+    *call_number = self->call.number;
 
     /* With those results it was about to block, or had just been woken. */
-    return !*is_in_kernel || (self->result != -EINTR && !is_restarted(self->result));
+    return *call_number < 0 || (self->result != -EINTR && !is_restarted(self->result));
 }
 
 static void detach(struct interruption *self, int signal)
@@ -109,8 +109,8 @@ static bool find_rest(struct interruption *self)
 {
     uint64_t done = (uint64_t)self->result;
 
-    return self->result >= 0 && (transfer_find_rest(&self->rest, self->thread, &self->call, done) ||
-                                 batch_find_rest(&self->rest, self->thread, &self->call, done));
+    return self->result > 0 && (transfer_find_rest(&self->rest, self->thread, &self->call, done) ||
+                                batch_find_rest(&self->rest, self->thread, &self->call, done));
 }
 
 static void start_rest(struct interruption *self)
@@ -211,7 +211,7 @@ static void let_go(struct interruption *self)
         GRACE_MS = 100
     };
     struct registers registers = { 0 };
-    bool is_in_kernel;
+    long call_number;
 
     for (int waited_ms = 0; self->stage != IS_OVER && waited_ms < PATIENCE_MS;) {
         siginfo_t info = { 0 };
@@ -223,7 +223,7 @@ static void let_go(struct interruption *self)
             (info.si_pid && info.si_code != CLD_TRAPPED))
             return;
         if (info.si_pid && waitpid(self->thread, &status, __WALL) > 0) {
-            interruption_read(self, &registers, &is_in_kernel);
+            interruption_read(self, &registers, &call_number);
             proceed(self, status, waited_ms < GRACE_MS);
             continue;
         }

@@ -12,8 +12,8 @@ struct rest {
     uint64_t count_address;
 };
 
-/* These find the call that does the next part, where `done` is the result so far. False if all is
- * done, or if a stop is not what could have cut this call short. */
+/* These find the call that does the next part, where `done` is the result so far, and not 0. False
+ * if all is done, or if a stop is not what could have cut this call short. */
 
 /* For calls that move bytes. */
 bool transfer_find_rest(struct rest *rest, pid_t thread, const struct system_call *call,
