@@ -20,7 +20,6 @@ TALLY = str(BIN / "tally")
 TURNS = int(sys.argv[2]) if len(sys.argv) > 2 else 9
 ROUNDS = 500_000
 LAMMPS = ["lmp", "-in", "in.melt", "-log", "none"]
-SHORT_LAMMPS = ["lmp", "-in", "in.short", "-log", "none"]
 missed: list[str] = []
 
 
@@ -102,9 +101,9 @@ def loop_seconds(text: str) -> float:
 def measure_lammps() -> None:
     """Many turns, in both orders, since a machine's speed drifts within seconds."""
     ratios = []
-    for turn in range(10 * TURNS):
+    for turn in range(8 * TURNS):
         tools = ("alone", "tally") if turn % 2 else ("tally", "alone")
-        seconds = {tool: loop_seconds(launch("openmpi", tool, SHORT_LAMMPS)) for tool in tools}
+        seconds = {tool: loop_seconds(launch("openmpi", tool, LAMMPS)) for tool in tools}
         ratios.append(seconds["tally"] / seconds["alone"] - 1)
     mean, error = statistics.mean(ratios), 2 * statistics.stdev(ratios) / math.sqrt(len(ratios))
     print("== LAMMPS, melt, on two ranks")
@@ -141,8 +140,7 @@ def compare_with_eztrace() -> None:
 def main() -> int:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
-    for name, steps in (("in.melt", 3000), ("in.short", 2000)):
-        Path(name).write_text(re.sub(r"^run.*", f"run {steps}", melt, flags=re.MULTILINE))
+    Path("in.melt").write_text(re.sub(r"^run.*", "run 3000", melt, flags=re.MULTILINE))
     measure_ping_pong("openmpi")
     measure_ping_pong("mpich")
     measure_analysis()

@@ -18,7 +18,7 @@
 
 /* While threads block, while they only run, and while none runs */
 static const uint64_t POLL_INTERVAL_NS = 10 * NS_PER_MS;
-static const uint64_t BUSY_POLL_INTERVAL_NS = 40 * NS_PER_MS;
+static const uint64_t BUSY_POLL_INTERVAL_NS = 50 * NS_PER_MS;
 static const uint64_t IDLE_POLL_INTERVAL_NS = 100 * NS_PER_MS;
 
 static const uint64_t WAKE_DELAY_INTERVAL_NS = 50 * NS_PER_MS;
@@ -194,6 +194,18 @@ static uint64_t wanted_interval_ns(const struct profiler *self, uint64_t now_ns)
     return MAX(busy_ns, idle_ns) / POLL_INTERVAL_NS * POLL_INTERVAL_NS;
 }
 
+/* While no thread blocks, there is no loop of waits to keep step with. Polls are then regular, and
+ * share their wakes with the reading of counters and with the saver. */
+static uint64_t next_poll_ns(const struct profiler *self, uint64_t after_ns)
+{
+    uint64_t interval_ns = self->threads.poll_interval_ns;
+    bool is_calm = after_ns - self->threads.last_block_ns >= IDLE_DIVISOR * BUSY_POLL_INTERVAL_NS;
+
+    if (is_calm && interval_ns % BUSY_POLL_INTERVAL_NS == 0)
+        return next_regular_wake_ns(after_ns, interval_ns);
+    return next_irregular_wake_ns(after_ns, interval_ns);
+}
+
 static void count_absence(struct profiler *self, uint64_t now_ns)
 {
     if (self->timer && now_ns >= self->poll_due_ns + ABSENCE_MIN_NS)
@@ -220,8 +232,7 @@ static void poll_threads(struct profiler *self, uint64_t now_ns)
     uint64_t least_ns = MAX(self->usual_interval_ns, cost_ns * COST_FACTOR);
     self->threads.short_wait_max_ns = 2 * least_ns;
     self->threads.poll_interval_ns = MAX(wanted_interval_ns(self, now_ns), least_ns);
-    self->poll_due_ns =
-        next_irregular_wake_ns(MAX(now_ns, self->poll_due_ns), self->threads.poll_interval_ns);
+    self->poll_due_ns = next_poll_ns(self, MAX(now_ns, self->poll_due_ns));
 }
 
 /* Waiting for the helper would lose samples, so that is only done before descriptors run out. */
