@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 enum {
-    N = 512
+    N = 768
 };
 
 static double a[N][N], b[N][N], c[N][N];
