@@ -103,7 +103,9 @@ check has_calls many 30000
 # ---- The file is taken away ----
 
 for action in ': >r/rank-00000.tally' 'truncate -s 2000 r/rank-00000.tally' 'rm -r r'; do
-    record_until_awaited sh -c "'$STEPS' many=3000 await=go many=30000; echo \$? >status"
+    # An emptied file gets a header again, unless a save was under way. So none is due here.
+    case $action in :*) set -- -F 0 -I 60000 ;; *) set -- ;; esac
+    record_until_awaited "$@" sh -c "'$STEPS' many=3000 await=go many=30000; echo \$? >status"
     wait_until has_calls many 3000
     sh -c "$action"
     touch go
