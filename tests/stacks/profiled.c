@@ -229,7 +229,7 @@ static NOINLINE void napping(void)
 static void pausing(void)
 {
     for (int i = 0; i < 4; i++) {
-        hot(8 * ms);
+        hot(17 * ms);
         sleeping();
         napping();
     }

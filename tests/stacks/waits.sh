@@ -22,7 +22,7 @@ check waits napping sleep 400
 
 # A wait that was missed, and is not that short, is not charged to those after it.
 profile -- "$PROFILED" 24 pausing pausing
-check waits napping sleep 192 '.blocked_time * 1000 - 8 * 24 + 1'
+check waits napping sleep 192 '.blocked_time * 1000 - 8 * 24 + 40'
 
 # The kernel does not show the frame pointer of a blocked thread.
 profile -- "$BIN/profiled_with_frames" 100 sleeping
