@@ -21,6 +21,9 @@ static const uint64_t POLL_INTERVAL_NS = 10 * NS_PER_MS;
 static const uint64_t BUSY_POLL_INTERVAL_NS = 50 * NS_PER_MS;
 static const uint64_t IDLE_POLL_INTERVAL_NS = 100 * NS_PER_MS;
 
+/* While threads only run, where a new one is not sampled until a poll has given it a ring */
+static const uint64_t FOLLOWING_POLL_INTERVAL_NS = 20 * NS_PER_MS;
+
 static const uint64_t WAKE_DELAY_INTERVAL_NS = 50 * NS_PER_MS;
 static const uint64_t SAVE_INTERVAL_NS = NS_PER_S;
 
@@ -187,8 +190,9 @@ static void read_rings(struct profiler *self, uint64_t until_ns)
  * interval grows in steps, so that ranks have the same. */
 static uint64_t wanted_interval_ns(const struct profiler *self, uint64_t now_ns)
 {
-    uint64_t busy_ns =
-        MIN((now_ns - self->threads.last_block_ns) / IDLE_DIVISOR, BUSY_POLL_INTERVAL_NS);
+    uint64_t busy_max_ns =
+        self->perf.rings.is_by_cpu ? BUSY_POLL_INTERVAL_NS : FOLLOWING_POLL_INTERVAL_NS;
+    uint64_t busy_ns = MIN((now_ns - self->threads.last_block_ns) / IDLE_DIVISOR, busy_max_ns);
     uint64_t idle_ns = MIN((now_ns - self->active_ns) / IDLE_DIVISOR, IDLE_POLL_INTERVAL_NS);
 
     return MAX(busy_ns, idle_ns) / POLL_INTERVAL_NS * POLL_INTERVAL_NS;
