@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/command/log.h"
-#include "base/command/thread_pool.h"
 #include "trace/pipeline/processes/share.h"
 
 /* In the order of their tables and sentences. */
@@ -59,7 +58,6 @@ struct reading {
     struct sink sink;
     struct run *run;
     bool is_of_helper;
-    size_t thread_count;
 };
 
 static bool open_one(struct run *run, const struct analysis *analysis)
@@ -81,7 +79,7 @@ static bool open_analyses(void *context)
 
     profile_open(&run->profile, &run->trace);
     stack_profile_open(&run->stacks, &run->trace);
-    graph_open(&run->graph, &run->trace, reading->thread_count);
+    graph_open(&run->graph, &run->trace);
     for (size_t i = 0; i < LENGTH(analyses); i++) {
         const struct analysis *analysis = analyses[i];
 
@@ -155,10 +153,7 @@ static void describe(struct run *run)
 
 bool run_analyse(struct run *run, const struct run_request *request)
 {
-    struct reading reading = { { .take = take, .marshal = marshal },
-                               run,
-                               .thread_count = request->thread_count ? request->thread_count
-                                                                     : usable_cpu_count() };
+    struct reading reading = { { .take = take, .marshal = marshal }, run };
     struct sink *sinks[] = { &reading.sink, request->timeline_sink };
     bool needs_timeline = request->wants_timeline || request->timeline_sink;
     unsigned topics = TOPIC_BIT(TOPIC_TIMELINE) | TOPIC_BIT(TOPIC_FLOWS) |

@@ -18,3 +18,9 @@ static ALWAYS_INLINE void prefetch_bytes(const void *bytes, size_t size)
     for (uintptr_t line = first; line < (uintptr_t)bytes + size; line += CACHE_LINE_SIZE)
         __builtin_prefetch((const void *)line); /* NOLINT(*-int-to-ptr) */
 }
+
+/* For items that are visited in roughly the order of their addresses. `item` may be NULL. */
+static ALWAYS_INLINE void prefetch_after(const void *item)
+{
+    __builtin_prefetch((const void *)((uintptr_t)item + 512)); /* NOLINT(*-int-to-ptr) */
+}

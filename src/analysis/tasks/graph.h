@@ -2,38 +2,16 @@
  * times add up to the most. No number of workers could make the run shorter than that. */
 #pragma once
 
-#include "trace/model/trace.h"
-
-/* A task that has run. */
-struct graph_task {
-    const struct slice_kind *kind;
-    const struct track *track;
-    int64_t start_ns, end_ns;
-    int64_t job;
-    bool is_repeated; /* it began more than once, and counts from its last start */
-
-    /* Of the longest chain that ends with it. */
-    int64_t chain_ns;
-    const struct graph_task *previous;
-};
+#include "analysis/tasks/rank_graph.h"
 
 struct graph {
-    const struct trace *trace;
-    size_t thread_count;
     size_t rank_count;
     struct rank_graph *ranks;
     uint64_t untied_message_count; /* that do not say which tasks they join */
 };
 
-/* The time in which a task was submitted, had all its rank's tasks before it done, and was held
- * back by a message. */
-struct message_wait {
-    int64_t job;
-    int64_t begin_ns, end_ns;
-};
-
 /* Start from zeros. The graph stays empty if the trace has no tasks. */
-void graph_open(struct graph *graph, const struct trace *trace, size_t thread_count);
+void graph_open(struct graph *graph, const struct trace *trace);
 
 /* As a sink's. */
 void graph_take(struct graph *graph, const struct batch *batch);

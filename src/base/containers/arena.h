@@ -29,13 +29,6 @@ static inline void *arena_take(struct arena *arena, size_t size)
     return piece;
 }
 
-/* For pieces that are visited in roughly the order in which they were taken. `piece` may be NULL.
- */
-static inline void arena_prefetch_after(const void *piece)
-{
-    __builtin_prefetch((const void *)((uintptr_t)piece + 512)); /* NOLINT(*-int-to-ptr) */
-}
-
 /* ARENA_NEW(arena, struct tag, .field = 1) */
 #define ARENA_NEW(arena, type, ...)                                                                \
     __extension__({                                                                                \

@@ -65,6 +65,10 @@ static inline void *buffer_item_at(struct buffer *items, size_t index, size_t si
         added_;                                                                                    \
     })
 
+/* Removes the last item, and gives its address, which is valid until another is added. */
+#define BUFFER_POP(buffer, type)                                                                   \
+    ((__typeof__(type) *)(void *)((buffer)->bytes + ((buffer)->length -= sizeof(type))))
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared */
 #define BUFFER_FOR_EACH(type, item, buffer)                                                        \
     for (__typeof__(type) *item = BUFFER_ITEMS(buffer, type);                                      \

@@ -1,4 +1,5 @@
 /* What the program says of its tasks, and the graph that they form. */
+#include "base/prefetch.h"
 #include "base/text/escape.h"
 #include "trace/read/starpu/events/handlers.h"
 
@@ -258,7 +259,7 @@ void on_task_name(struct starpu_rank *rank, const struct event *event)
     bool is_nameless = has_field(event, HAS_NAME) && !field(event, HAS_NAME);
 
     /* Tasks end long after they were made, but in roughly that order. */
-    arena_prefetch_after(task);
+    prefetch_after(task);
     if (!task->name)
         task->name = is_nameless ? rank->shared->unknown : text_field(rank, event);
     if (has_field(event, IS_EXCLUDED))
