@@ -67,43 +67,53 @@ def measure_gaps() -> None:
 
 
 def start_on_core(core: int, recorder: str, script: str) -> "subprocess.Popen[str]":
-    """It prints the CPU time of the recorder's processes before and after the program, in
-    nanoseconds, and then the program's."""
+    """It prints the CPU time of the recorder's processes before the program, in nanoseconds, then
+    the program's in seconds, and then the recorder's again."""
     folder = Path(tempfile.mkdtemp(dir="."))
     for name in ("in.melt", "program.py", "deep"):
         (folder / name).symlink_to(Path(name).resolve())
-    family = "$PPID $(</proc/$PPID/task/$PPID/children)" if RECORDERS[recorder] else "$$"
-    show = "for p in $family; do cut -d ' ' -f 1 /proc/$p/task/*/schedstat; done | xargs"
-    timed = f"family=\"{family}\" TIMEFORMAT='%3U %3S'; {show}; {{ time {script}; }} 2>&1; {show}"
-    command = ["taskset", "-c", str(core), *RECORDERS[recorder], "bash", "-c", timed]
+    family = "$PPID $(</proc/$PPID/task/$PPID/children)" if RECORDERS[recorder] else ""
+    show = "for p in $family; do ((p == $$)) || cut -d ' ' -f 1 /proc/$p/task/*/schedstat; done"
+    timed = f"TIMEFORMAT='%3U %3S'; {{ time {script}; }} 2>&1"
+    whole = f'family="{family}"; {show} | xargs; {timed}; {show} | xargs'
+    command = ["taskset", "-c", str(core), *RECORDERS[recorder], "bash", "-c", whole]
     return subprocess.Popen(command, cwd=folder, text=True, stdout=subprocess.PIPE)
 
 
-def cpu_seconds(process: "subprocess.Popen[str]") -> float:
+def cpu_seconds(process: "subprocess.Popen[str]") -> tuple[float, float]:
+    """The program's, and the recorder's meanwhile."""
     before, program, after = (
         sum(map(float, line.split())) for line in process.communicate()[0].splitlines()
     )
-    return program + (after - before) / 1e9
+    return program, (after - before) / 1e9
 
 
-def slow_downs(recorder: str, script: str) -> list[float]:
+def program_slow_downs(recorder: str, script: str) -> list[float]:
     """On each core a recorded copy runs beside a bare one, so both meet the same changes of the
-    machine's speed. With every core busy, a recorder's CPU time is taken from the program."""
+    machine's speed."""
     pairs = [
         [start_on_core(core, name, script) for name in (recorder, "alone")]
         for core in os.sched_getaffinity(0)
     ]
-    return [cpu_seconds(watched) / cpu_seconds(bare) - 1 for watched, bare in pairs]
+    return [cpu_seconds(watched)[0] / cpu_seconds(bare)[0] - 1 for watched, bare in pairs]
+
+
+def recorder_shares(recorder: str, script: str) -> list[float]:
+    """With every core busy, a recorder's CPU time is taken from the program. Here no core is
+    shared, since that would double the recorder's wakes for the same work."""
+    runs = [start_on_core(core, recorder, script) for core in os.sched_getaffinity(0)]
+    return [own / program for program, own in map(cpu_seconds, runs)]
 
 
 def measure_slow_down(script: str) -> None:
-    means, texts = {}, []
-    for recorder, turns in (("tally", TURNS), ("perf", TURNS // 2)):
-        values = [value for _ in range(turns) for value in slow_downs(recorder, script)]
+    totals, texts = {}, []
+    for recorder, turns in (("tally", TURNS), ("perf", math.ceil(TURNS / 2))):
+        values = [value for _ in range(turns) for value in program_slow_downs(recorder, script)]
         error = 2 * statistics.stdev(values) / math.sqrt(len(values))
-        means[recorder] = statistics.mean(values)
-        texts.append(f"{recorder} {means[recorder]:.2%} +-{error:.2%}")
-    judge(f"slow-down: {', '.join(texts)} (target: 1%)", means["tally"] <= 0.01)
+        own = statistics.mean(recorder_shares(recorder, script))
+        totals[recorder] = statistics.mean(values) + own
+        texts.append(f"{recorder} {totals[recorder]:.2%} +-{error:.2%}, {own:.2%} of it its own")
+    judge(f"slow-down: {'; '.join(texts)} (target: 1%)", totals["tally"] <= 0.01)
 
 
 def seconds_to_report(recorder: str, script: str, report: list[str]) -> float:

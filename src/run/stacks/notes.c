@@ -21,8 +21,7 @@ void notes_add_absence(struct sampled_threads *threads, uint64_t time_ns)
 {
     stack_table_note(&threads->stacks,
                      "tally was held up for %.1f s, as when a job is suspended or a file system "
-                     "stalls. The run's times "
-                     "include that, and the waits in it have no cause",
+                     "stalls. The run's times include that, and the waits in it have no cause",
                      (double)time_ns / NS_PER_S);
 }
 

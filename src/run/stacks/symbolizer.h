@@ -1,7 +1,7 @@
 /* The helper process that names addresses, and writes the names into the recording.
  *
  * It does so when the sampling has ended, or tally has been killed, and now and then in a long run.
- * Each module is read by a child of its own, so a damaged file costs only its own names. */
+ */
 #pragma once
 
 #include "recorder/buffers/recording.h"

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -28,6 +29,13 @@ static void run_passes(struct symbols *symbols, Dwfl_Module *module, const char 
         name_by_debug_info(symbols, module);
     if (elf)
         name_by_unwind_table(symbols, elf, basename(path));
+}
+
+/* libdw loads this when a file has no debug information, even if no server is set. With the
+ * libraries for the network that takes several times as long as naming a small file. */
+void names_prepare_for_children(void)
+{
+    dlopen("libdebuginfod.so.1", RTLD_LAZY);
 }
 
 const char *names_find_in_file(struct symbols *symbols, int fd, const char *path,

@@ -12,6 +12,9 @@ struct naming_options {
     bool skips_debug_info;
 };
 
+/* Does once what each child that names a file would otherwise have to. */
+void names_prepare_for_children(void);
+
 /* Returns NULL, or why the file cannot be read. */
 const char *names_find_in_file(struct symbols *symbols, int fd, const char *path,
                                const struct naming_options *options);

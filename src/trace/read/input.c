@@ -179,11 +179,13 @@ bool input_read(struct input *input, void *bytes, size_t size, uint64_t offset)
 
 uint64_t input_find_size(struct input *input)
 {
-    char byte;
-    size_t length = 1;
-
-    if (input->size == INPUT_SIZE_UNKNOWN && !read_packed(input, &byte, &length, INT64_MAX))
-        input->size = 0;
+    if (input->size != INPUT_SIZE_UNKNOWN)
+        return input->size;
+    if (!input->packed && !begin_unpacking(input))
+        return input->size = 0;
+    while (packed_file_advance(input->packed))
+        continue;
+    note_end(input);
     return input->size;
 }
 

@@ -5,6 +5,13 @@
 
 #include "run/stacks/polling/interruption.h"
 
+/* There are no stops. */
+bool interruption_could_harm(long call_number)
+{
+    (void)call_number;
+    return false;
+}
+
 int interruption_begin(struct interruption **interruption, pid_t thread)
 {
     (void)interruption, (void)thread;

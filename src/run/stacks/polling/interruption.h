@@ -11,6 +11,9 @@
 
 struct interruption;
 
+/* Whether a stop during this system call may leave a trace that cannot be undone. */
+bool interruption_could_harm(long call_number);
+
 /* Returns 0, and waitpid() will report the stop. Otherwise a negative errno value, which is -ENOSYS
  * on a machine where a stop cannot be undone. */
 int interruption_begin(struct interruption **interruption, pid_t thread);

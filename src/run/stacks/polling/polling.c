@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -68,11 +67,9 @@ static void end_wait(struct polling *self, struct sampled_thread *thread)
         threads_charge_runnable(self->threads, thread, thread->last_wait.seen_ns, wait->stack);
 }
 
-/* A recvmmsg() that returns early leaves the reason for the socket's next call. Finishing it takes
- * that away, even where it was a real error and not the stop. */
 static void note_call(struct sampled_thread *thread, long number)
 {
-    thread->polls.must_not_stop |= number == SYS_recvmmsg;
+    thread->polls.must_not_stop |= interruption_could_harm(number);
 }
 
 static void charge_unsampled(struct polling *self, struct sampled_thread *thread)

@@ -167,7 +167,7 @@ static void prefetch_part(const struct part *part, int step)
 
 /* For the calls that follow: the receivers' states, then their tables, and then what waits there.
  */
-static void prefetch_channels(const struct rank_state *rank, int step)
+static void prefetch_receivers(const struct rank_state *rank, int step)
 {
     for (size_t i = 0; i < RECENT_SENDS && rank->recent_sends[i].receiver; i++) {
         const struct id_map *channels = &rank->recent_sends[i].receiver->channels;
@@ -180,9 +180,14 @@ static void prefetch_channels(const struct rank_state *rank, int step)
         else if (step == 4 && id_map_get(channels, key))
             prefetch_bytes(id_map_get(channels, key), sizeof(struct part));
     }
-    for (size_t i = 0; step == 3 && i < MIN(rank->channels.capacity,
-                                            PREFETCHED_TABLE_SIZE / sizeof(struct id_map_slot));
-         i++)
+}
+
+/* The messages that wait for this rank's receives, as far as its table has been prefetched. */
+static void prefetch_arrivals(const struct rank_state *rank)
+{
+    size_t count = MIN(rank->channels.capacity, PREFETCHED_TABLE_SIZE / sizeof(struct id_map_slot));
+
+    for (size_t i = 0; i < count; i++)
         if (rank->channels.slots[i].value)
             prefetch_bytes(rank->channels.slots[i].value, sizeof(struct part));
 }
@@ -203,12 +208,14 @@ void network_prefetch(const struct network *network, const struct open_call *ope
         prefetch_bytes(rank, sizeof *rank);
         return;
     }
-    prefetch_channels(rank, step);
+    prefetch_receivers(rank, step);
     if (step == 2) {
         prefetch_bytes(rank->requests.slots, PREFETCHED_TABLE_SIZE);
         prefetch_bytes(rank->channels.slots, PREFETCHED_TABLE_SIZE);
         return;
     }
+    if (step == 3)
+        prefetch_arrivals(rank);
     for (uint32_t i = 0; i < MIN(call->operation_count, PREFETCHED_OPERATIONS_MAX); i++) {
         uint32_t request = call->operations[i].what.request;
         const struct part *part = request ? id_map_get(&rank->requests, request) : NULL;

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "base/util.h"
+#include "run/stacks/polling/interruption.h"
 #include "run/stacks/polling/x86_64/rest.h"
 #include "symbols/unwind/stack_memory.h"
 
@@ -34,7 +35,7 @@ static bool find_rest_of_sending(struct rest *rest, pid_t thread, const struct s
 
     if (!process_read_memory(thread, last, &message, sizeof message))
         return false;
-    if (transfer_find_rest(rest, thread, &send, message.msg_len)) {
+    if (message.msg_len > 0 && transfer_find_rest(rest, thread, &send, message.msg_len)) {
         rest->count_address = last + offsetof(struct mmsghdr, msg_len);
         return true;
     }
@@ -54,6 +55,12 @@ static bool find_rest_of_receiving(struct rest *rest, pid_t thread, const struct
     if (call->arguments[4] && !process_read_memory(thread, call->arguments[4], &left, sizeof left))
         return false;
     return (left.tv_sec > 0 || left.tv_nsec > 0) && find_rest_of_messages(rest, call, done);
+}
+
+/* That would take a real error away too. */
+bool interruption_could_harm(long call_number)
+{
+    return call_number == SYS_recvmmsg;
 }
 
 /* The arguments are the context, the least and the most events, and where they go. */

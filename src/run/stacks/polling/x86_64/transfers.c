@@ -180,7 +180,7 @@ bool transfer_find_rest(struct rest *rest, pid_t thread, const struct system_cal
 
     while (transfer < transfers + LENGTH(transfers) && transfer->number != call->number)
         transfer++;
-    if (transfer == transfers + LENGTH(transfers) || done == 0 || done >= TRANSFER_SIZE_MAX ||
+    if (transfer == transfers + LENGTH(transfers) || done >= TRANSFER_SIZE_MAX ||
         !holds(transfer, thread, call))
         return false;
     rest->count_address = 0;
