@@ -22,7 +22,7 @@ static const char HELP[] =
     "  -o, --output DIR      the folder for the recording, which must not hold one yet;\n"
     "                        %j is the job, %s its step, %A and %a an array's, %N the host\n"
     "  -p, --pid PID         attach to a running process, until it ends or Ctrl-C\n"
-    "  -F, --frequency HZ    stacks in a second of each thread's running: 149, or 0 for none\n"
+    "  -F, --frequency HZ    stacks in a second of each thread's running: 97, or 0 for none\n"
     "      --sample EVENT    sample stacks on this event too, such as page-faults\n"
     "  -c, --count N         at every Nth of those events\n"
     "      --debug-dir DIR   look for separate debug files here too\n"

@@ -21,33 +21,36 @@ static void run_if_due(struct timer *timer)
     }
 }
 
-/* A timer whose descriptor is readable becomes due. */
-static void wait_until(uint64_t deadline_ns, struct timer *timers, size_t timer_count)
+/* A timer whose descriptor is readable becomes due. Returns whether the workload has news. */
+static bool wait_until(uint64_t deadline_ns, struct timer *timers, size_t timer_count)
 {
     struct pollfd fds[LOOP_TIMERS_MAX + 1];
+    uint64_t wake_ns = deadline_ns;
 
     for (size_t i = 0; i < timer_count; i++) {
         fds[i] = (struct pollfd){ timers[i].fd ? timers[i].fd : -1, POLLIN };
         if (timers[i].due_ns)
-            deadline_ns = MIN(deadline_ns, timers[i].due_ns);
+            wake_ns = MIN(wake_ns, timers[i].due_ns);
     }
     fds[timer_count] = (struct pollfd){ workload_signal_fd(), POLLIN };
 
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    uint64_t left_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
+    uint64_t left_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
     struct timespec timeout = timespec_from_ns(MIN(left_ns, 3600 * NS_PER_S));
     ppoll(fds, timer_count + 1, &timeout, NULL);
     for (size_t i = 0; i < timer_count; i++)
         if (fds[i].revents)
             timers[i].due_ns = now_ns;
+    return fds[timer_count].revents || clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
 }
 
 void loop_run(struct workload *workload, struct timer *timers, size_t timer_count)
 {
     assert(timer_count <= LOOP_TIMERS_MAX);
     for (uint64_t deadline_ns; !workload_step(workload, &deadline_ns);) {
-        for (size_t i = 0; i < timer_count; i++)
-            run_if_due(&timers[i]);
-        wait_until(deadline_ns, timers, timer_count);
+        do {
+            for (size_t i = 0; i < timer_count; i++)
+                run_if_due(&timers[i]);
+        } while (!wait_until(deadline_ns, timers, timer_count));
     }
 }

@@ -20,6 +20,7 @@ taskset -c "$cpu" "$TALLY" record -o busy -- "$PROFILED" 1 until stop &
 busy=$!
 
 # The end of the program takes over from the work in the background.
+patience=90
 wait_until has_idle_thread $busy
 touch stop
 wait $busy

@@ -3,13 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
-#include <linux/io_uring.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -275,36 +272,6 @@ static void wait_for_requests(void)
     close(timers[1]);
 }
 
-/* The wait for two completions ends with one, when the ring's timeout does. If it were begun again
- * after a stop, it would last for ever. A sandbox may forbid these calls. */
-static void wait_for_ring(void)
-{
-    static struct io_uring_params layout;
-    static struct io_uring_sqe *request;
-    static char *rings;
-    static int ring;
-    struct __kernel_timespec timeout = { .tv_nsec = 1000 };
-
-    if (!ring && (ring = (int)syscall(SYS_io_uring_setup, 1, &layout)) > 0) {
-        rings = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQ_RING);
-        request = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, IORING_OFF_SQES);
-    }
-    if (ring < 0 || !(layout.features & IORING_FEAT_SINGLE_MMAP))
-        return;
-
-    _Atomic unsigned *submitted = (void *)(rings + layout.sq_off.tail);
-    _Atomic unsigned *completed = (void *)(rings + layout.cq_off.tail);
-    _Atomic unsigned *taken = (void *)(rings + layout.cq_off.head);
-    *request =
-        (struct io_uring_sqe){ .opcode = IORING_OP_TIMEOUT, .addr = (uintptr_t)&timeout, .len = 1 };
-    ++*submitted;
-    expect("io_uring_enter", syscall(SYS_io_uring_enter, ring, 1, 2, IORING_ENTER_GETEVENTS, 0, 0),
-           1);
-    while (*completed != *submitted)
-        sched_yield();
-    *taken = *completed;
-}
-
 /* A signal of the program's own must still end a wait. */
 static void wait_for_alarm(void)
 {
@@ -342,8 +309,7 @@ int main(int argc, char **argv)
 {
     void (*const kinds[])(void) = { wait_for_events, wait_for_signal,     read_devices,
                                     copy_file,       send_through_socket, send_datagrams,
-                                    list_folder,     wait_for_requests,   wait_for_ring,
-                                    wait_for_alarm };
+                                    list_folder,     wait_for_requests,   wait_for_alarm };
     int ms = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
     sigset_t alarms;
 

@@ -13,10 +13,10 @@ struct wait_row {
     struct cause cause; /* what the late one did for most of that time */
     const struct slice_kind *cause_region;
     double cause_share;
-    double cause_excess_ns;            /* how much more of it the late one did than the waiter */
-    double seen_ns[BLAMED_TIME_COUNT]; /* the sums over its works */
-    bool has_few_samples;              /* to tell that share */
-    const char *site, *cause_line;     /* may be NULL */
+    double cause_excess_ns;        /* how much more of it the late one did than the waiter */
+    double seen_ns;                /* the sum of what the late one did meanwhile */
+    bool has_few_samples;          /* to tell that share */
+    const char *site, *cause_line; /* may be NULL */
 };
 
 static inline bool is_between_ranks(const struct wait_row *row)

@@ -52,6 +52,12 @@ static double excess_ns(const struct blamed_work *work)
     return during_ns(work) + work->weights_ns[BEFORE_WAITS] - work->weights_ns[OF_WAITER];
 }
 
+static double sampled_ns(const struct blamed_work *work)
+{
+    return work->weights_ns[DURING_WAITS] + work->weights_ns[BEFORE_WAITS] +
+           work->weights_ns[OF_WAITER];
+}
+
 static struct buffer sum_causes(const struct waits *self,
                                 double (*weigh)(const struct blamed_work *))
 {
@@ -85,8 +91,7 @@ static void find_causes(struct waits *self, const struct run *run)
 
     BUFFER_FOR_EACH (const struct cause_sum, sum, &sums) {
         struct wait_row *row = &rows[sum->group];
-        double total_ns =
-            run->trace.has_samples ? row->seen_ns[DURING_WAITS] : (double)row->waits.time_ns;
+        double total_ns = run->trace.has_samples ? row->seen_ns : (double)row->waits.time_ns;
 
         /* Without samples, most of the time may be in nothing that has a name. */
         if (row->cause.name || (!run->trace.has_samples && 4 * sum->weight_ns < total_ns))
@@ -104,6 +109,8 @@ static void find_earlier_causes(struct waits *self, const struct run *run)
     struct wait_row *rows = BUFFER_ITEMS(&self->rows, struct wait_row);
     double period_ns = (double)trace_sampling(&run->trace).period_ns;
     struct buffer sums = sum_causes(self, excess_ns);
+    struct buffer all_sampled = sum_causes(self, sampled_ns);
+    const struct cause_sum *sampled = BUFFER_ITEMS(&all_sampled, struct cause_sum);
     const struct cause_sum *most = NULL;
 
     BUFFER_FOR_EACH (const struct cause_sum, sum, &sums)
@@ -112,17 +119,22 @@ static void find_earlier_causes(struct waits *self, const struct run *run)
     BUFFER_FOR_EACH (const struct cause_sum, sum, &sums) {
         struct wait_row *row = &rows[sum->group];
         double time_ns = (double)row->waits.time_ns;
-        double variance = period_ns * (row->seen_ns[DURING_WAITS] + row->seen_ns[BEFORE_WAITS] +
-                                       row->seen_ns[OF_WAITER]);
 
         if (most && most->group == sum->group)
             continue;
         most = sum;
+        while (sampled->group != sum->group ||
+               compare_labels(sampled->cause.name, sum->cause.name) != 0)
+            sampled++;
+
+        /* The excess is a difference of the two threads' samples in this cause. */
+        double variance = period_ns * sampled->weight_ns;
         if (sum->cause.kind != CAUSE_CALL && sum->weight_ns >= time_ns / 2 &&
             sum->weight_ns <= 2 * time_ns && sum->weight_ns * sum->weight_ns >= 9 * variance &&
             sum->weight_ns > 2 * row->cause_excess_ns)
             set_cause(row, sum, time_ns);
     }
+    buffer_free(&all_sampled);
     buffer_free(&sums);
 }
 
@@ -149,8 +161,7 @@ static void make_rows(struct waits *self, struct run *run)
                    track_of(trace, majority_track(waits->via, waits->time_ns)),
                    track_of(trace, waits->cause));
     BUFFER_FOR_EACH (const struct blamed_work, work, &self->blame.works)
-        for (size_t i = 0; i < BLAMED_TIME_COUNT; i++)
-            BUFFER_ITEMS(&self->rows, struct wait_row)[work->row].seen_ns[i] += work->weights_ns[i];
+        BUFFER_ITEMS(&self->rows, struct wait_row)[work->row].seen_ns += during_ns(work);
     find_causes(self, run);
     find_earlier_causes(self, run);
     BUFFER_FOR_EACH (struct wait_row, row, &self->rows) {

@@ -7,7 +7,7 @@
 enum {
     /* A prime, so that it does not keep step with the program's own timers. It is low, since a
      * sample takes 16 us in a virtual machine, and ranks in lock-step wait for each other's. */
-    PROFILER_USUAL_RATE = 149,
+    PROFILER_USUAL_RATE = 97,
     PROFILER_RATE_MAX = 20000
 };
 

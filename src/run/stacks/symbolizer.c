@@ -19,7 +19,7 @@
 
 /* A batch system may kill this helper along with the job, so it does not leave all names to the
  * end. Each pass reads the debug information again, so the interval between passes doubles. */
-static const uint64_t FIRST_INTERVAL_NS = 10 * NS_PER_S;
+static const uint64_t FIRST_INTERVAL_NS = 30 * NS_PER_S;
 static const uint64_t LONGEST_INTERVAL_NS = 900 * NS_PER_S;
 
 enum {
