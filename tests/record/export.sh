@@ -106,6 +106,19 @@ check counts otf2 '^(ENTER|LEAVE) .*"before"' 0
 check counts otf2 'ATTRIBUTES: ."clipped" <[0-9]+>; INT64; 1.$' 2
 check counts otf2 'ATTRIBUTES: ."page-faults"' 1
 
+# Under a launcher with no MPI, each process exports the same run into the same folder.
+exporters=
+for _ in 1 2 3 4 5 6 7 8; do
+    "$TALLY" convert "$ring" --to otf2 -o same 2>/dev/null &
+    exporters="$exporters $!"
+done
+for exporter in $exporters; do
+    wait "$exporter"
+    check [ $? = 0 ]
+done
+run otf2-print --warnings-as-errors --silent same/trace.otf2
+check exits 0
+
 refuses "only StarPU's traces give dag.dot" convert r --only dag
 refuses "there is no output 'json'" convert r --to json
 mkdir -p mine/trace

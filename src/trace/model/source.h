@@ -12,4 +12,7 @@ struct source {
     enum batch_status (*fill)(void *stream, struct batch *batch);
     /* May be NULL. Runs when the sinks have had the stream's last batch, or after a failure. */
     void (*close)(void *stream);
+
+    /* May be NULL. As a reader's: for a thread that would be idle, even during `fill`. */
+    bool (*work_ahead)(void *stream);
 };

@@ -75,6 +75,14 @@ static enum batch_status fill(void *any, struct batch *batch)
     return status;
 }
 
+static bool work_ahead(void *any)
+{
+    const struct stream *stream = any;
+    const struct reader *reader = stream->loader->reader;
+
+    return stream->rank && reader->work_ahead && reader->work_ahead(stream->reader_state);
+}
+
 static void close_stream(void *any)
 {
     struct stream *stream = any;
@@ -126,8 +134,8 @@ void loader_open_transforms(struct loader *loader, struct spool *spool)
 bool loader_read_ranks(struct loader *loader, struct sink *const *sinks, size_t sink_count,
                        struct pipeline_limits limits)
 {
-    loader->source =
-        (struct source){ BUFFER_COUNT(&loader->ranks, void *), open_stream, fill, close_stream };
+    loader->source = (struct source){ BUFFER_COUNT(&loader->ranks, void *), open_stream, fill,
+                                      close_stream, work_ahead };
     return pipeline_run(&loader->source, sinks, sink_count, limits);
 }
 

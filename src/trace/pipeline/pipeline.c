@@ -17,8 +17,9 @@ struct stream {
     size_t index;
     void *state;
     bool is_filling, is_exhausted;
+    _Atomic bool may_be_helped; /* since its last batch, `work_ahead` has not run out of work */
     uint64_t batch_count;
-    size_t user_count; /* threads that have one of its batches */
+    size_t user_count; /* threads that have one of its batches, or work ahead */
     uint64_t turns[];  /* for each sink, the number of the batch that it takes next */
 };
 
@@ -70,7 +71,59 @@ static struct stream *find_stream(struct pipeline *pipeline, size_t last_index)
     return earliest;
 }
 
+/* The earliest that is worth a call of `work_ahead`. */
+static struct stream *find_stream_to_help(const struct pipeline *pipeline)
+{
+    for (struct stream *stream = pipeline->streams; stream; stream = stream->next)
+        if (stream->may_be_helped && pipeline->source->work_ahead)
+            return stream;
+    return NULL;
+}
+
 /* ---- One batch ---- */
+
+static void close_stream(const struct pipeline *pipeline, struct stream *stream)
+{
+    if (pipeline->source->close)
+        pipeline->source->close(stream->state);
+    free(stream);
+}
+
+static void release_stream(struct pipeline *pipeline, struct stream *stream)
+{
+    pthread_mutex_lock(&pipeline->mutex);
+
+    bool is_done = --stream->user_count == 0 && stream->is_exhausted;
+    for (struct stream **at = &pipeline->streams; is_done && *at; at = &(*at)->next) {
+        if (*at == stream) {
+            *at = stream->next;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&pipeline->mutex);
+    if (!is_done)
+        return;
+    pthread_cond_broadcast(&pipeline->changed);
+    close_stream(pipeline, stream);
+}
+
+/* The caller holds the lock, which is let go meanwhile. */
+static void help_or_wait(struct pipeline *pipeline)
+{
+    struct stream *stream = find_stream_to_help(pipeline);
+
+    if (!stream) {
+        pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+        return;
+    }
+    stream->may_be_helped = false;
+    stream->user_count++;
+    pthread_mutex_unlock(&pipeline->mutex);
+    if (pipeline->source->work_ahead(stream->state))
+        stream->may_be_helped = true;
+    release_stream(pipeline, stream);
+    pthread_mutex_lock(&pipeline->mutex);
+}
 
 /* NULL when nothing is left to do. */
 static struct stream *claim_stream(struct pipeline *pipeline, size_t last_index)
@@ -80,7 +133,7 @@ static struct stream *claim_stream(struct pipeline *pipeline, size_t last_index)
     pthread_mutex_lock(&pipeline->mutex);
     while (!pipeline->has_failed && !(stream = find_stream(pipeline, last_index)) &&
            pipeline->open_count > 0)
-        pthread_cond_wait(&pipeline->changed, &pipeline->mutex);
+        help_or_wait(pipeline);
     if (stream) {
         stream->is_filling = true;
         stream->user_count++;
@@ -106,6 +159,7 @@ static void fill(struct pipeline *pipeline, struct stream *stream, struct batch 
     pthread_mutex_lock(&pipeline->mutex);
     stream->is_filling = false;
     stream->is_exhausted = batch->is_last;
+    stream->may_be_helped = !batch->is_last;
     pipeline->open_count -= batch->is_last;
     pipeline->has_failed |= status == BATCH_FAILED;
     pthread_mutex_unlock(&pipeline->mutex);
@@ -137,31 +191,6 @@ static void give_to_sink(struct pipeline *pipeline, struct stream *stream, size_
     pipeline->has_failed |= has_failed;
     pthread_mutex_unlock(&pipeline->mutex);
     pthread_cond_broadcast(&pipeline->changed);
-}
-
-static void close_stream(const struct pipeline *pipeline, struct stream *stream)
-{
-    if (pipeline->source->close)
-        pipeline->source->close(stream->state);
-    free(stream);
-}
-
-static void release_stream(struct pipeline *pipeline, struct stream *stream)
-{
-    pthread_mutex_lock(&pipeline->mutex);
-
-    bool is_done = --stream->user_count == 0 && stream->is_exhausted;
-    for (struct stream **at = &pipeline->streams; is_done && *at; at = &(*at)->next) {
-        if (*at == stream) {
-            *at = stream->next;
-            break;
-        }
-    }
-    pthread_mutex_unlock(&pipeline->mutex);
-    if (!is_done)
-        return;
-    pthread_cond_broadcast(&pipeline->changed);
-    close_stream(pipeline, stream);
 }
 
 static void *work(void *argument)

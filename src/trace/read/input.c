@@ -27,16 +27,43 @@ static bool open_file(struct input *input)
 
 /* ---- Unpacking ---- */
 
+static void replace_packed(struct input *input, struct packed_file *packed)
+{
+    pthread_mutex_lock(&input->unpacking);
+    packed_file_close(input->packed);
+    input->packed = packed;
+    pthread_mutex_unlock(&input->unpacking);
+}
+
 static bool begin_unpacking(struct input *input)
 {
     const char *problem = NULL;
 
     if (!open_file(input))
         return false;
-    packed_file_close(input->packed);
-    input->packed = packed_file_open(input->fd, input->magic, &problem);
+    replace_packed(input, packed_file_open(input->fd, input->magic, &problem));
     input->fd = -1;
     return input->packed || fail_because(input, problem);
+}
+
+static bool advance(struct input *input)
+{
+    if (packed_file_advance_if_ready(input->packed))
+        return true;
+    pthread_mutex_lock(&input->unpacking);
+
+    bool has_more = packed_file_advance(input->packed);
+    pthread_mutex_unlock(&input->unpacking);
+    return has_more;
+}
+
+bool input_unpack_ahead(struct input *input)
+{
+    pthread_mutex_lock(&input->unpacking);
+
+    bool has_worked = input->packed && packed_file_unpack_ahead(input->packed);
+    pthread_mutex_unlock(&input->unpacking);
+    return has_worked;
 }
 
 /* The piece at hand is the last. */
@@ -44,7 +71,7 @@ static void note_end(struct input *input)
 {
     const struct packed_file *packed = input->packed;
 
-    input->size = packed->offset + packed->length;
+    input->size = packed->offset + packed->piece->length;
     if (packed->unpacker->problem)
         fail_because(input, packed->unpacker->problem);
 }
@@ -53,15 +80,15 @@ static void note_end(struct input *input)
 static bool unpack_into(struct input *input, struct spool *spool, input_filter *is_wanted)
 {
     struct packed_file *packed = input->packed;
-    bool wants_all = !is_wanted || is_wanted(packed->piece, packed->length);
+    bool wants_all = !is_wanted || is_wanted(packed->piece->bytes, packed->piece->length);
 
     input->spool = spool;
     do {
-        if (!spool_append(spool, packed->piece, packed->length,
+        if (!spool_append(spool, packed->piece->bytes, packed->piece->length,
                           BUFFER_ADD(&input->pieces, uint64_t, 0)))
             return fail_because(input, "it could not be unpacked");
-        progress_advance(packed->length);
-    } while (wants_all && packed_file_advance(packed));
+        progress_advance(packed->piece->length);
+    } while (wants_all && advance(input));
     note_end(input);
     return true;
 }
@@ -85,7 +112,7 @@ static bool prepare(struct input *input, struct spool *spool, input_filter *is_w
     input->is_unpacked = true;
     if (!begin_unpacking(input))
         return false;
-    if (input->packed->length == 0) {
+    if (input->packed->piece->length == 0) {
         note_end(input);
         return !input->problem[0];
     }
@@ -142,12 +169,12 @@ static bool read_packed(struct input *input, char *bytes, size_t *size, uint64_t
     for (struct packed_file *packed = input->packed; done < *size;) {
         uint64_t within = offset + done - packed->offset;
 
-        if (within < packed->length) {
-            size_t length = MIN(*size - done, packed->length - within);
+        if (within < packed->piece->length) {
+            size_t length = MIN(*size - done, packed->piece->length - within);
 
-            memcpy(bytes + done, packed->piece + within, length);
+            memcpy(bytes + done, packed->piece->bytes + within, length);
             done += length;
-        } else if (!packed_file_advance(packed)) {
+        } else if (!advance(input)) {
             if (input->size != INPUT_SIZE_UNKNOWN)
                 return fail_because(input, SHRANK);
             note_end(input);
@@ -183,7 +210,7 @@ uint64_t input_find_size(struct input *input)
         return input->size;
     if (!input->packed && !begin_unpacking(input))
         return input->size = 0;
-    while (packed_file_advance(input->packed))
+    while (advance(input))
         continue;
     note_end(input);
     return input->size;
@@ -194,8 +221,7 @@ void input_rest(struct input *input)
     if (input->fd >= 0)
         close(input->fd);
     input->fd = -1;
-    packed_file_close(input->packed);
-    input->packed = NULL;
+    replace_packed(input, NULL);
 }
 
 void input_free(struct input *input)

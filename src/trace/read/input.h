@@ -1,6 +1,7 @@
 /* A file that can be read at any offset, even if it is compressed or comes through a pipe. */
 #pragma once
 
+#include <pthread.h>
 #include <sys/types.h>
 
 #include "base/containers/buffer.h"
@@ -21,6 +22,7 @@ struct input {
     /* Only while it is in use, since there may be thousands of inputs */
     int fd;
     struct packed_file *packed;
+    pthread_mutex_t unpacking; /* against input_unpack_ahead() */
 };
 
 typedef bool input_filter(const unsigned char *first_bytes, size_t size);
@@ -39,6 +41,10 @@ bool input_read(struct input *input, void *bytes, size_t size, uint64_t offset);
 
 /* The same, but `*size` is cut to what the file has. */
 bool input_read_some(struct input *input, void *bytes, size_t *size, uint64_t offset);
+
+/* Unpacks some of what will be read next. Another thread may call it during any of these calls.
+ * False if there was nothing to do. */
+bool input_unpack_ahead(struct input *input);
 
 /* Returns the size, for which it may have to unpack the rest of the file. */
 uint64_t input_find_size(struct input *input);

@@ -40,6 +40,9 @@ struct reader {
     void *(*open_rank)(struct reader *reader, struct rank *rank);
     /* Adds to the topics of an empty batch: about 100 KB, so that they stay in the cache. */
     enum batch_status (*fill)(void *rank_state, struct batch *batch);
+    /* May be NULL. A thread that would be idle calls it, even during `fill`. It does a little of
+     * the next batches' work, and returns false if there was none. */
+    bool (*work_ahead)(void *rank_state);
     /* When the rank's last batch has been written, or after a failure. */
     void (*close_rank)(void *rank_state);
 

@@ -48,6 +48,13 @@ struct rank_reader *rank_reader_open(const struct shared_state *shared, struct d
     return reader;
 }
 
+bool rank_reader_work_ahead(void *any)
+{
+    const struct rank_reader *reader = any;
+
+    return input_unpack_ahead(&reader->rank.file->fxt.input);
+}
+
 static void add_scheduler(struct starpu_rank *rank)
 {
     struct track track = { TRACK_SCHEDULER, .name = label_from_format(rank->labels, "scheduler") };

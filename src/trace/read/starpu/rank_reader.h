@@ -10,4 +10,5 @@ struct rank_reader *rank_reader_open(const struct shared_state *shared, struct d
 
 /* These take a struct rank_reader. */
 enum batch_status rank_reader_fill(void *any, struct batch *batch);
+bool rank_reader_work_ahead(void *any);
 void rank_reader_close(void *any);

@@ -152,6 +152,7 @@ static struct reader *open_share(const struct reading_request *request, struct p
     reader->reader = (struct reader){ .list_messages = list_messages,
                                       .open_rank = open_rank,
                                       .fill = rank_reader_fill,
+                                      .work_ahead = rank_reader_work_ahead,
                                       .close_rank = rank_reader_close,
                                       .marshal = marshal,
                                       .fill_run = fill_run,

@@ -30,13 +30,11 @@ static struct unpacker *open_unpacker(int fd, const unsigned char *magic, const 
     return is_gzip(magic) ? unpack_gzip_quickly(fd, problem) : unpack_gzip(fd, problem);
 }
 
-static void read_piece(struct packed_file *file)
+static void unpack(struct unpacker *unpacker, struct unpacked_piece *piece)
 {
-    struct unpacker *unpacker = file->unpacker;
-
-    file->length = 0;
-    for (size_t more = 1; more > 0 && file->length < PIECE_SIZE; file->length += more)
-        more = unpacker->read(unpacker, file->piece + file->length, PIECE_SIZE - file->length);
+    piece->length = 0;
+    for (size_t more = 1; more > 0 && piece->length < PIECE_SIZE; piece->length += more)
+        more = unpacker->read(unpacker, piece->bytes + piece->length, PIECE_SIZE - piece->length);
 }
 
 struct packed_file *packed_file_open(int fd, const unsigned char *magic, const char **problem)
@@ -49,16 +47,42 @@ struct packed_file *packed_file_open(int fd, const unsigned char *magic, const c
     struct packed_file *file = must_have(malloc(sizeof *file));
     file->unpacker = unpacker;
     file->offset = 0;
-    read_piece(file);
+    file->piece = file->ring;
+    file->first = file->last = 0;
+    unpack(unpacker, file->piece);
     return file;
 }
 
-bool packed_file_advance(struct packed_file *file)
+bool packed_file_advance_if_ready(struct packed_file *file)
 {
-    if (file->length < PIECE_SIZE)
+    if (file->first == file->last)
         return false;
     file->offset += PIECE_SIZE;
-    read_piece(file);
+    file->piece = &file->ring[++file->first % PIECES_HELD_MAX];
+    return true;
+}
+
+/* The piece at hand is written over, since it is in the cache. */
+bool packed_file_advance(struct packed_file *file)
+{
+    if (packed_file_advance_if_ready(file))
+        return true;
+    if (file->piece->length < PIECE_SIZE)
+        return false;
+    file->offset += PIECE_SIZE;
+    unpack(file->unpacker, file->piece);
+    return true;
+}
+
+bool packed_file_unpack_ahead(struct packed_file *file)
+{
+    size_t next = file->last + 1;
+
+    if (next - file->first == PIECES_HELD_MAX ||
+        file->ring[file->last % PIECES_HELD_MAX].length < PIECE_SIZE)
+        return false;
+    unpack(file->unpacker, &file->ring[next % PIECES_HELD_MAX]);
+    file->last = next;
     return true;
 }
 

@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -442,10 +443,13 @@ static void begin(struct writing *writing, struct buffer *out)
     self->backlogs = must_have(calloc(writing->trace->track_count, sizeof *self->backlogs));
     self->spool.folder = writing->folder;
     self->rank_locations = must_have(calloc(self->trace->rank_count + 1, sizeof(uint64_t)));
-    self->staging = must_format("%s/.tally-%d-otf2", writing->folder, getpid());
+    self->staging = must_format("%s/.tally-otf2-XXXXXX", writing->folder);
     otf2_communicators_gather(&self->mpi.communicators, self->trace);
     writing->state = self;
-    writing->has_failed |= !open_archive(self);
+    if (!mkdtemp(self->staging))
+        writing->has_failed = log_error("cannot write in %s: %s", writing->folder, strerror(errno));
+    else
+        writing->has_failed |= !open_archive(self);
 }
 
 static void write_in_turn(struct writing *writing, const struct batch *batch, struct buffer *out)
@@ -494,6 +498,10 @@ static bool commit(struct writing *writing, bool is_wanted)
 
     int from = open(self->staging, O_DIRECTORY | O_CLOEXEC);
     int to = open(writing->folder, O_DIRECTORY | O_CLOEXEC);
+
+    /* Each of a launcher's processes may be exporting the same run. */
+    flock(to, LOCK_EX);
+
     bool is_done = !is_wanted || (remove_parts(to) && renameat(from, ARCHIVE, to, ARCHIVE) == 0 &&
                                   renameat(from, ARCHIVE ".def", to, ARCHIVE ".def") == 0);
     if (!is_done)
