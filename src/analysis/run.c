@@ -108,6 +108,11 @@ static bool take(struct sink *sink, const struct batch *batch, const struct buff
     return true;
 }
 
+static void search_graph(void *context)
+{
+    graph_search(&((struct reading *)context)->run->graph);
+}
+
 static void marshal(struct sink *sink, struct peer *peer, const struct rank *rank)
 {
     struct run *run = ((struct reading *)sink)->run;
@@ -173,6 +178,8 @@ bool run_analyse(struct run *run, const struct run_request *request)
                                  request->thread_count,
                                  .helpers_task.kind = HELPERS_ANALYSE,
                                  .on_open = open_analyses,
+                                 .on_ranks_read =
+                                     request->inputs->format->has_tasks ? search_graph : NULL,
                                  .context = &reading };
     enum load_result result = trace_load(&run->trace, &load);
     if (result == NOT_LOADED)

@@ -19,7 +19,7 @@ static void finish(void *state, struct run *run)
 {
     struct critical_path *self = state;
 
-    self->length_ns = graph_find_critical_path(&run->graph, &run->trace, &self->tasks);
+    self->length_ns = graph_list_critical_path(&run->graph, &run->trace, &self->tasks);
     run->profile.has_critical_path = true;
     BUFFER_FOR_EACH (const struct graph_task *, each, &self->tasks) {
         const struct graph_task *task = *each;

@@ -154,7 +154,7 @@ static void measure_up_to(const struct graph *graph, struct visit at, struct buf
     }
 }
 
-static const struct graph_task *end_of_longest_chain(const struct graph *graph)
+void graph_search(struct graph *graph)
 {
     struct buffer stack = { 0 };
     const struct graph_task *longest = NULL;
@@ -174,7 +174,7 @@ static const struct graph_task *end_of_longest_chain(const struct graph *graph)
         }
     }
     buffer_free(&stack);
-    return longest;
+    graph->last_of_path = longest;
 }
 
 static void note_doubt(struct trace *trace, uint64_t count, const char *what)
@@ -186,9 +186,9 @@ static void note_doubt(struct trace *trace, uint64_t count, const char *what)
                                      what));
 }
 
-int64_t graph_find_critical_path(struct graph *graph, struct trace *trace, struct buffer *path)
+int64_t graph_list_critical_path(struct graph *graph, struct trace *trace, struct buffer *path)
 {
-    const struct graph_task *last = end_of_longest_chain(graph);
+    const struct graph_task *last = graph->last_of_path;
     uint64_t repeated_count = 0;
     size_t length = 0;
 

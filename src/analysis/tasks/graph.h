@@ -7,7 +7,8 @@
 struct graph {
     size_t rank_count;
     struct rank_graph *ranks;
-    uint64_t untied_message_count; /* that do not say which tasks they join */
+    const struct graph_task *last_of_path; /* from the search, or NULL */
+    uint64_t untied_message_count;         /* that do not say which tasks they join */
 };
 
 /* Start from zeros. The graph stays empty if the trace has no tasks. */
@@ -21,8 +22,11 @@ void graph_marshal(struct graph *graph, struct peer *peer, const struct rank *ra
  */
 struct buffer graph_take_message_waits(struct graph *graph, const struct rank *rank);
 
-/* Adds the path's tasks, as const struct graph_task *, from first to last. Returns its length, and
- * notes in the trace why it might be longer. */
-int64_t graph_find_critical_path(struct graph *graph, struct trace *trace, struct buffer *path);
+/* Once it has all ranks. It may run while graph_take() gets what is between them. */
+void graph_search(struct graph *graph);
+
+/* After that: adds the path's tasks, as const struct graph_task *, from first to last. Returns its
+ * length, and notes in the trace why it might be longer. */
+int64_t graph_list_critical_path(struct graph *graph, struct trace *trace, struct buffer *path);
 
 void graph_free(struct graph *graph);

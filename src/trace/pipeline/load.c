@@ -17,6 +17,7 @@ struct loading {
     struct division division;
     struct spool *spool;
     size_t thread_count;
+    bool has_read_between_ranks;
 };
 
 static bool open_reader(struct loading *self, struct trace *trace)
@@ -53,6 +54,26 @@ static bool prepare(struct loading *self)
     return !request->on_open || request->on_open(request->context);
 }
 
+static void read_between_ranks(struct loading *self, size_t thread_count)
+{
+    const struct load_request *request = self->request;
+
+    self->has_read_between_ranks =
+        loader_read_between_ranks(&self->loader, request->sinks, request->sink_count,
+                                  (struct pipeline_limits){ thread_count, 1 });
+}
+
+/* The two run side by side. */
+static void take_last_step(void *any, size_t index)
+{
+    struct loading *self = any;
+
+    if (index == 0)
+        self->request->on_ranks_read(self->request->context);
+    else
+        read_between_ranks(self, MAX(self->thread_count - 1, 1));
+}
+
 static bool read_all(struct loading *self)
 {
     const struct load_request *request = self->request;
@@ -67,10 +88,12 @@ static bool read_all(struct loading *self)
     bool is_read = division_has_helpers(&self->division)
                        ? gather_ranks(loader, request->sinks, request->sink_count)
                        : loader_read_ranks(loader, request->sinks, request->sink_count, limits);
-    is_read =
-        is_read && loader_read_between_ranks(loader, request->sinks, request->sink_count, limits);
+    if (is_read && request->on_ranks_read)
+        thread_pool_for_each(self->thread_count, 2, take_last_step, self);
+    else if (is_read)
+        read_between_ranks(self, self->thread_count);
     progress_end();
-    return is_read;
+    return self->has_read_between_ranks;
 }
 
 enum load_result trace_load(struct trace *trace, const struct load_request *request)

@@ -27,6 +27,9 @@ struct load_request {
     /* Runs before the first batch, when the ranks are known. Logs the error if it fails. */
     bool (*on_open)(void *context);
 
+    /* Runs after the ranks' last batches, while the sinks take what is between ranks. */
+    void (*on_ranks_read)(void *context);
+
     /* In a helper: answers a REQUEST_OF_SINK. Logs the error if it fails. */
     bool (*on_request)(void *context, struct peer *first);
     void *context;
