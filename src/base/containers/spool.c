@@ -12,7 +12,8 @@
 #include "base/command/thread_pool.h"
 
 enum {
-    POSITION_BITS = 56
+    POSITION_BITS = 56,
+    SINGLE_FILE_MAX = 16 << 20
 };
 
 static bool fail_to(struct spool *spool, const char *verb)
@@ -50,17 +51,27 @@ bool spool_open(struct spool *spool, const char *folder)
     return add_file(spool) || fail_to(spool, "create");
 }
 
-/* Returns the offset of `size` bytes at the end of the file that has the fewest writers. */
+static bool is_better(const struct spool_file *file, const struct spool_file *other)
+{
+    if (file->writer_count != other->writer_count)
+        return file->writer_count < other->writer_count;
+    return file->length < other->length;
+}
+
+/* Returns the offset of `size` bytes at the end of the file that has the fewest writers. Files of
+ * like lengths are closed soonest. */
 static uint64_t begin_writing(struct spool *spool, size_t size)
 {
     size_t best = 0;
 
     pthread_mutex_lock(&spool->mutex);
     for (size_t i = 1; i < spool->file_count; i++)
-        if (spool->files[i].writer_count < spool->files[best].writer_count)
+        if (is_better(&spool->files[i], &spool->files[best]))
             best = i;
-    if (spool->files[best].writer_count > 0 && spool->file_count < SPOOL_FILES_MAX &&
-        add_file(spool))
+
+    bool wants_more = spool->files[best].writer_count > 0 ||
+                      (spool->file_count == 1 && spool->files[0].length > SINGLE_FILE_MAX);
+    if (wants_more && spool->file_count < SPOOL_FILES_MAX && add_file(spool))
         best = spool->file_count - 1;
 
     struct spool_file *file = &spool->files[best];

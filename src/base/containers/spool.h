@@ -1,7 +1,8 @@
 /* Nameless temporary files, for what would not fit in memory. Threads may share a spool.
  *
  * The kernel lets only one thread write to a file at a time, so a spool gets a further file when
- * all that it has are being written to. The top bits of an offset tell the file. */
+ * all that it has are being written to, or when its only one is large. The top bits of an offset
+ * tell the file. */
 #pragma once
 
 #include <pthread.h>
