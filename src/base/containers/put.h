@@ -33,6 +33,10 @@ void put_long_number(struct buffer *out, uint64_t number);
 
 static inline void put_unsigned(struct buffer *out, uint64_t number)
 {
+    if (number < 10) {
+        put_char(out, (char)('0' + number));
+        return;
+    }
     if (unlikely(number >= 100000000)) {
         put_long_number(out, number);
         return;

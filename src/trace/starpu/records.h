@@ -108,20 +108,22 @@ struct task_work {
     bool has_subtasks;
 };
 
+/* What its end reads comes first, since it has left the cache by then. */
 struct task {
     uint64_t job;
     const struct label *name; /* may be NULL */
-    struct dependency *dependencies, *last_dependency;
-    struct task_work *work; /* may be NULL */
-    uint64_t submit_order;
-    int64_t first_mention_ns, submit_ns;
-    int32_t priority;
     int32_t iteration, subiteration;
     uint32_t colour;
     bool is_internal;
     bool is_acquisition;
     bool is_excluded;
     bool has_drawn_edge;
+
+    struct dependency *dependencies, *last_dependency;
+    struct task_work *work; /* may be NULL */
+    uint64_t submit_order;
+    int64_t first_mention_ns, submit_ns;
+    int32_t priority;
     bool is_anonymous; /* it stands for a run whose job is not told */
     bool is_wont_use;  /* no task, but a hint that the data of its one access can be evicted */
 };

@@ -1,4 +1,5 @@
 /* tasks.rec */
+#include "base/prefetch.h"
 #include "trace/write/starpu/rec.h"
 
 static const struct task_work NO_WORK = {
@@ -153,12 +154,31 @@ static void write_wont_use(struct buffer *out, int rank, const struct task *hint
     rec_end(out);
 }
 
+/* The tasks have left the cache, and each step needs what the one before it has fetched. */
+static ALWAYS_INLINE void prefetch_tasks(const struct task_item *item, const struct task_item *end)
+{
+    enum {
+        STEP = 4
+    };
+
+    if (end - item <= 3 * STEP)
+        return;
+    prefetch_bytes(item[3 * STEP].task, sizeof(struct task));
+    prefetch_bytes(item[2 * STEP].task->dependencies, 1);
+    prefetch_bytes(item[2 * STEP].task->last_dependency, 1);
+    prefetch_bytes(item[2 * STEP].task->work, sizeof(struct task_work));
+    if (item[STEP].task->work)
+        prefetch_bytes(item[STEP].task->work->accesses, sizeof(struct access));
+}
+
 static void write_batch(const struct writing *writing, const struct batch *batch,
                         struct buffer *out)
 {
     struct prefix prefix = prefix_of(writing->trace, shown_rank(batch->rank));
+    const struct buffer *items = &batch->topics[TOPIC_TASKS];
 
-    BUFFER_FOR_EACH (const struct task_item, item, &batch->topics[TOPIC_TASKS]) {
+    BUFFER_FOR_EACH (const struct task_item, item, items) {
+        prefetch_tasks(item, (const void *)(items->bytes + items->length));
         if (item->task->is_wont_use)
             write_wont_use(out, shown_rank(batch->rank), item->task);
         else if (!item->task->is_excluded)
