@@ -12,6 +12,19 @@ enum {
     FAST_EXPONENT_MIN = -12  /* a long double holds the powers of ten exactly up to 1e27 */
 };
 
+/* Each joins all texts that have so many more digits after `s`. */
+/* clang-format off */
+#define MORE_1(s) s "0" s "1" s "2" s "3" s "4" s "5" s "6" s "7" s "8" s "9"
+#define MORE_2(s) MORE_1(s "0") MORE_1(s "1") MORE_1(s "2") MORE_1(s "3") MORE_1(s "4") \
+                  MORE_1(s "5") MORE_1(s "6") MORE_1(s "7") MORE_1(s "8") MORE_1(s "9")
+#define MORE_3(s) MORE_2(s "0") MORE_2(s "1") MORE_2(s "2") MORE_2(s "3") MORE_2(s "4") \
+                  MORE_2(s "5") MORE_2(s "6") MORE_2(s "7") MORE_2(s "8") MORE_2(s "9")
+#define MORE_4(s) MORE_3(s "0") MORE_3(s "1") MORE_3(s "2") MORE_3(s "3") MORE_3(s "4") \
+                  MORE_3(s "5") MORE_3(s "6") MORE_3(s "7") MORE_3(s "8") MORE_3(s "9")
+/* clang-format on */
+
+const char four_digits[] = MORE_4("");
+
 static char *write_unsigned(char *text, uint64_t number)
 {
     if (number < 10) {

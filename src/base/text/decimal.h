@@ -11,16 +11,18 @@ enum {
     DECIMAL_SIZE = 48
 };
 
-/* The eight digits of a number below 10^8, the first in the lowest byte. Each step halves all the
- * groups of digits at once, dividing by a multiplication and a shift. */
+/* From "0000" to "9999", one after the other. */
+extern const char four_digits[];
+
+/* The eight digits of a number below 10^8, the first in the lowest byte. */
 static inline uint64_t eight_digits(uint32_t number)
 {
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x7f0000007f;
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
+    uint32_t first;
+    uint32_t last;
 
-    return tens | (twos - 10 * tens) << 8;
+    memcpy(&first, four_digits + number / 10000 * sizeof first, sizeof first);
+    memcpy(&last, four_digits + number % 10000 * sizeof last, sizeof last);
+    return (le32toh(first) | (uint64_t)le32toh(last) << 32) ^ 0x3030303030303030;
 }
 
 /* Of those eight, without the leading zeros. It is at least 1. */
