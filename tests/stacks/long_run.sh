@@ -13,7 +13,11 @@ has_idle_thread() {
     return 1
 }
 
-"$TALLY" record -o calm -- sh -c "'$PROFILED' 100 shares; until [ -e go ]; do sleep 1; done" &
+is_resting() { ! pgrep -P "$(pgrep -P "$1" -x symbolizer)"; }
+
+# As with Java, the map of its generated code is there only when it ends.
+"$TALLY" record -o calm -- "$PROFILED" 100 shares generated exec /bin/sh -c \
+    'mv /tmp/perf-$$.map map; echo $$ >id; until [ -e go ]; do sleep 1; done; mv map /tmp/perf-$$.map' &
 calm=$!
 cpu=$(sed -n 's/^Cpus_allowed_list:[^0-9]*\([0-9]*\).*/\1/p' /proc/self/status)
 taskset -c "$cpu" "$TALLY" record -o busy -- "$PROFILED" 1 until stop &
@@ -25,11 +29,15 @@ wait_until has_idle_thread $busy
 touch stop
 wait $busy
 check has_line busy
-"$TALLY" report --json busy >report
-check json report '.notes == []'
+"$TALLY" report --json busy >busy.json
+check json busy.json '.notes == []'
 
 wait_until has_line calm
+wait_until is_resting $calm
 touch go
 wait $calm
+rm "/tmp/perf-$(cat id).map"
 check has_line calm
+"$TALLY" report --json calm >calm.json
+check json calm.json "$(of py::solve total) > 0"
 finish

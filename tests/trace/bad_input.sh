@@ -94,6 +94,18 @@ run "$TALLY" convert packed $other -o o
 check exits 1
 check has err 'the gzip data is damaged'
 
+# After a good part comes a block with a match of 258 bytes at a distance that does not exist. No byte
+# of that match is part of the trace.
+python3 -c 'import sys, zlib
+packer = zlib.compressobj(wbits=31)
+good = packer.compress(sys.stdin.buffer.read()) + packer.flush(zlib.Z_SYNC_FLUSH)
+sys.stdout.buffer.write(good + bytes([0x1a, 0x7d]) + bytes(64))' <$good >packed
+run "$TALLY" convert packed $other -o o
+check exits 1
+unpacked=$(sed -n 's/.*at offset \([0-9]*\) .*the gzip data is damaged/\1/p' err)
+check [ "$unpacked" -le "$size" ]
+check [ "$unpacked" -ge $((size - 8192)) ]
+
 { opening 0 && task 1 10 20 first && echo '30 5102 2 0 0 0'; } | trace killed
 converts killed
 check has err 'note: killed ends before its workers do: the run was killed'

@@ -123,7 +123,7 @@ static void find_earlier_causes(struct waits *self, const struct run *run)
         if (most && most->group == sum->group)
             continue;
         most = sum;
-        while (sampled->group != sum->group ||
+        while (sampled->group != sum->group || sampled->cause.kind != sum->cause.kind ||
                compare_labels(sampled->cause.name, sum->cause.name) != 0)
             sampled++;
 

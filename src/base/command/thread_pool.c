@@ -56,8 +56,11 @@ void thread_pool_run(size_t size, void *(*work)(void *), void *job)
     pthread_attr_init(&attributes);
     if (size > 1)
         avoid_own_cpu(&attributes, &start);
+
+    /* A sandbox may refuse to set the CPUs. */
     while (started + 1 < size &&
-           pthread_create(&threads[started], &attributes, begin_thread, &start) == 0)
+           (pthread_create(&threads[started], &attributes, begin_thread, &start) == 0 ||
+            pthread_create(&threads[started], NULL, work, job) == 0))
         started++;
     pthread_attr_destroy(&attributes);
     work(job);

@@ -58,8 +58,8 @@ static bool is_better(const struct spool_file *file, const struct spool_file *ot
     return file->length < other->length;
 }
 
-/* Returns the offset of `size` bytes at the end of the file that has the fewest writers. Files of
- * like lengths are closed soonest. */
+/* Returns the offset of `size` bytes at the end of the file that has the fewest writers. Among
+ * those it takes the shortest, since spool_close() waits for the longest. */
 static uint64_t begin_writing(struct spool *spool, size_t size)
 {
     size_t best = 0;

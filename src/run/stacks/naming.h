@@ -33,6 +33,7 @@ struct naming {
 void naming_add(struct naming *self, const struct module_facts *facts, int fd,
                 const uint64_t *addresses, size_t count);
 
+/* Leaves out those whose addresses are only kept for a later look-up. */
 size_t naming_module_count(const struct naming *self);
 
 /* Names all addresses at once, on all CPUs. */

@@ -63,7 +63,7 @@ static void read_between_ranks(struct loading *self, size_t thread_count)
                                   (struct pipeline_limits){ thread_count, 1 });
 }
 
-/* The two run side by side. */
+/* Step 0 is the caller's `on_ranks_read`, and step 1 runs beside it. */
 static void take_last_step(void *any, size_t index)
 {
     struct loading *self = any;

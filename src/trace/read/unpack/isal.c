@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/command/log.h"
@@ -14,6 +15,10 @@ static struct {
     __typeof__(isal_inflate_init) *init;
     __typeof__(isal_inflate) *inflate;
 } isal;
+
+/* At an invalid code, ISA-L counts the output of the match that it was reading, and has not written
+ * it. That is a few hundred bytes at most, and this leaves a margin. */
+static const size_t UNWRITTEN_MAX = 4 << 10;
 
 struct isal_stream {
     struct unpacker unpacker;
@@ -79,9 +84,13 @@ static size_t read_isal(struct unpacker *unpacker, void *bytes, size_t size)
         bool has_input = fill(stream, 1);
         state->next_out = bytes;
         state->avail_out = (uint32_t)size;
-        if (isal.inflate(state) != 0)
-            unpacker->problem = GZIP_IS_DAMAGED;
+
+        int result = isal.inflate(state);
         length = size - state->avail_out;
+        if (result != ISAL_DECOMP_OK)
+            unpacker->problem = GZIP_IS_DAMAGED;
+        if (result != ISAL_DECOMP_OK && result != ISAL_INCORRECT_CHECKSUM)
+            length -= MIN(length, UNWRITTEN_MAX);
         if (!has_input && length == 0 && state->block_state != ISAL_BLOCK_FINISH &&
             !unpacker->problem)
             unpacker->problem = PACKED_DATA_ENDS_EARLY;

@@ -40,7 +40,8 @@ bool packed_file_advance(struct packed_file *file);
 /* Unpacks a later piece. False if there is none, or no room for it. */
 bool packed_file_unpack_ahead(struct packed_file *file);
 
-/* Advances if the next piece has been unpacked ahead. Only this call may run beside that one. */
+/* Advances if the next piece has been unpacked ahead. Unlike the other calls, it may run while
+ * another thread is in packed_file_unpack_ahead(). */
 bool packed_file_advance_if_ready(struct packed_file *file);
 
 /* `file` may be NULL. */

@@ -154,21 +154,23 @@ static void write_wont_use(struct buffer *out, int rank, const struct task *hint
     rec_end(out);
 }
 
-/* The tasks have left the cache, and each step needs what the one before it has fetched. */
+/* The tasks have left the cache, and a pointer can be followed only once it has arrived. */
 static ALWAYS_INLINE void prefetch_tasks(const struct task_item *item, const struct task_item *end)
 {
     enum {
-        STEP = 4
+        NEAR = 4,
+        MIDDLE = 8,
+        FAR = 12
     };
 
-    if (end - item <= 3 * STEP)
+    if (end - item <= FAR)
         return;
-    prefetch_bytes(item[3 * STEP].task, sizeof(struct task));
-    prefetch_bytes(item[2 * STEP].task->dependencies, 1);
-    prefetch_bytes(item[2 * STEP].task->last_dependency, 1);
-    prefetch_bytes(item[2 * STEP].task->work, sizeof(struct task_work));
-    if (item[STEP].task->work)
-        prefetch_bytes(item[STEP].task->work->accesses, sizeof(struct access));
+    prefetch_bytes(item[FAR].task, sizeof(struct task));
+    prefetch_bytes(item[MIDDLE].task->dependencies, 1);
+    prefetch_bytes(item[MIDDLE].task->last_dependency, 1);
+    prefetch_bytes(item[MIDDLE].task->work, sizeof(struct task_work));
+    if (item[NEAR].task->work)
+        prefetch_bytes(item[NEAR].task->work->accesses, sizeof(struct access));
 }
 
 static void write_batch(const struct writing *writing, const struct batch *batch,

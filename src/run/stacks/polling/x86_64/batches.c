@@ -57,7 +57,7 @@ static bool find_rest_of_receiving(struct rest *rest, pid_t thread, const struct
     return (left.tv_sec > 0 || left.tv_nsec > 0) && find_rest_of_messages(rest, call, done);
 }
 
-/* That would take a real error away too. */
+/* Finishing a recvmmsg() takes a real error of its socket away too. */
 bool interruption_could_harm(long call_number)
 {
     return call_number == SYS_recvmmsg;
