@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 enum {
-    N = 768
+    N = 1216
 };
 
 static double a[N][N], b[N][N], c[N][N];
