@@ -16,6 +16,11 @@ static int compare_names(const void *left, const void *right)
     return compare_labels(a->cause.name, b->cause.name);
 }
 
+bool cause_sums_are_alike(const struct cause_sum *one, const struct cause_sum *other)
+{
+    return compare_names(one, other) == 0;
+}
+
 static int compare_weights(const void *left, const void *right)
 {
     const struct cause_sum *a = left;

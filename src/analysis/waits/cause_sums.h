@@ -11,6 +11,9 @@ struct cause_sum {
     double weight_ns;
 };
 
+/* Whether cause_sums_reduce() would add them up. */
+bool cause_sums_are_alike(const struct cause_sum *one, const struct cause_sum *other);
+
 /* Leaves one for each group and cause's name: by rising group, and then by falling weight. Its
  * location, region and rank are each those with the most weight. */
 void cause_sums_reduce(struct buffer *sums);

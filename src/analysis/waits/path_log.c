@@ -69,9 +69,8 @@ static bool read_last_chunk(struct path_log *log)
 {
     if (log->chunks.length == 0 || log->has_failed)
         return false;
-    log->chunks.length -= sizeof(struct chunk);
 
-    struct chunk chunk = *(struct chunk *)(void *)(log->chunks.bytes + log->chunks.length);
+    struct chunk chunk = *BUFFER_POP(&log->chunks, struct chunk);
     log->has_failed =
         !spool_read(&log->spool, buffer_extend(&log->bytes, chunk.size), chunk.size, chunk.offset);
     return !log->has_failed;

@@ -54,8 +54,7 @@ static double excess_ns(const struct blamed_work *work)
 
 static double sampled_ns(const struct blamed_work *work)
 {
-    return work->weights_ns[DURING_WAITS] + work->weights_ns[BEFORE_WAITS] +
-           work->weights_ns[OF_WAITER];
+    return during_ns(work) + work->weights_ns[BEFORE_WAITS] + work->weights_ns[OF_WAITER];
 }
 
 static struct buffer sum_causes(const struct waits *self,
@@ -123,8 +122,7 @@ static void find_earlier_causes(struct waits *self, const struct run *run)
         if (most && most->group == sum->group)
             continue;
         most = sum;
-        while (sampled->group != sum->group || sampled->cause.kind != sum->cause.kind ||
-               compare_labels(sampled->cause.name, sum->cause.name) != 0)
+        while (!cause_sums_are_alike(sampled, sum))
             sampled++;
 
         /* The excess is a difference of the two threads' samples in this cause. */

@@ -144,8 +144,7 @@ static void add_row(struct slice_table *self, const struct rank *rank,
 
 static int64_t pop_id(struct buffer *ids)
 {
-    ids->length -= sizeof(int64_t);
-    return BUFFER_ITEMS(ids, int64_t)[BUFFER_COUNT(ids, int64_t)];
+    return *BUFFER_POP(ids, int64_t);
 }
 
 static int64_t innermost_id(const struct buffer *ids)

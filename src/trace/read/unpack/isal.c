@@ -17,7 +17,7 @@ static struct {
 } isal;
 
 /* At an invalid code, ISA-L counts the output of the match that it was reading, and has not written
- * it. That is a few hundred bytes at most, and this leaves a margin. */
+ * it. It states no bound; up to 524 bytes have been seen. */
 static const size_t UNWRITTEN_MAX = 4 << 10;
 
 struct isal_stream {

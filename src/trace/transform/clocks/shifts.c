@@ -115,10 +115,8 @@ static void run_until_blocked(struct shifter *shifter, uint32_t rank)
 
 static void run_ready(struct shifter *shifter)
 {
-    while (shifter->ready.length > 0) {
-        shifter->ready.length -= sizeof(uint32_t);
-        run_until_blocked(shifter, *(uint32_t *)(shifter->ready.bytes + shifter->ready.length));
-    }
+    while (shifter->ready.length > 0)
+        run_until_blocked(shifter, *BUFFER_POP(&shifter->ready, uint32_t));
 }
 
 /* All that are left wait, so following them leads into a cycle. One receive in it is passed over.

@@ -22,8 +22,7 @@ static size_t count_of(const struct buffer *heads)
 
 static struct head take_last(struct buffer *heads)
 {
-    heads->length -= sizeof(struct head);
-    return BUFFER_ITEMS(heads, struct head)[count_of(heads)];
+    return *BUFFER_POP(heads, struct head);
 }
 
 static bool is_before(const struct head *a, const struct head *b)

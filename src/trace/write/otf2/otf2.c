@@ -109,8 +109,7 @@ static uint64_t take_working_id(struct exporter *self)
 {
     if (self->free_ids.length == 0)
         return self->trace->track_count + self->next_id++;
-    self->free_ids.length -= sizeof(uint64_t);
-    return *(uint64_t *)(self->free_ids.bytes + self->free_ids.length);
+    return *BUFFER_POP(&self->free_ids, uint64_t);
 }
 
 /* For free(). */
